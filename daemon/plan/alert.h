@@ -13,6 +13,7 @@
 #include "base/stream.h"
 #include "expr/expression.h"
 #include "expr/memory.h"
+#include "plan/field_paths.h"
 #include "plan/table.h"
 
 namespace weir::plan {
@@ -52,6 +53,7 @@ struct Alerts {
   std::vector<Alert> alerts;
   std::vector<Slot> key_slots;  // In the step's input.
   std::shared_ptr<const Layout> output;
+  FieldPaths needed;  // Of a record: what the alerts read, and what is read of their `data`.
 };
 
 // The fields of a notice, in the slots that follow the key's.

@@ -67,6 +67,7 @@ class Linker {
       add_with_upstream(i);
     }
     pass_wants_upstream();
+    tell_alerts_what_is_read();
     check_alert_names(finished_, compiler_);
     check_broker_loops(plan_, finished_, compiler_);
     return {std::move(plan_), compiler_.take_problems()};
@@ -83,6 +84,7 @@ class Linker {
   void add_source(const draft::Source& source) {
     define(source.settings.name, source.origin, {Input::Kind::kSource, plan_.sources.size()});
     plan_.sources.push_back(compile_source(source, source_flows_.emplace_back(), compiler_));
+    compiler_.take_reads();
   }
 
   bool is_table(const std::string& name) const {
@@ -159,6 +161,7 @@ class Linker {
     Flow& flow = finished_.emplace_back(Finished{.draft = &written}).flow;
     plan_.pipelines.push_back(compile_pipeline(written, flows, sides, flow, compiler_));
     plan_.pipelines.back().inputs = std::move(inputs);
+    insert_paths_below_data(compiler_.take_reads(), finished_.back().read_of_data);
   }
 
   void report_unknown(const draft::Name& name) {
@@ -198,6 +201,22 @@ class Linker {
         supply(entry_of(pipeline, static_cast<std::size_t>(&input - pipeline.inputs.data())),
                input.kind == Input::Kind::kSource ? *plan_.sources[input.index].layout
                                                   : *plan_.pipelines[input.index].exit);
+      }
+    }
+  }
+
+  void tell_alerts_what_is_read() {
+    for (std::size_t i = plan_.pipelines.size(); i-- > 0;) {
+      const FieldPaths& read = finished_[i].read_of_data;
+      for (Step& step : plan_.pipelines[i].steps) {
+        if (auto* alerts = std::get_if<Alerts>(&step.work)) {
+          alerts->needed.insert(read.begin(), read.end());
+        }
+      }
+      for (const Input& input : plan_.pipelines[i].inputs) {
+        if (input.kind == Input::Kind::kPipeline && finished_[input.index].flow.after_alert) {
+          finished_[input.index].read_of_data.insert(read.begin(), read.end());
+        }
       }
     }
   }

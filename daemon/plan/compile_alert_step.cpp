@@ -128,13 +128,14 @@ Alert compile_one_alert(const draft::Alert& draft, const Flow& flow, Compiler& c
 
 Alerts compile_alert_step(const draft::Alerts& draft, draft::Origin origin, Flow& flow,
                           Compiler& compiler) {
+  const std::size_t earlier_reads = compiler.reads().size();
   std::vector<Alert> alerts;
   alerts.reserve(draft.alerts.size());
   for (const draft::Alert& alert : draft.alerts) {
     alerts.push_back(compile_one_alert(alert, flow, compiler));
   }
   flow.filters.clear();
-  flow.notices = true;
+  flow.notices = flow.after_alert = true;
 
   const auto clash = std::ranges::find_first_of(flow.stream.key, kNoticeFields);
   if (clash != flow.stream.key.end()) {
@@ -143,7 +144,13 @@ Alerts compile_alert_step(const draft::Alerts& draft, draft::Origin origin, Flow
     flow.forget_fields();
     return {};
   }
-  return compile_alerts(std::move(alerts), flow.stream);
+  Alerts step = compile_alerts(std::move(alerts), flow.stream);
+  const std::span<const FieldPath> reads = compiler.reads().subspan(earlier_reads);
+  step.needed.insert(reads.begin(), reads.end());
+  for (const std::string& field : flow.stream.key) {
+    step.needed.insert({field});
+  }
+  return step;
 }
 
 }  // namespace weir::plan

@@ -60,6 +60,7 @@ void merge_into(Flow& flow, const Flow& input) {
   flow.levels.insert(input.levels.begin(), input.levels.end());
   flow.spanning.insert(input.spanning.begin(), input.spanning.end());
   flow.notices = flow.notices || input.notices;
+  flow.after_alert = flow.after_alert || input.after_alert;
 }
 
 Join compile_side(const Flow* side, std::size_t input, const draft::Join& draft,
@@ -220,6 +221,7 @@ Pipeline compile_pipeline(const draft::Pipeline& draft, std::span<const Flow* co
     const auto* join = std::get_if<draft::Join>(&step.work);
     if (const std::size_t next = flow.sides.size(); join != nullptr && next < sides.size()) {
       merge_clocks(flow, *sides[next]);
+      flow.after_alert = flow.after_alert || sides[next]->after_alert;
       flow.sides.push_back(compile_side(sides[next], inputs.size() + next, *join, key, compiler));
     }
   }

@@ -56,6 +56,12 @@ void Compiler::warn(draft::Origin origin, std::string message, std::string mend)
   problems_.back().warning = true;
 }
 
+void Compiler::note_reads(const draft::Template& text) {
+  for (const expr::TemplateSyntax::Hole& hole : text.syntax.holes) {
+    note_reads(hole.value);
+  }
+}
+
 expr::Expression Compiler::or_null(const Result<expr::Expression, expr::SyntaxError>& compiled,
                                    draft::Origin origin, const Stream& stream) {
   if (compiled) {
@@ -67,17 +73,20 @@ expr::Expression Compiler::or_null(const Result<expr::Expression, expr::SyntaxEr
 
 expr::Expression Compiler::expression(const draft::Code& code, const Stream& stream,
                                       expr::MemoryPlan* memory) {
+  note_reads(code.tree);
   return or_null(expr::compile(code.tree, {stream, registry_, memory, aggregates_}), code.origin,
                  stream);
 }
 
 expr::Expression Compiler::condition(const draft::Code& code, const Stream& stream,
                                      expr::MemoryPlan& memory) {
+  note_reads(code.tree);
   return or_null(expr::compile_condition(code.tree, {stream, registry_, &memory, aggregates_}),
                  code.origin, stream);
 }
 
 expr::Template Compiler::text(const draft::Template& text, const Stream& stream) {
+  note_reads(text);
   const auto compiled = expr::compile_text(text.syntax, {stream, registry_, nullptr, aggregates_});
   if (!compiled) {
     error(text.origin, compiled.error());
@@ -109,6 +118,7 @@ std::vector<Output> Compiler::outputs(std::span<const draft::Output> drafts, con
   std::vector<Output> compiled;
   for (const draft::Output& written : drafts) {
     Output& output = compiled.emplace_back(written.settings);
+    note_reads(written.topic);
     if (const auto topic = expr::compile_topic(written.topic.syntax, scope, spanning)) {
       output.topic = *topic;
     } else {

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/stream.h"
@@ -34,7 +35,8 @@ struct Flow {
   bool punctual = true;       // It runs on arrival time, and nothing has delayed it.
   Duration wait = 0;          // The `delay` plus `idle` of the pipeline that it leaves.
   bool notices = false;
-  bool doubtful = false;  // After an error, its key is unknown.
+  bool after_alert = false;  // Its records may carry a notice's `data`, though they are no notices.
+  bool doubtful = false;     // After an error, its key is unknown.
 
   bool keyed_by(std::string_view name) const;
   // After an error: from here on, any field may be read.
@@ -65,7 +67,13 @@ class Compiler {
   std::vector<Output> outputs(std::span<const draft::Output> drafts, const Flow& flow);
   std::vector<Output> rejects(std::span<const draft::Output> drafts);
 
+  // What the code compiled since the last `take_reads` reads. The calls above note it themselves.
+  void note_reads(const expr::Node& tree) { append_paths_read(tree, reads_); }
+  std::span<const FieldPath> reads() const { return reads_; }
+  std::vector<FieldPath> take_reads() { return std::exchange(reads_, {}); }
+
  private:
+  void note_reads(const draft::Template& text);
   expr::Expression or_null(const Result<expr::Expression, expr::SyntaxError>& compiled,
                            draft::Origin origin, const Stream& stream);
 
@@ -73,6 +81,7 @@ class Compiler {
   const Registry& registry_;
   std::vector<std::string_view> aggregates_;
   std::vector<Problem> problems_;
+  std::vector<FieldPath> reads_;
 };
 
 // Whether the field's value is the field itself.
@@ -108,6 +117,7 @@ void check_alert_can_clear(const draft::Alert& alert, const Flow& flow, Compiler
 struct Finished {
   const draft::Pipeline* draft = nullptr;
   Flow flow;
+  FieldPaths read_of_data;  // What it, or a pipeline after it, may read of a notice's `data`.
 };
 
 void check_alert_names(std::span<const Finished> pipelines, Compiler& compiler);

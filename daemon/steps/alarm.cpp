@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "expr/operators.h"
+#include "steps/excerpt.h"
 #include "steps/fields.h"
 
 namespace weir::steps {
@@ -58,7 +59,7 @@ void Alarm::take(const Record& record, Context& context) {
   if (header.has(kResult) && header.moment < latest_ && !ends_silence) {
     take_past(record, verdicts, context);
   } else {
-    take_current(record, verdicts, ends_silence);
+    take_current(record, verdicts, ends_silence, context.arena());
     flip_due(header.time(), context);
   }
 }
@@ -74,8 +75,8 @@ std::span<Verdict> Alarm::judge(const Record& record, bool out_of_turn, Arena& a
   return verdicts;
 }
 
-void Alarm::take_current(const Record& record, std::span<const Verdict> verdicts,
-                         bool ends_silence) {
+void Alarm::take_current(const Record& record, std::span<const Verdict> verdicts, bool ends_silence,
+                         Arena& arena) {
   const RecordHeader& header = record.header;
   const bool only_raises = header.has(kPartial) && !ends_silence;
   if (!header.has(kPartial) && is_known(verdicts)) {
@@ -95,7 +96,7 @@ void Alarm::take_current(const Record& record, std::span<const Verdict> verdicts
   if (!counts) {
     return;
   }
-  data_.assign(record);
+  data_.assign(excerpt_of(record, rule_.input, rule_.step.needed, arena));
   // A device that comes back in trouble is not cleared first, and then made to wait out `for`.
   if (ends_silence && std::ranges::none_of(triggers_, &Trigger::active)) {
     if (const auto met = std::ranges::find_if(verdicts, &Verdict::meets); met != verdicts.end()) {
@@ -128,7 +129,7 @@ void Alarm::take_past(const Record& record, std::span<const Verdict> verdicts, C
     if (!past_data_) {
       past_data_ = std::make_unique<KeptRecord>();
     }
-    past_data_->assign(record);
+    past_data_->assign(excerpt_of(record, rule_.input, rule_.step.needed, context.arena()));
   }
   const Time time = record.header.time();
   bool rose = false;

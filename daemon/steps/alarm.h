@@ -64,7 +64,8 @@ class Alarm {
 
  private:
   std::span<Verdict> judge(const Record& record, bool out_of_turn, Arena& arena);
-  void take_current(const Record& record, std::span<const Verdict> verdicts, bool ends_silence);
+  void take_current(const Record& record, std::span<const Verdict> verdicts, bool ends_silence,
+                    Arena& arena);
   void leave_latest(const RecordHeader& next);
   void take_past(const Record& record, std::span<const Verdict> verdicts, Context& context);
   Time next_flip() const;
