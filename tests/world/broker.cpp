@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/topic.h"
-
 namespace weir::test {
 namespace {
 
@@ -17,10 +15,11 @@ class Broker::Client final : public service::Transport {
   explicit Client(Broker& broker) : broker_(broker) {}
   // Like the real one, it waits for open tokens before it disconnects.
   ~Client() override {
-    while (!broker_.disk_.dead() && !broker_.on_the_wire_.empty()) {
+    const auto answers = [&] { return !broker_.disk_.dead() && !broker_.stalled_; };
+    while (answers() && !broker_.on_the_wire_.empty()) {
       broker_.arrive();
     }
-    while (!broker_.disk_.dead() && !broker_.unconfirmed_.empty()) {
+    while (answers() && !broker_.unconfirmed_.empty()) {
       broker_.confirm();
     }
     broker_.listener_ = nullptr;
@@ -58,8 +57,9 @@ bool Broker::act() {
     return listener_ != nullptr && act_while_offline();
   }
   const bool can_deliver = unacknowledged_ < std::min(queue_.size(), kReceiveMaximum);
-  if (!must_subscribe_ && !can_deliver && unacknowledged_ == 0 && on_the_wire_.empty() &&
-      unconfirmed_.empty()) {
+  const bool can_read = !stalled_ && !on_the_wire_.empty();
+  const bool can_answer = !stalled_ && !unconfirmed_.empty();
+  if (!must_subscribe_ && !can_deliver && unacknowledged_ == 0 && !can_read && !can_answer) {
     return false;
   }
   const std::uint64_t choice = random_() % 5;
@@ -70,17 +70,21 @@ bool Broker::act() {
   } else if (choice == 2 && unacknowledged_ > 0) {
     queue_.pop_front();
     --unacknowledged_;
-  } else if (choice == 3 && !on_the_wire_.empty()) {
+  } else if (choice == 3 && can_read) {
     arrive();
-  } else if (choice == 4 && !unconfirmed_.empty()) {
+  } else if (choice == 4 && can_answer) {
     confirm();
   }
   return true;
 }
 
 bool Broker::act_while_offline() {
+  if (now_ < reconnects_at_) {
+    return false;
+  }
   if (reachable_) {
     online_ = true;
+    served_.clear();
     must_subscribe_ = true;
     ++connections_;
     listener_->on_connected(std::exchange(has_session_, true));
@@ -102,9 +106,26 @@ void Broker::subscribe() {
   for (const mqtt::Subscription& subscription : session_.subscriptions) {
     std::erase(filters_, subscription.filter);
     filters_.push_back(subscription.filter);
+    patterns_.try_emplace(subscription.filter, *TopicPattern::parse(subscription.filter));
   }
   std::ranges::sort(filters_);
+  const std::vector<std::string> served = std::exchange(served_, {});
+  std::vector<std::string_view> named;
+  for (const mqtt::Subscription& subscription : session_.subscriptions) {
+    served_.push_back(subscription.filter);
+    const bool is_new = std::ranges::count(served, subscription.filter) == 0;
+    for (const auto& [topic, payload] : retained_) {
+      if (is_new && patterns_.at(subscription.filter).match(topic, named)) {
+        enqueue(topic, payload, true);
+      }
+    }
+  }
   listener_->on_subscribed();
+}
+
+void Broker::enqueue(std::string topic, std::string payload, bool retained) {
+  last_packet_id_ = static_cast<std::uint16_t>((last_packet_id_ % 65'535) + 1);
+  queue_.push_back({std::move(topic), std::move(payload), last_packet_id_, retained});
 }
 
 void Broker::deliver() {
@@ -112,6 +133,7 @@ void Broker::deliver() {
   listener_->on_message({.topic = message.topic,
                          .payload = message.payload,
                          .qos = 1,
+                         .retained = message.retained,
                          .duplicate = message.duplicate,
                          .packet_id = message.packet_id});
   if (on_taken && !disk_.dead()) {
@@ -126,23 +148,44 @@ bool Broker::accept(const mqtt::Outgoing& message) {
   on_the_wire_.emplace_back(message.token,
                             Publication{std::string(message.topic), std::string(message.payload),
                                         std::string(message.id), message.retain});
+  if (on_sent) {
+    on_sent(on_the_wire_.back().second);
+  }
   return true;
 }
 
 void Broker::arrive() {
+  if (hangs_up && hangs_up(on_the_wire_.front().second)) {
+    reconnects_at_ = now_ + kReconnectAfter;
+    drop_connection();
+    return;
+  }
   auto [token, publication] = std::move(on_the_wire_.front());
   on_the_wire_.pop_front();
   const mqtt::Delivery outcome = judge ? judge(publication) : mqtt::Delivery::kConfirmed;
+  unconfirmed_.push_back({token, outcome, received_.size()});
   if (outcome == mqtt::Delivery::kConfirmed) {
+    keep(publication);
+    publish(publication.topic, publication.payload);
     received_.push_back(std::move(publication));
   }
-  unconfirmed_.push_back({token, outcome});
+}
+
+void Broker::keep(const Publication& publication) {
+  if (publication.retain && publication.payload.empty()) {
+    retained_.erase(publication.topic);
+  } else if (publication.retain) {
+    retained_[publication.topic] = publication.payload;
+  }
 }
 
 void Broker::confirm() {
   const Unconfirmed oldest = unconfirmed_.front();
   unconfirmed_.pop_front();
   listener_->on_delivery(oldest.token, oldest.outcome, "as the test wishes");
+  if (on_confirmed && oldest.outcome == mqtt::Delivery::kConfirmed) {
+    on_confirmed(received_[oldest.index]);
+  }
 }
 
 void Broker::drop_connection() {
@@ -167,10 +210,9 @@ void Broker::drop_connection() {
 void Broker::publish(std::string topic, std::string payload) {
   std::vector<std::string_view> named;
   if (std::ranges::any_of(filters_, [&](const std::string& filter) {
-        return TopicPattern::parse(filter)->match(topic, named);
+        return patterns_.at(filter).match(topic, named);
       })) {
-    last_packet_id_ = static_cast<std::uint16_t>((last_packet_id_ % 65'535) + 1);
-    queue_.push_back({std::move(topic), std::move(payload), last_packet_id_});
+    enqueue(std::move(topic), std::move(payload), false);
   }
 }
 
@@ -179,6 +221,11 @@ void Broker::set_reachable(bool reachable) {
   if (!reachable) {
     drop_connection();
   }
+}
+
+void Broker::restart_with(Retained retained) {
+  drop_connection();
+  retained_ = std::move(retained);
 }
 
 void Broker::forget_session() {

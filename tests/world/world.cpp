@@ -23,7 +23,7 @@ std::shared_ptr<const plan::Plan> plan_from(const std::string& yaml) {
 }
 
 Broker& World::broker(const std::string& name) {
-  return brokers_.try_emplace(name, disk_, random_).first->second;
+  return brokers_.try_emplace(name, disk_, elapsed_, random_).first->second;
 }
 
 Status World::start(const std::string& yaml) {
@@ -72,6 +72,12 @@ void World::bury_if_dead() {
 
 bool World::act() {
   bury_if_dead();
+  const bool acted = act_once();
+  bury_if_dead();
+  return acted;
+}
+
+bool World::act_once() {
   const std::size_t actors = running() ? due_.size() + brokers_.size() : 0;
   const auto first = static_cast<std::size_t>(random_() % std::max<std::size_t>(actors, 1));
   for (std::size_t turn = 0; turn < actors; ++turn) {
@@ -80,7 +86,6 @@ bool World::act() {
                            ? step_worker(index)
                            : std::next(brokers_.begin(), index - due_.size())->second.act();
     if (acted) {
-      bury_if_dead();
       return true;
     }
   }
@@ -89,11 +94,13 @@ bool World::act() {
 
 bool World::step_worker(std::size_t index) {
   Duration& due = due_.at(index);
-  if (due > elapsed_) {
+  if (due > elapsed_ || index == stepping_) {
     return false;
   }
   due = kNever;
+  const std::optional<std::size_t> outer = std::exchange(stepping_, index);
   const Duration wait = core_->step(static_cast<service::Worker>(index));
+  stepping_ = outer;
   due = std::min(due, wait == kNever ? kNever : elapsed_ + wait);
   return true;
 }
@@ -108,16 +115,54 @@ void World::run_for(Duration duration) {
   if (!running()) {
     pass(duration);
   }
-  for (settle(); running() && elapsed_ < end; settle()) {
+  while (running() && elapsed_ <= end) {
+    if (act()) {
+      continue;
+    }
+    if (!running() || elapsed_ == end) {
+      return;
+    }
     pass(std::min(next_due(), end) - elapsed_);
   }
 }
 
-Duration World::next_due() const { return running() ? std::ranges::min(due_) : kNever; }
+void World::stall(Duration duration) { advance(duration); }
+
+void World::keep_engine_busy(Duration duration) {
+  const Duration end = elapsed_ + duration;
+  // Outside a step, as in a recovery or a stop, no other worker runs.
+  while (stepping_ && !disk_.dead() && elapsed_ < end) {
+    if (!act_once()) {
+      advance(std::min(next_due(), end) - elapsed_);
+    }
+  }
+  advance(end - elapsed_);
+}
+
+Duration World::next_due() const {
+  if (!running()) {
+    return kNever;
+  }
+  Duration next = kNever;
+  for (std::size_t index = 0; index < due_.size(); ++index) {
+    next = std::min(next, index == stepping_ ? kNever : due_.at(index));
+  }
+  for (const auto& [name, broker] : brokers_) {
+    next = std::min(next, broker.next_due());
+  }
+  return next;
+}
 
 void World::pass(Duration duration) {
-  elapsed_ += duration;
   uptime_ += running() ? duration : 0;
+  advance(duration);
+}
+
+void World::advance(Duration duration) {
+  elapsed_ += duration;
+  if (on_time) {
+    on_time();
+  }
 }
 
 std::size_t World::logged(std::string_view text) const {

@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <random>
 #include <string>
 #include <string_view>
@@ -50,6 +51,13 @@ class World final : public service::Host {
   // Lets time pass, whether or not the daemon runs. Returns early if it dies.
   void run_for(Duration duration);
   void step_wall(Duration by) { wall_offset_ += by; }
+  // Freezes the process for that long, while the clocks and the brokers' queues go on.
+  void stall(Duration duration);
+  // For a slow step to call from within the engine. That much time passes, in which the brokers
+  // and the other workers go on as they would on their own threads.
+  void keep_engine_busy(Duration duration);
+  // Called whenever time has passed, for whatever reason.
+  std::function<void()> on_time;
 
   // For a Site, which keeps the time and the brokers of several worlds.
   void bury_if_dead();
@@ -61,7 +69,7 @@ class World final : public service::Host {
   std::function<void(std::string_view line)> on_log;
 
   Duration elapsed() const { return elapsed_; }
-  // The part of that in which the daemon ran.
+  // The part of that in which the daemon ran, and was neither stalled nor in a slow step.
   Duration uptime() const { return uptime_; }
   // How many lines of the log hold this text.
   std::size_t logged(std::string_view text) const;
@@ -77,7 +85,9 @@ class World final : public service::Host {
                                               mqtt::Listener& listener) override;
 
  private:
+  bool act_once();
   bool step_worker(std::size_t index);
+  void advance(Duration duration);
 
   std::mt19937_64 random_;
   Disk disk_;
@@ -87,7 +97,8 @@ class World final : public service::Host {
   Duration booted_ = 0;
   Duration wall_offset_ = kDawn;
   int boots_ = 0;
-  std::array<Duration, 3> due_{};  // For each worker, against `elapsed_`.
+  std::array<Duration, 3> due_{};        // For each worker, against `elapsed_`.
+  std::optional<std::size_t> stepping_;  // The worker whose step is the innermost under way.
   std::vector<std::string> log_;
   std::unique_ptr<service::Core> core_;
 };
