@@ -66,7 +66,7 @@ control::Answer ask_or_recall(const Arguments& arguments, std::string_view reque
   control::Answer recalled = control::ask_snapshot(arguments.value(kStateDirOption), request);
   if (recalled) {
     const Value result = (*recalled)["result"];
-    print_aside(fmt::format("weir: {}; this is its last snapshot, as of {} ({} ago)\n",
+    print_aside(fmt::format("weir: {}; this is its saved state, as of {} ({} ago)\n",
                             answer.error().message, time_text(result.member("as_of")),
                             span_text(result.member("age"))));
   }

@@ -29,7 +29,7 @@ Result<Duration> duration_of(const Arguments& arguments, const Option& option);
 Result<Time> time_or_age(const Arguments& arguments, const Option& option);
 
 control::Answer ask(const Arguments& arguments, std::string_view request);
-// With no daemon it asks the last snapshot, and says so on standard error.
+// With no daemon it asks the saved state, and says so on standard error.
 control::Answer ask_or_recall(const Arguments& arguments, std::string_view request);
 
 Exit fail(const control::Failure& failure);

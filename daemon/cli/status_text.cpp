@@ -29,8 +29,8 @@ std::string failover_line(Value failover) {
 
 std::string headline(Value status) {
   if (status.member("running") != Value::boolean(true)) {
-    return fmt::format("Weir is {}. Its last snapshot is {} old.\n",
-                       paint("not running", Tone::kBad), span_text(status.member("age")));
+    return fmt::format("Weir is {}. Its saved state is {} old.\n", paint("not running", Tone::kBad),
+                       span_text(status.member("age")));
   }
   return fmt::format("Weir is {}, for {} now, as process {}.\n{}", paint("running", Tone::kGood),
                      span_text(status.member("uptime")), paint(text_in(status, "pid")),

@@ -8,7 +8,7 @@
 #include "base/time_text.h"
 #include "control/queries.h"
 #include "service/log.h"
-#include "service/machine.h"
+#include "service/saved_state.h"
 
 namespace weir::control {
 namespace {

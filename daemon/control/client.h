@@ -42,7 +42,7 @@ class Client {
   std::size_t searched_ = 0;
 };
 
-// Answers a request that only looks from the folder's last snapshot.
+// Answers a request that only looks from the folder's last snapshot and its journal.
 Answer ask_snapshot(const std::string& state_folder, std::string_view request);
 
 }  // namespace weir::control

@@ -1,5 +1,5 @@
 // The requests that only look. The daemon answers them from its machine, and a client that finds no
-// daemon from the last snapshot's.
+// daemon from the saved state's.
 #pragma once
 
 #include <functional>

@@ -6,6 +6,7 @@
 #include "control/client.h"
 #include "explain/words.h"
 #include "plan/table_rows.h"
+#include "service/saved_state.h"
 #include "store/journal_reader.h"
 
 namespace weir::explain {
@@ -255,7 +256,8 @@ Result<PlanPtr> running_plan_with_tables(const std::string& state_folder) {
   }
   auto whole = std::make_shared<plan::Plan>(**running);
   store::JournalReader reader(store::real_files(), state_folder);
-  if (const auto saved = service::read_saved_state(store::real_files(), state_folder, no_log())) {
+  const auto saved = service::read_last_snapshot(store::real_files(), state_folder, no_log());
+  if (saved && (*saved)->started()) {
     for (const plan::Table& table : tables_in((*saved)->engine())) {
       put_rows(*whole, table.name, table.rows ? table.rows->bytes() : "");
     }

@@ -28,7 +28,7 @@ bool keys_stand_alone(const control::Answer& status, const Focus& focus) {
                                         });
 }
 
-// The daemon's answer, or else its last snapshot's.
+// The daemon's answer, or else that of its saved state.
 Result<std::string> look_up(const std::string& state_folder, const std::string& request) {
   control::Answer answer = control::Client().ask(state_folder, request);
   if (!answer && answer.error().code == control::Failure::Code::kNoDaemon) {

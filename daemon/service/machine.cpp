@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/plural.h"
 #include "base/text.h"
 #include "config/plugins.h"
 #include "engine/key.h"
@@ -14,6 +15,22 @@
 #include "service/history.h"
 
 namespace weir::service {
+namespace {
+
+void log_lost_state(const std::vector<engine::StateChange>& changes, Log& log) {
+  for (const engine::StateChange& change : changes) {
+    if (!change.kept && change.keys > 0) {
+      log.log(
+          Severity::kWarning,
+          fmt::format(
+              "pipeline {}: the state of {} is lost to the new configuration, in {}{}",
+              change.pipeline, printable(change.piece), counted(change.keys, "key"),
+              change.raised > 0 ? "; " + counted(change.raised, "raised alert") + " cleared" : ""));
+    }
+  }
+}
+
+}  // namespace
 
 Machine::Machine(std::shared_ptr<const plan::Plan> plan, std::string state_folder, Log& log)
     : log_(log),
@@ -110,6 +127,9 @@ void Machine::handle(const StartInput& /*input*/) {
 
 void Machine::handle(const ReloadInput& input) {
   if (std::shared_ptr<const plan::Plan> plan = plan_of(input.expanded)) {
+    if (!replaying_ && plan.get() != &engine_->plan()) {
+      log_lost_state(engine_->preview_reload(plan), log_);
+    }
     engine_->reload(now_, std::move(plan));
     needs_full_save_ = true;
   }

@@ -137,8 +137,4 @@ class Machine final : private engine::Sink {
   bool sound_ = true;  // Nothing was reported since the last public call began.
 };
 
-// The state of the last snapshot, for looking at while no daemon runs. Changes nothing on disk.
-Result<std::unique_ptr<Machine>> read_saved_state(store::FileSystem& files,
-                                                  const std::string& state_folder, Log& log);
-
 }  // namespace weir::service

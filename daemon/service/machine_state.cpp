@@ -126,23 +126,4 @@ bool Machine::replace(const store::Snapshot& snapshot) {
   return sound;
 }
 
-Result<std::unique_ptr<Machine>> read_saved_state(store::FileSystem& files,
-                                                  const std::string& state_folder, Log& log) {
-  const auto loaded = store::load_snapshot(files, state_folder, store::Access::kVisitor);
-  if (!loaded) {
-    return loaded.error();
-  }
-  if (!loaded->damage.empty()) {
-    log.log(Severity::kWarning, "the state database is damaged: " + loaded->damage);
-  }
-  auto machine = std::make_unique<Machine>(nullptr, state_folder, log);
-  if (loaded->snapshot) {
-    machine->restore(*loaded->snapshot);
-  }
-  if (!machine->started()) {
-    return Error{"there is no usable snapshot in " + state_folder};
-  }
-  return machine;
-}
-
 }  // namespace weir::service

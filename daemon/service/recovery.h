@@ -22,7 +22,8 @@ struct Recovery {
   bool found_loss = false;  // Some state or input is known to be gone.
 };
 
-// Fails, having changed nothing, only if a newer release wrote the state.
+// Fails, having changed nothing, if a newer release wrote the state, if its database or
+// journal cannot be read, or if the database stays locked.
 Result<Recovery> recover(const store::Folder& folder, Machine& machine, Host& host);
 
 }  // namespace weir::service

@@ -11,6 +11,7 @@ JournalReader::JournalReader(FileSystem& files, std::string state_folder)
     segments_ = std::move(*segments);
   } else {
     found_loss_ = true;
+    obstacle_ = segments.error().message;
   }
 }
 
@@ -52,7 +53,10 @@ std::optional<JournalRecord> JournalReader::next() {
 void JournalReader::load(std::size_t index) {
   const Position first = segments_[index].first;
   Result<std::optional<std::string>> bytes = files_.read(segment_path(state_folder_, first));
-  found_loss_ = found_loss_ || !bytes;
+  if (!bytes) {
+    found_loss_ = true;
+    obstacle_ = bytes.error().message;
+  }
   bytes_ = bytes ? std::move(*bytes).value_or("") : "";
   parser_ = SegmentParser(bytes_, first);
 }

@@ -29,6 +29,8 @@ class JournalReader {
 
   // Whether any record from the starting point on could not be read. A torn tail is no loss.
   bool found_loss() const { return found_loss_; }
+  // Why a file could not be listed or read, if one could not. That part of the loss may pass.
+  const std::string& obstacle() const { return obstacle_; }
 
  private:
   void load(std::size_t index);
@@ -43,6 +45,7 @@ class JournalReader {
   Position expected_ = 0;
   std::optional<Time> from_wall_;  // Until the first record is found.
   bool found_loss_ = false;
+  std::string obstacle_;
 };
 
 }  // namespace weir::store

@@ -41,6 +41,13 @@ bool holds_file(const std::vector<FileInfo>& files, std::string_view name) {
   return std::ranges::find(files, name, &FileInfo::name) != files.end();
 }
 
+// What one try at reading the database came to.
+struct Attempt {
+  LoadedSnapshot loaded;
+  std::string obstacle;  // A failure that says nothing of the content. `loaded` is then void.
+  bool locked = false;
+};
+
 // Finds the newest snapshot whose whole chain is sound.
 class ChainReader {
  public:
@@ -48,7 +55,7 @@ class ChainReader {
       : database_(database),
         query_(database, "SELECT base, position, checksum, rows FROM chunks WHERE id = ?1") {}
 
-  LoadedSnapshot read() {
+  Attempt read() {
     std::vector<std::int64_t> ends;
     Statement listing(database_, "SELECT id FROM chunks WHERE position NOT NULL ORDER BY id");
     while (listing.step()) {
@@ -58,11 +65,11 @@ class ChainReader {
       note_damage(0);
     }
     for (const std::int64_t end : std::views::reverse(ends)) {
-      if (!loaded_.snapshot && end > 0 && end < reached_) {
-        loaded_.snapshot = read_chain(end);
+      if (!found_.loaded.snapshot && found_.obstacle.empty() && end > 0 && end < reached_) {
+        found_.loaded.snapshot = read_chain(end);
       }
     }
-    return std::move(loaded_);
+    return std::move(found_);
   }
 
   std::optional<Snapshot> read_oldest(Position from) {
@@ -106,21 +113,24 @@ class ChainReader {
   }
 
   void note_damage(std::int64_t id) {
-    if (loaded_.damage.empty()) {
-      loaded_.damage = database_.ok() ? fmt::format("chunk {} is missing or wrong", id)
-                                      : database_.status().error().message;
+    if (!database_.ok() && !database_.corrupt()) {
+      found_.obstacle = database_.status().error().message;
+      found_.locked = database_.locked();
+    } else if (found_.loaded.damage.empty()) {
+      found_.loaded.damage = database_.ok() ? fmt::format("chunk {} is missing or wrong", id)
+                                            : database_.status().error().message;
     }
     database_.forgive();
   }
 
   Database& database_;
   Statement query_;
-  LoadedSnapshot loaded_;
+  Attempt found_;
   std::int64_t reached_ = kLastChunkId;
 };
 
-Result<LoadedSnapshot> read_database(FileSystem& files, const std::string& state_folder,
-                                     Database::Mode mode) {
+Result<Attempt> read_database(FileSystem& files, const std::string& state_folder,
+                              Database::Mode mode) {
   Database database(files, database_path(state_folder), mode);
   database.execute("BEGIN");
   if (database.integer("PRAGMA application_id") == kApplicationId) {
@@ -131,7 +141,7 @@ Result<LoadedSnapshot> read_database(FileSystem& files, const std::string& state
   }
   // A crash in the very first commit leaves an empty database.
   if (database.integer("PRAGMA page_count") == 0) {
-    return LoadedSnapshot();
+    return Attempt();
   }
   return ChainReader(database).read();
 }
@@ -177,24 +187,46 @@ void delete_old_chains(Database& database, std::int64_t previous_base, std::int6
 }  // namespace
 
 Result<LoadedSnapshot> load_snapshot(FileSystem& files, const std::string& state_folder,
-                                     Access access) {
+                                     Access access, const std::function<bool()>& keep_waiting) {
   const Result<std::vector<FileInfo>> listed = files.list(state_folder);
   if (listed && !holds_file(*listed, kDatabaseName)) {
     return LoadedSnapshot();
   }
   const auto mode = access == Access::kOwner ? Database::Mode::kWrite : Database::Mode::kRead;
-  Result<LoadedSnapshot> loaded = read_database(files, state_folder, mode);
-  if (loaded && !loaded->damage.empty()) {
-    loaded = read_database(files, state_folder, mode);  // A read error may pass.
+  Result<Attempt> read = read_database(files, state_folder, mode);
+  if (read && !read->locked && !(read->obstacle.empty() && read->loaded.damage.empty())) {
+    read = read_database(files, state_folder, mode);  // A read error may pass.
   }
-  if (loaded && !loaded->damage.empty() && !loaded->snapshot) {
-    Result<LoadedSnapshot> salvaged = read_database(files, state_folder, Database::Mode::kSalvage);
-    if (!salvaged) {
-      return salvaged;
-    }
-    loaded->snapshot = std::move(salvaged->snapshot);
+  while (read && read->locked && keep_waiting && keep_waiting()) {
+    read = read_database(files, state_folder, mode);
   }
-  return loaded;
+  if (!read) {
+    return read.error();
+  }
+  if (read->locked) {
+    return Error{
+        fmt::format("another program keeps {} locked, and it is left as it is; end that "
+                    "program, and try again",
+                    database_path(state_folder))};
+  }
+  if (read->obstacle.empty() && (read->loaded.snapshot || read->loaded.damage.empty())) {
+    return std::move(read->loaded);
+  }
+  // This also gets past a commit that was interrupted, and that cannot be rolled back here.
+  Result<Attempt> salvaged = read_database(files, state_folder, Database::Mode::kSalvage);
+  if (!salvaged) {
+    return salvaged.error();
+  }
+  if (!salvaged->obstacle.empty()) {
+    return Error{
+        fmt::format("the state database cannot be read, and is left as it is: {}; mend "
+                    "its permissions or the disk, or move it away to start without it",
+                    salvaged->obstacle)};
+  }
+  if (read->obstacle.empty()) {
+    salvaged->loaded.damage = read->loaded.damage;
+  }
+  return std::move(salvaged->loaded);
 }
 
 std::optional<Snapshot> load_oldest_snapshot(FileSystem& files, const std::string& state_folder,

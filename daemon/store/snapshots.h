@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -33,9 +34,12 @@ enum class Access : std::uint8_t {
   kVisitor,  // Changes nothing.
 };
 
-// Fails only if a newer release wrote the database.
+// Only wrong content is damage. It fails if a newer release wrote the database, if the file cannot
+// be read, or if another program has locked it. Each try waits two seconds for a lock, and then
+// `keep_waiting` says whether to try again.
 Result<LoadedSnapshot> load_snapshot(FileSystem& files, const std::string& state_folder,
-                                     Access access);
+                                     Access access,
+                                     const std::function<bool()>& keep_waiting = nullptr);
 
 // For a visitor: the oldest sound snapshot that the log still has from `position` on, if any.
 std::optional<Snapshot> load_oldest_snapshot(FileSystem& files, const std::string& state_folder,

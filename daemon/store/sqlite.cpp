@@ -153,6 +153,7 @@ void Database::note(int code) {
   // Our statements are sound, so a plain error means that the tables are not ours.
   damaged_ = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
   corrupt_ = damaged_ || code == SQLITE_ERROR || code == SQLITE_CONSTRAINT;
+  locked_ = code == SQLITE_BUSY || code == SQLITE_LOCKED;
   error_ = Error{path_ + ": " + sqlite3_errmsg(connection_.get())};
   const int system_code = sqlite3_system_errno(connection_.get());
   if (system_code != 0 && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)) {

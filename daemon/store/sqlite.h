@@ -50,6 +50,8 @@ class Database {
   bool corrupt() const { return corrupt_; }
   // Whether, more than that, the file is no sound database.
   bool damaged() const { return damaged_; }
+  // Whether the failure was that another connection held the file for too long.
+  bool locked() const { return locked_; }
   // Lets a reader go on past a failure.
   void forgive() { error_.reset(); }
 
@@ -64,6 +66,7 @@ class Database {
   std::optional<Error> error_;
   bool corrupt_ = false;
   bool damaged_ = false;
+  bool locked_ = false;
 };
 
 class Statement {

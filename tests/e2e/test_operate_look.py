@@ -185,14 +185,14 @@ def test_a_recording_replays_to_what_was_published_live(broker, client, make_wei
     run(weir, "record", "--since", "10", code=2)
 
 
-def test_with_no_daemon_the_snapshot_answers(broker, client, make_weir):
+def test_with_no_daemon_the_saved_state_answers(broker, client, make_weir):
     weir = make_weir(FREEZERS, start=False, main=broker)
     assert "no daemon is running" in run(weir, "status", code=1).stderr
     weir.start()
+    assert ask(weir, "snapshot")["bytes_written"] > 0
     client.publish("in/f1", {"temp": -10})
     client.expect("out/alert/f1")
     live = alarms(weir)
-    assert ask(weir, "snapshot")["bytes_written"] > 0
     weir.kill()
     files = weir.state_files()
 

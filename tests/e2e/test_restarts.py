@@ -1,6 +1,8 @@
 """What a restart keeps, whether the daemon was stopped or killed."""
 
+import sqlite3
 import time
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -137,3 +139,18 @@ def test_a_second_daemon_is_refused(broker, client, make_weir, tmp_path):
     assert second.wait() == 1
     assert str(first.state) in second.log
     check_round_trip(client)
+
+
+def test_a_locked_database_is_waited_for(broker, client, make_weir):
+    weir = make_weir(FREEZERS, main=broker)
+    client.publish("in/f1", {"temp": -20})
+    client.expect("out/count/f1")
+    weir.stop()
+    with closing(sqlite3.connect(weir.state / "state.db", isolation_level=None)) as backup:
+        backup.execute("begin exclusive")
+        weir.start(ready=False)
+        weir.wait_log("locked the state database; waiting")
+    weir.wait_ready()
+    client.publish("in/f1", {"temp": -20})
+    assert client.expect("out/count/f1", 2)[-1]["n"] == 2
+    assert "damaged" not in weir.log and not list(weir.state.glob("*damaged*"))

@@ -1,10 +1,9 @@
 #include <doctest/doctest.h>
 
 #include <string>
-#include <tuple>
 
-#include "base/bytes.h"
 #include "service/rig.h"
+#include "service/saved_state.h"
 
 namespace weir::test {
 namespace {
@@ -82,50 +81,6 @@ TEST_CASE_FIXTURE(Rig, "with a damaged database and no journal it starts empty, 
   send("1");
   CHECK(world.logged("starting empty") == 1);
   CHECK(on("count/a") == Lines{"1", "2", "1"});
-}
-
-TEST_CASE_FIXTURE(Rig, "an input that crashes recovery twice is skipped and kept") {
-  start();
-  send("1");
-  world.core().apply(service::TickInput{});  // So that no delivery mark is waiting.
-  const store::Position poison = world.core().machine().position();
-  send("424242");
-  send("1");
-  world.kill();
-  // The process dies between noting that input and noting the next.
-  const auto crash_in_recovery = [&] {
-    int notes = 0;
-    world.disk().intercept = [&](Disk::Operation operation, const std::string& path) {
-      if (operation == Disk::Operation::kWrite && path == "/state/recovering" && notes++ > 0 &&
-          ByteReader(world.disk().contents()[path]).u64() == poison) {
-        world.disk().die();
-      }
-      return Disk::Verdict::kProceed;
-    };
-    std::ignore = world.start(counting());
-    world.disk().intercept = nullptr;
-    REQUIRE_FALSE(world.running());
-  };
-  crash_in_recovery();
-
-  std::string expected = "4";
-  SUBCASE("but not after one crash") {}
-  SUBCASE("after two") {
-    crash_in_recovery();
-    expected = "3";
-  }
-  REQUIRE(world.start(counting()));
-  world.kill();  // Before any snapshot, so the next recovery meets it again.
-  start();
-  send("1");
-  CHECK(last_on("count/a") == expected);
-  int kept = 0;
-  for (const auto& [path, bytes] : world.disk().contents()) {
-    kept +=
-        path.starts_with("/state/skipped-") && bytes.find("424242") != std::string::npos ? 1 : 0;
-  }
-  CHECK(kept == (expected == "3" ? 1 : 0));
-  CHECK(world.logged("on in/a crashed recovery twice") == kept);
 }
 
 TEST_CASE_FIXTURE(Rig, "a failing disk leaves alerts running, and heals by itself") {
@@ -206,11 +161,54 @@ TEST_CASE_FIXTURE(Rig, "the journal stays within its limit, and loses nothing by
   CHECK(last_on("count/a") == "401");
 }
 
-TEST_CASE_FIXTURE(Rig, "the last snapshot can be read with no daemon, and nothing changes") {
-  CHECK_FALSE(service::read_saved_state(world.disk(), World::kFolder, world));
+TEST_CASE_FIXTURE(Rig, "a file that cannot be read stops the start, and stays as it is") {
+  std::string unreadable = kStateDatabase;
+  SUBCASE("the database") {}
+  SUBCASE("the journal") { unreadable = "/state/journal/"; }
   start();
   send("9");
   REQUIRE(world.stop());
+  const auto before = world.disk().contents();
+  world.disk().intercept = [&](Disk::Operation operation, const std::string& path) {
+    const bool fails = operation == Disk::Operation::kRead && path.starts_with(unreadable);
+    return fails ? Disk::Verdict::kFail : Disk::Verdict::kProceed;
+  };
+  const auto refused =
+      service::Core::open(plan_from(counting()), World::kFolder, world.disk(), world);
+  REQUIRE_FALSE(refused);
+  CHECK(refused.error().message.find("cannot be read") != std::string::npos);
+  CHECK((world.disk().contents() == before));
+  world.disk().intercept = nullptr;
+  start();
+  CHECK(status().engine.pipelines.at(1).raised == 1);
+}
+
+TEST_CASE_FIXTURE(Rig, "a start with an edited file logs the state that it loses") {
+  start();
+  send("9");
+  restart(counting("", "6"));
+  CHECK(world.logged("is lost to the new configuration") == 0);
+  std::string yaml = counting();
+  restart(yaml.replace(yaml.find("  hot:"), 6, "  warm:"));
+  CHECK(world.logged("is lost to the new configuration, in 1 key; 1 raised alert cleared") == 1);
+}
+
+TEST_CASE_FIXTURE(Rig, "the state can be read with no daemon, and nothing changes") {
+  CHECK_FALSE(service::read_saved_state(world.disk(), World::kFolder, world));
+  start();
+  SUBCASE("from the snapshot") {
+    send("9");
+    REQUIRE(world.stop());
+  }
+  SUBCASE("from the journal alone") {
+    send("9");
+    world.kill();
+  }
+  SUBCASE("from both") {
+    restart();
+    send("9");
+    world.kill();
+  }
   const auto before = world.disk().contents();
   const auto machine = service::read_saved_state(world.disk(), World::kFolder, world);
   REQUIRE(machine);

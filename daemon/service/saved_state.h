@@ -1,0 +1,22 @@
+// A state folder's machine, for those who only look. Nothing here changes anything on disk.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/result.h"
+#include "service/host.h"
+#include "service/machine.h"
+#include "store/files.h"
+
+namespace weir::service {
+
+// As of the last good snapshot. The machine has not `started` if there is none.
+Result<std::unique_ptr<Machine>> read_last_snapshot(store::FileSystem& files,
+                                                    const std::string& state_folder, Log& log);
+
+// As the next start will find it: the snapshot, and then all that the journal holds.
+Result<std::unique_ptr<Machine>> read_saved_state(store::FileSystem& files,
+                                                  const std::string& state_folder, Log& log);
+
+}  // namespace weir::service
