@@ -81,7 +81,9 @@ class Connection::Supervisor {
   void run();
   std::optional<Failure> connect();
   std::optional<Failure> negotiate(Dial dial);
-  std::optional<Loss> attempt(const Dial& dial);
+  std::optional<Loss> attempt(Dial dial);
+  std::optional<Loss> attempt_as_given(const Dial& dial);
+  bool connect_with_weaker_will(const Dial& dial);
   Failure serve();
   void sync_subscriptions(std::vector<Subscription>& standing);
   void say_goodbye();
@@ -172,15 +174,49 @@ std::optional<Connection::Supervisor::Failure> Connection::Supervisor::negotiate
     if (hung_up && !std::exchange(hung_up_before, true)) {
       continue;
     }
-    if (loss->kind == Loss::Kind::kExplained || !dial.five ||
-        broker_.version != plan::MqttVersion::kFiveOrOlder) {
+    const bool may_be_older = hung_up || loss->kind == Loss::Kind::kVersion;
+    if (!may_be_older || !dial.five || broker_.version != plan::MqttVersion::kFiveOrOlder) {
+      if (hung_up && connect_with_weaker_will(dial)) {
+        return std::nullopt;
+      }
       return Failure{loss->cause, kLongestPauseIfRefused};
     }
     dial.five = false;
   }
 }
 
-std::optional<Loss> Connection::Supervisor::attempt(const Dial& dial) {
+// MQTT 3.1.1 has no way to refuse a will but to hang up, as a broker that is starting also does. So
+// a weaker will is kept only if the broker takes it and then still refuses the full one.
+bool Connection::Supervisor::connect_with_weaker_will(const Dial& dial) {
+  if (broker_.status_topic.empty()) {
+    return false;
+  }
+  Dial weaker = dial;
+  for (const Will will : {Will{1, false}, Will{0, true}, Will{0, false}}) {
+    weaker.will = will;
+    if (!stopping_ && !attempt(weaker)) {
+      close_link(std::nullopt);
+      return !attempt(dial) || !attempt(weaker);
+    }
+  }
+  return false;
+}
+
+// Gives up each part of the will that the broker says it does not have.
+std::optional<Loss> Connection::Supervisor::attempt(Dial dial) {
+  for (;;) {
+    std::optional<Loss> loss = attempt_as_given(dial);
+    if (loss && loss->kind == Loss::Kind::kNoRetain && dial.will.retain) {
+      dial.will.retain = false;
+    } else if (loss && loss->kind == Loss::Kind::kNoQos && dial.will.qos > 0) {
+      dial.will.qos = 0;
+    } else {
+      return loss;
+    }
+  }
+}
+
+std::optional<Loss> Connection::Supervisor::attempt_as_given(const Dial& dial) {
   {
     const std::scoped_lock lock(link_mutex_);
     link_ = std::make_unique<Link>(listener_, window_, bell_);
@@ -245,6 +281,7 @@ void Connection::Supervisor::sync_subscriptions(std::vector<Subscription>& stand
   }
   lock.lock();
   if (!wanted_changed_) {
+    listener_.on_granted(link_->grant_for(standing));
     listener_.on_subscribed();
   }
 }

@@ -11,6 +11,7 @@
 
 #include "base/time.h"
 #include "mqtt/filters.h"
+#include "mqtt/grant.h"
 #include "plan/settings.h"
 
 namespace weir::mqtt {
@@ -55,6 +56,8 @@ class Listener {
   // The broker has answered for every wanted filter, and the session holds no other. Comes after
   // each `on_connected` and each `subscribe`, also when nothing is wanted.
   virtual void on_subscribed() = 0;
+  // Comes just before each `on_subscribed`.
+  virtual void on_granted(const Grant& /*grant*/) {}
   // The filter is asked for again on the next connection or `subscribe`.
   virtual void on_refused(std::string_view filter, std::string_view cause) = 0;
   // The connection broke, or an attempt to make one failed. Every open token has been answered.
@@ -75,6 +78,8 @@ struct Session {
   // the session, where the two would otherwise take it from each other for ever.
   bool reconnects = true;
   bool lasts = true;  // Else the broker forgets it when the connection ends.
+  // Whether an earlier connection left subscriptions in it, so that the broker should know it.
+  bool has_subscribed = false;
 };
 
 // Any thread may call it, but not while holding a lock that the listener takes.

@@ -27,6 +27,20 @@ int failure_of(const paho::token& token) {
   return reason >= MQTTREASONCODE_UNSPECIFIED_ERROR ? reason : 0;
 }
 
+Loss::Kind kind_of_refusal(int connack_code) {
+  switch (connack_code) {
+    case 1:
+    case MQTTREASONCODE_UNSUPPORTED_PROTOCOL_VERSION:
+      return Loss::Kind::kVersion;
+    case MQTTREASONCODE_RETAIN_NOT_SUPPORTED:
+      return Loss::Kind::kNoRetain;
+    case MQTTREASONCODE_QOS_NOT_SUPPORTED:
+      return Loss::Kind::kNoQos;
+    default:
+      return Loss::Kind::kExplained;
+  }
+}
+
 bool is_final(int reason) {
   return reason == MQTTREASONCODE_NOT_AUTHORIZED || reason == MQTTREASONCODE_TOPIC_NAME_INVALID ||
          reason == MQTTREASONCODE_PACKET_TOO_LARGE ||
@@ -64,6 +78,7 @@ Link::Link(Listener& listener, SendWindow& window, os::Bell& bell)
 
 void Link::connect(const Dial& dial) {
   five_ = dial.five;
+  will_ = dial.will;
   port_ = dial.endpoint.port;
   try {
     client_ = make_client(dial.endpoint, dial.client_id, dial.five);
@@ -89,13 +104,15 @@ void Link::on_connect(const paho::token& token) {
     return;
   }
   if (failure > 0) {
-    const bool version = failure == 1 || failure == MQTTREASONCODE_UNSUPPORTED_PROTOCOL_VERSION;
-    lose(version ? Loss::Kind::kVersion : Loss::Kind::kExplained,
-         "the broker refused the connection: " + reason_text(failure));
+    lose(kind_of_refusal(failure), "the broker refused the connection: " + reason_text(failure));
     return;
   }
   const paho::connect_response response = token.get_connect_response();
   limits_ = BrokerLimits::from(response.get_properties());
+  if (!five_) {  // The will that the broker took is all that it has told of its limits.
+    limits_.qos = will_.qos;
+    limits_.retain = will_.retain;
+  }
   sockets_ = BrokerSockets(port_);
   window_.open(limits_.window);
   without_exceptions([&] { listener_.on_connected(response.is_session_present()); });
@@ -181,13 +198,39 @@ void Link::on_request(const paho::token& token) {
     return;
   }
   sockets_.acknowledge_now();
-  if (failure > 0 && token.get_type() == paho::token::Type::SUBSCRIBE) {
-    const std::scoped_lock lock(mutex_);
-    refusals_.push_back({(*token.get_topics())[0], reason_text(failure)});
+  if (token.get_type() == paho::token::Type::SUBSCRIBE) {
+    note_subscription(token, failure);
   }
   if (--open_requests_ == 0) {
     bell_.ring();
   }
+}
+
+void Link::note_subscription(const paho::token& token, int failure) {
+  const std::string filter = (*token.get_topics())[0];
+  const bool at_qos_0 = failure == 0 && token.get_subscribe_response().get_reason_codes() ==
+                                            std::vector{paho::ReasonCode::GRANTED_QOS_0};
+  const std::scoped_lock lock(mutex_);
+  at_qos_0_.erase(filter);
+  if (at_qos_0) {
+    at_qos_0_.insert(filter);
+  } else if (failure > 0) {
+    refusals_.push_back({filter, reason_text(failure)});
+  }
+}
+
+Grant Link::grant_for(const std::vector<Subscription>& subscriptions) const {
+  if (subscriptions.empty()) {
+    return {};
+  }
+  Grant grant{.holds_filters = true, .shorter_expiry = limits_.shorter_expiry};
+  const std::scoped_lock lock(mutex_);
+  for (const Subscription& subscription : subscriptions) {
+    if (subscription.qos > 0 && at_qos_0_.contains(subscription.filter)) {
+      grant.at_qos_0.push_back(subscription.filter);
+    }
+  }
+  return grant;
 }
 
 std::vector<Link::Refusal> Link::take_refusals() {

@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct Loss {
   enum class Kind : std::uint8_t {
     kUnexplained,  // Closed or never opened, with no word from the broker.
     kVersion,
+    kNoRetain,  // The will asked for what the broker does not have.
+    kNoQos,
     kExplained,
   };
   Kind kind = Kind::kExplained;
@@ -59,6 +62,8 @@ class Link {
   bool has_open_requests() const { return open_requests_ > 0; }
   // Of the requests answered since the last call.
   std::vector<Refusal> take_refusals();
+  // For subscriptions that the broker has accepted.
+  Grant grant_for(const std::vector<Subscription>& subscriptions) const;
 
   // As Connection::publish. One thread at a time.
   bool publish(const Outgoing& message);
@@ -80,6 +85,7 @@ class Link {
   static int on_message(void* link, char* topic, int topic_length, MQTTAsync_message* message);
   void on_connect(const paho::token& token);
   void on_request(const paho::token& token);
+  void note_subscription(const paho::token& token, int failure);
   void on_publish(const paho::token& token);
 
   template <typename Send>
@@ -97,6 +103,7 @@ class Link {
 
   // Written before `connected_` is set and the window opens.
   bool five_ = true;
+  Will will_;
   std::uint16_t port_ = 0;
   BrokerLimits limits_;
   BrokerSockets sockets_;
@@ -108,6 +115,7 @@ class Link {
   mutable std::mutex mutex_;
   std::optional<Loss> loss_;
   std::vector<Refusal> refusals_;
+  std::set<std::string> at_qos_0_;
 
   std::unique_ptr<paho::async_client> client_;  // Last: it calls back until it is destroyed.
 };

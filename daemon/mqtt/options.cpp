@@ -77,7 +77,8 @@ void describe_connection(const Dial& dial, paho::connect_options& options) {
     options.set_password(dial.password);
   }
   if (!broker.status_topic.empty()) {
-    options.set_will(paho::will_options(broker.status_topic, std::string("offline"), 1, true));
+    options.set_will(paho::will_options(broker.status_topic, std::string("offline"), dial.will.qos,
+                                        dial.will.retain));
   }
   if (dial.endpoint.tls) {
     options.set_ssl(tls_options(broker));
@@ -94,6 +95,11 @@ BrokerLimits BrokerLimits::from(const paho::properties& connack) {
       limits.packet_bytes);
   limits.qos = std::min<int>(property_or<std::uint8_t>(connack, Code::MAXIMUM_QOS, 2), limits.qos);
   limits.retain = property_or<std::uint8_t>(connack, Code::RETAIN_AVAILABLE, 1) != 0;
+  const Duration expiry =
+      property_or<std::uint32_t>(connack, Code::SESSION_EXPIRY_INTERVAL, UINT32_MAX) * kSecond;
+  if (expiry < kSessionSeconds * kSecond) {
+    limits.shorter_expiry = expiry;
+  }
   return limits;
 }
 

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "base/result.h"
@@ -16,6 +17,12 @@ inline constexpr std::chrono::seconds kConnectPatience{15};
 // `password`, or the content of `password_file` less its line end.
 Result<std::string> read_password(const plan::Broker& broker);
 
+// How the broker is to publish `offline` on the `status_topic`.
+struct Will {
+  int qos = 1;
+  bool retain = true;
+};
+
 struct Dial {
   const plan::Broker& broker;
   const plan::Endpoint& endpoint;
@@ -23,6 +30,7 @@ struct Dial {
   std::string password;
   bool five = true;
   bool session_lasts = true;
+  Will will;
 };
 
 // Fills `options` in place. A copy of it points at the original's properties, and so is good only
@@ -35,6 +43,7 @@ struct BrokerLimits {
   std::size_t packet_bytes = 268'435'455;  // The most that MQTT can frame.
   int qos = 1;
   bool retain = true;
+  std::optional<Duration> shorter_expiry;  // As in Grant.
 
   static BrokerLimits from(const paho::properties& connack);
 };
