@@ -114,6 +114,21 @@ class ProblemFinder {
         broker.is_plugin
             ? "The log has the plugin's reason."
             : "Check the broker's access list and its limit on sizes; the log has its reason.");
+    examine(broker.session, namesake(before_.brokers, broker).session);
+  }
+
+  void examine(const service::SessionStatus& session, const service::SessionStatus& before) {
+    add_count("session_lost", "sessions lost, with the messages that waited in them",
+              session.losses, before.losses,
+              "Have the broker save its sessions, and keep them for longer than Weir is away.");
+    if (session.grant.shorter_expiry) {
+      add(Severity::kWarning, "session_expiry", session.grant.describe_expiry(),
+          "Raise the broker's limit on the session expiry to a year.");
+    }
+    if (!session.grant.at_qos_0.empty()) {
+      add(Severity::kWarning, "subscription_qos", session.grant.describe_qos(),
+          "Allow QoS 1 on the broker. If it has none, give the source `qos: 0`.");
+    }
   }
 
   void examine(const service::DiskStatus& disk) {

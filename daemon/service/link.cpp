@@ -40,6 +40,7 @@ Link::Link(const Wiring& wiring, plan::Broker broker, mqtt::Session session)
     : wiring_(wiring),
       broker_(std::move(broker)),
       subscriptions_(session.subscriptions),
+      session_(wiring.host, broker_.name, session),
       began_(wiring.timeline.steady()),
       resume_at_(began_),
       quiet_until_(began_),
@@ -121,7 +122,9 @@ bool Link::send(const store::Outbox::Parcel& parcel, Time now) {
 
 BrokerStatus Link::status() const {
   const std::scoped_lock lock(mutex_);
-  return {broker_.name, broker_.url, listening_, problem_, received_};
+  BrokerStatus status{broker_.name, broker_.url, listening_, problem_, received_};
+  status.session = session_.status();
+  return status;
 }
 
 void Link::on_connected(bool session_present) {
@@ -131,6 +134,7 @@ void Link::on_connected(bool session_present) {
   set_problem("");
   say(Severity::kInfo, fmt::format("connected to {}{}", broker_.url,
                                    session_present ? ", resuming the session" : ""));
+  session_.on_connected(session_present);
   online_ = true;
   wiring_.host.wake(Worker::kPublisher);
 }

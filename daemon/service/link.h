@@ -12,6 +12,7 @@
 #include "service/host.h"
 #include "service/intake.h"
 #include "service/keeper.h"
+#include "service/session_watch.h"
 #include "service/status.h"
 #include "service/timeline.h"
 #include "store/outbox.h"
@@ -62,6 +63,7 @@ class Link final : private mqtt::Listener {
 
  private:
   void on_connected(bool session_present) override;
+  void on_granted(const mqtt::Grant& grant) override { session_.on_granted(grant); }
   void on_subscribed() override;
   void on_refused(std::string_view filter, std::string_view cause) override;
   void on_lost(std::string_view cause) override;
@@ -76,6 +78,7 @@ class Link final : private mqtt::Listener {
   Wiring wiring_;
   plan::Broker broker_;  // Only `rate` changes.
   std::vector<mqtt::Subscription> subscriptions_;
+  SessionWatch session_;
   std::string buffer_;
   double next_turn_ = 0;  // Under `rate`, in microseconds since the link began.
   const Time began_;

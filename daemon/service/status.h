@@ -10,11 +10,17 @@
 #include "base/time.h"
 #include "engine/stats.h"
 #include "failover/status.h"
+#include "mqtt/grant.h"
 #include "service/snapshot_policy.h"
 #include "store/outbox.h"
 #include "table/read.h"
 
 namespace weir::service {
+
+struct SessionStatus {
+  std::uint64_t losses = 0;  // How often the broker was found to have forgotten it.
+  mqtt::Grant grant;
+};
 
 struct BrokerStatus {
   std::string name;
@@ -24,6 +30,7 @@ struct BrokerStatus {
   std::uint64_t received = 0;
   store::Outbox::Counts outputs;
   bool is_plugin = false;  // A plugin's output, which is `connected` while it works.
+  SessionStatus session;
 };
 
 struct DiskStatus {

@@ -48,7 +48,11 @@ SessionFilters::SessionFilters(const store::Folder& folder) : folder_(folder) {
   // A damaged filter would make the broker drop the connection, each time it is sent.
   for (ByteReader reader(checksum == stable_hash(pairs) ? pairs : ""); !reader.at_end();) {
     const std::string broker(reader.text());
-    filters_[broker].emplace(reader.text());
+    if (const std::string_view filter = reader.text(); filter.empty()) {
+      subscribed_.insert(broker);
+    } else {
+      filters_[broker].emplace(filter);
+    }
   }
 }
 
@@ -57,22 +61,24 @@ std::vector<std::string> SessionFilters::add(const std::string& broker,
   std::vector<std::string> before(filters_[broker].begin(), filters_[broker].end());
   std::set<std::string> filters = filters_in(subscriptions);
   filters.insert(before.begin(), before.end());
-  replace(broker, std::move(filters));
+  if (filters.size() != before.size()) {
+    filters_[broker] = std::move(filters);
+    save();
+  }
   return before;
 }
 
 void SessionFilters::confirm(const std::string& broker,
                              std::span<const mqtt::Subscription> subscriptions) {
-  if (filters_[broker].size() != subscriptions.size()) {
-    replace(broker, filters_in(subscriptions));
+  const bool is_news =
+      subscriptions.empty() ? subscribed_.erase(broker) > 0 : subscribed_.insert(broker).second;
+  if (is_news || filters_[broker].size() != subscriptions.size()) {
+    filters_[broker] = filters_in(subscriptions);
+    save();
   }
 }
 
-void SessionFilters::replace(const std::string& broker, std::set<std::string> filters) {
-  if (filters_[broker] == filters) {
-    return;
-  }
-  filters_[broker] = std::move(filters);
+void SessionFilters::save() const {
   std::string pairs;
   ByteWriter pair_writer(pairs);
   for (const auto& [name, held] : filters_) {
@@ -80,6 +86,10 @@ void SessionFilters::replace(const std::string& broker, std::set<std::string> fi
       pair_writer.text(name);
       pair_writer.text(filter);
     }
+  }
+  for (const std::string& name : subscribed_) {
+    pair_writer.text(name);
+    pair_writer.text("");
   }
   std::string file;
   ByteWriter writer(file);

@@ -27,12 +27,15 @@ class SessionFilters {
                                std::span<const mqtt::Subscription> subscriptions);
   // The broker has confirmed that the session holds these and no others.
   void confirm(const std::string& broker, std::span<const mqtt::Subscription> subscriptions);
+  // Whether the broker has confirmed some filter, also in an earlier run.
+  bool has_subscribed(const std::string& broker) const { return subscribed_.contains(broker); }
 
  private:
-  void replace(const std::string& broker, std::set<std::string> filters);
+  void save() const;
 
   const store::Folder& folder_;
   std::map<std::string, std::set<std::string>> filters_;
+  std::set<std::string> subscribed_;  // Brokers.
 };
 
 }  // namespace weir::service

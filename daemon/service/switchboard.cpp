@@ -73,6 +73,7 @@ class Switchboard::Trunk final : public Transport, private mqtt::Listener {
     }
     link_.on_connected(session_present);
   }
+  void on_granted(const mqtt::Grant& grant) override { link_.on_granted(grant); }
   void on_subscribed() override { link_.on_subscribed(); }
   void on_refused(std::string_view filter, std::string_view cause) override {
     link_.on_refused(filter, cause);
