@@ -57,6 +57,8 @@ weir_test(config weir_config)
 
 weir_add_plugin(probe plugin/probe/probe.cpp)
 weir_add_plugin(weights plugin/probe/weights.cpp)
+weir_add_plugin(slow plugin/probe/slow.cpp)
+add_dependencies(unit_tests slow)
 weir_test(plugin weir_engine weir_config)
 add_dependencies(plugin_test probe weights)
 target_compile_definitions(plugin_test PRIVATE WEIR_PROBE="$<TARGET_FILE:probe>"

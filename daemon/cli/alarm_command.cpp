@@ -45,6 +45,9 @@ Exit send_alarm_command(const Arguments& arguments, std::string_view verb, std::
              {"by", Value::text(who)},
              {"why", Value::text(why)}});
   return show(arguments, ask(arguments, request), [&](Value result) {
+    if (result.member("waiting") == Value::boolean(true)) {
+      return std::string("The pipelines are behind; it takes effect after the input that waits\n");
+    }
     return fmt::format("{} {}\n", done, count_text(number_in(result, "changed"), noun));
   });
 }

@@ -53,7 +53,10 @@ std::string reload_page(Value result) {
                  raised > 0 ? count_text(raised, "raised alert") + (kept ? "" : " cleared") : ""});
     }
   }
-  const std::string done = table.empty() ? "Reloaded, keeping all state\n" : "Reloaded\n";
+  std::string done = table.empty() ? "Reloaded, keeping all state\n" : "Reloaded\n";
+  if (number_in(result, "backlog_age") >= 1) {
+    done += "The pipelines are behind; it takes effect after the input that waits\n";
+  }
   return turnover_lines(result.member("pipelines"), "pipeline") +
          turnover_lines(result.member("subscriptions"), "subscription") + table.render() +
          (applied ? done : "The file would load; nothing has changed\n");

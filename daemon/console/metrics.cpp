@@ -31,6 +31,7 @@ constexpr auto kMetrics = std::to_array<Metric>({
     {"published_total", "", "published", "Outputs made"},
     {"drops_total", "", "drops", "Drops anywhere in the daemon"},
     {"backlog_bytes", "", "backlog_bytes", "Input that waits for the pipelines"},
+    {"backlog_age_seconds", "", "backlog_age", "How far the pipelines are behind"},
     {"queued_outputs", "", "queued", "Outputs that wait for delivery"},
     {"queued_bytes", "", "queued_bytes", "The size of those outputs"},
     {"disk_ok", "disk", "ok", "Whether writes to the state folder succeed"},

@@ -19,12 +19,13 @@ Outcome obey(service::Core& core, const Document& request, const std::string& pe
   if (!command) {
     return Failure{Failure::Code::kBadRequest, command.error().message};
   }
-  const Result<std::size_t> changed = core.command(*command);
+  const Result<std::optional<std::size_t>> changed = core.command(*command);
   if (!changed) {
     return Failure{Failure::Code::kRefused, changed.error().message};
   }
-  return object_of({{"changed", Value::integer(static_cast<std::int64_t>(*changed))},
-                    {"by", Value::text(command->who)}});
+  return object_of({{"changed", Value::integer(static_cast<std::int64_t>(changed->value_or(0)))},
+                    {"by", Value::text(command->who)},
+                    {"waiting", *changed ? Value::absent() : Value::boolean(true)}});
 }
 
 void take_snapshot(service::Core& core, const std::shared_ptr<Reply>& reply) {

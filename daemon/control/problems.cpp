@@ -14,6 +14,7 @@ using service::Severity;
 
 constexpr std::uint64_t kLittleRoom = 32 * plan::kMiB;
 constexpr std::uint64_t kLongBacklog = plan::kMiB;
+constexpr Duration kOldBacklog = 10 * kSecond;
 constexpr Duration kTimeToHear = kMinute;
 
 constexpr std::string_view kEaseTheLoad =
@@ -167,7 +168,12 @@ class ProblemFinder {
 
   void examine_daemon() {
     subject_ = "daemon";
-    if (now_.backlog_bytes >= kLongBacklog) {
+    if (now_.input_paused) {
+      add(Severity::kError, "backlog",
+          "input waits at the brokers, which drop what their queues cannot hold, and no silence "
+          "is counted",
+          kEaseTheLoad);
+    } else if (now_.backlog_bytes >= kLongBacklog || now_.backlog_age >= kOldBacklog) {
       add(Severity::kWarning, "backlog", "input arrives faster than the pipelines take it",
           kEaseTheLoad);
     }

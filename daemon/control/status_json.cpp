@@ -51,6 +51,8 @@ class StatusWriter {
     json_.key("uptime").real(to_seconds(now_.uptime));
     json_.key("ready").boolean(now_.ready);
     write_count(json_, "backlog_bytes", now_.backlog_bytes);
+    json_.key("backlog_age").real(to_seconds(now_.backlog_age));
+    json_.key("input_paused").boolean(now_.input_paused);
     write_count(json_, "redeliveries", now_.redeliveries);
     write_count(json_, "commands_done", now_.commands_done);
     write_count(json_, "commands_refused", now_.commands_refused);

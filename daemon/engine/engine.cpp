@@ -87,8 +87,6 @@ void Engine::take(Stamp now, const Row& row) {
 
 void Engine::tick(Stamp now) { graph_->move_to(now, Rank::kAfter); }
 
-bool Engine::is_connected(std::size_t broker) const { return graph_->connected[broker]; }
-
 void Engine::set_connected(Stamp now, std::size_t broker, bool connected) {
   graph_->move_to(now);
   graph_->connected[broker] = connected;
@@ -101,6 +99,15 @@ void Engine::set_connected(Stamp now, std::size_t broker, bool connected) {
       }
     }
   }
+}
+
+void Engine::pass_unheard(Time since, Stamp now) {
+  const Time from = std::min(std::max(since, graph_->world.now.time()), now.steady);
+  graph_->move_to({from, from + graph_->world.wall_offset});
+  for (Pipeline& pipeline : graph_->pipelines) {
+    pipeline.pause_listening_until(now.steady);
+  }
+  tick(now);
 }
 
 void Engine::set_table(Stamp now, std::size_t table, std::shared_ptr<const plan::TableRows> rows) {

@@ -72,7 +72,8 @@ class Engine {
   void tick(Stamp now);
   // After a restart, disconnect every broker as of `now()`, so that the time away is not silence.
   void set_connected(Stamp now, std::size_t broker, bool connected);
-  bool is_connected(std::size_t broker) const;
+  // A tick, by which no pipeline has been listening since that steady time or the last input.
+  void pass_unheard(Time since, Stamp now);
   // The rows of the plan's nth table, which is a file or a database. It has none until this input.
   void set_table(Stamp now, std::size_t table, std::shared_ptr<const plan::TableRows> rows);
   // Swaps the plan, keeping all state that still means the same. Brokers keep their connectedness

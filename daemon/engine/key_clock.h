@@ -90,18 +90,28 @@ class KeyClock {
 class ListeningClock {
  public:
   bool running() const { return stopped_at_ == kNever; }
-  Time at(Time steady) const { return std::min(steady, stopped_at_) - lost_; }
+  Time at(Time steady) const {
+    return std::min(std::max(steady, resumes_at_), stopped_at_) - lost_;
+  }
   Moment reaches(Time listening) const {
     return listening == kNever || !running() ? Moment::never() : Moment::at(listening + lost_);
   }
 
   void set_running(bool running, Time steady);
+  // Stands still between two steady times. Time must pass the second before the next `save`.
+  void pause(Time from, Time until) {
+    if (running()) {
+      lost_ += until - from;
+      resumes_at_ = until;
+    }
+  }
   void save(ByteWriter& out) const;
   void restore(ByteReader& in);
 
  private:
   Duration lost_ = 0;
   Time stopped_at_ = kNever;
+  Time resumes_at_ = kFirstTime;
 };
 
 }  // namespace weir::engine

@@ -53,6 +53,8 @@ class Pipeline {
   void fire(Key& key);
   // Works out afresh when each key is due.
   void rearm();
+  // Timers only get later by this, so each is moved when it comes up.
+  void pause_listening_until(Time steady) { listening_.pause(world_.now.time(), steady); }
   void set_listening(const std::vector<bool>& connected);
   // Around a step of the wall clock: first the steps of every pipeline, then the clocks.
   void shift_steps(Duration step);

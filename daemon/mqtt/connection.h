@@ -11,6 +11,7 @@
 
 #include "base/time.h"
 #include "mqtt/filters.h"
+#include "mqtt/flow.h"
 #include "mqtt/grant.h"
 #include "plan/settings.h"
 
@@ -62,6 +63,8 @@ class Listener {
   virtual void on_refused(std::string_view filter, std::string_view cause) = 0;
   // The connection broke, or an attempt to make one failed. Every open token has been answered.
   virtual void on_lost(std::string_view cause) = 0;
+  // Asked before each packet is read, so it must be quick and take no lock.
+  virtual Flow flow() const { return Flow::kOpen; }
   // The message is acknowledged when this returns. An exception is swallowed.
   virtual void on_message(const Incoming& message) = 0;
   // Exactly once for each message that `publish` took. `cause` is empty for kConfirmed.

@@ -79,7 +79,6 @@ Link::Link(Listener& listener, SendWindow& window, os::Bell& bell)
 void Link::connect(const Dial& dial) {
   five_ = dial.five;
   will_ = dial.will;
-  port_ = dial.endpoint.port;
   try {
     client_ = make_client(dial.endpoint, dial.client_id, dial.five);
     MQTTAsync_setMessageArrivedCallback(c_handle(*client_), this, &Link::on_message);
@@ -113,11 +112,17 @@ void Link::on_connect(const paho::token& token) {
     limits_.qos = will_.qos;
     limits_.retain = will_.retain;
   }
-  sockets_ = BrokerSockets(port_);
+  socket_.identify();
   window_.open(limits_.window);
   without_exceptions([&] { listener_.on_connected(response.is_session_present()); });
   connected_ = true;
   bell_.ring();
+}
+
+bool Link::may_read() const {
+  const Flow flow = listener_.flow();
+  return flow == Flow::kOpen ||
+         (flow == Flow::kAnswersOnly && (has_open_requests() || !window_.empty()));
 }
 
 int Link::on_message(void* link, char* topic, int topic_length, MQTTAsync_message* message) {
@@ -197,7 +202,7 @@ void Link::on_request(const paho::token& token) {
     lose(Loss::Kind::kUnexplained, kBroken);
     return;
   }
-  sockets_.acknowledge_now();
+  socket_.acknowledge_now();
   if (token.get_type() == paho::token::Type::SUBSCRIBE) {
     note_subscription(token, failure);
   }
@@ -292,7 +297,7 @@ void Link::on_publish(const paho::token& token) {
     lose(Loss::Kind::kUnexplained, kBroken);
     return;
   }
-  sockets_.acknowledge_now();
+  socket_.acknowledge_now();
   if (failure == 0) {
     answer(entry, Delivery::kConfirmed, {});
   } else {

@@ -18,6 +18,7 @@
 #include "mqtt/options.h"
 #include "mqtt/paho.h"
 #include "mqtt/send_window.h"
+#include "mqtt/socket.h"
 #include "os/bell.h"
 
 namespace weir::mqtt {
@@ -83,6 +84,7 @@ class Link {
   };
 
   static int on_message(void* link, char* topic, int topic_length, MQTTAsync_message* message);
+  bool may_read() const;
   void on_connect(const paho::token& token);
   void on_request(const paho::token& token);
   void note_subscription(const paho::token& token, int failure);
@@ -104,9 +106,7 @@ class Link {
   // Written before `connected_` is set and the window opens.
   bool five_ = true;
   Will will_;
-  std::uint16_t port_ = 0;
   BrokerLimits limits_;
-  BrokerSockets sockets_;
 
   Gatherer::Window broker_window_;  // The receiving thread's.
 
@@ -117,6 +117,7 @@ class Link {
   std::vector<Refusal> refusals_;
   std::set<std::string> at_qos_0_;
 
+  Socket socket_{[this] { return may_read(); }};
   std::unique_ptr<paho::async_client> client_;  // Last: it calls back until it is destroyed.
 };
 

@@ -1,9 +1,5 @@
 #include "mqtt/paho.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <sys/socket.h>
-
 #include <cstdlib>
 
 namespace weir::mqtt {
@@ -16,9 +12,6 @@ struct HandleAccess {
 template struct HandleAccess<&paho::async_client::cli_>;
 
 namespace {
-
-// Descriptors are given out lowest first, and the daemon holds a few dozen.
-constexpr int kDescriptorsSearched = 1024;
 
 const paho::async_client* start_library() {
   // Paho would send every connection through these, even one to localhost: it knows no `no_proxy`.
@@ -33,19 +26,6 @@ const paho::async_client* start_library() {
   // By default Paho formats a trace of every packet, for a third of its CPU time.
   MQTTAsync_setTraceLevel(MQTTASYNC_TRACE_ERROR);
   return keeper;
-}
-
-void turn_on(int descriptor, int tcp_option) {
-  const int on = 1;
-  ::setsockopt(descriptor, IPPROTO_TCP, tcp_option, &on, sizeof on);
-}
-
-bool leads_to_port(int descriptor, std::uint16_t port) {
-  sockaddr_in6 peer{};  // The family and port of an IPv4 address lie in the same places.
-  socklen_t size = sizeof peer;
-  return ::getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &size) == 0 &&
-         (peer.sin6_family == AF_INET || peer.sin6_family == AF_INET6) &&
-         ntohs(peer.sin6_port) == port;
 }
 
 std::string paho_uri(const plan::Endpoint& endpoint) {
@@ -66,20 +46,5 @@ std::unique_ptr<paho::async_client> make_client(const plan::Endpoint& endpoint,
 
 // The sending thread wakes for the request, and drops it because the client is connected.
 void wake_sender(const paho::async_client& client) { MQTTAsync_reconnect(c_handle(client)); }
-
-BrokerSockets::BrokerSockets(std::uint16_t port) {
-  for (int descriptor = 0; descriptor < kDescriptorsSearched; ++descriptor) {
-    if (leads_to_port(descriptor, port)) {
-      turn_on(descriptor, TCP_NODELAY);
-      descriptors_.push_back(descriptor);
-    }
-  }
-}
-
-void BrokerSockets::acknowledge_now() const {
-  for (const int descriptor : descriptors_) {
-    turn_on(descriptor, TCP_QUICKACK);
-  }
-}
 
 }  // namespace weir::mqtt

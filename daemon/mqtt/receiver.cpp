@@ -15,12 +15,15 @@
 #include <utility>
 
 #include "base/time.h"
+#include "mqtt/socket.h"
 #include "os/clocks.h"
 
 namespace weir::mqtt {
 namespace {
 
-constexpr std::size_t kMostSockets = 63;
+constexpr std::size_t kMostSockets = 255;
+// Nothing tells the thread when a socket may be read again.
+constexpr Duration kAskAgainAfter = 5 * kMillisecond;
 
 bool on_receiving_thread() {
   thread_local const bool receiving = [] {
@@ -68,20 +71,25 @@ class Waiter {
   void count(Gatherer::Window* window) { gatherer_.count(window); }
 
   int poll(std::span<pollfd> sockets, Duration patience) {
+    patience = Socket::hold_back(sockets) ? kAskAgainAfter : patience;
     int ready = corked_count_ > 0 && !gatherer_.is_full() ? plain_poll(sockets, 0) : 0;
     if (ready == 0) {
       uncork();
       ready = begin_batch(sockets, patience);
     }
-    polled_in_vain_ = ready == 0;
-    return ready;
+    for (pollfd& socket : sockets) {
+      socket.events |= POLLIN;
+    }
+    const int hidden = ready > 0 ? Socket::single_out(sockets) : 0;
+    may_skip_sleep_ = ready == 0 || hidden > 0;
+    return ready - hidden;
   }
 
   // Paho sleeps whenever it found nothing to read. Only after a poll that did not wait is that
   // needed, lest it spin.
   int sleep(Duration length) {
     uncork();
-    return std::exchange(polled_in_vain_, false) ? 0 : wakeable_poll({}, length);
+    return std::exchange(may_skip_sleep_, false) ? 0 : wakeable_poll({}, length);
   }
 
  private:
@@ -116,7 +124,7 @@ class Waiter {
   Gatherer gatherer_;
   std::array<int, kMostSockets> corked_{};
   std::size_t corked_count_ = 0;
-  bool polled_in_vain_ = false;
+  bool may_skip_sleep_ = false;
 };
 
 thread_local Waiter waiter;

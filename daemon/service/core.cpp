@@ -10,6 +10,8 @@ namespace {
 
 // Each tick is journalled, so timers that follow each other closely share one.
 constexpr Duration kShortestTickGap = kMillisecond;
+// How long an operator's command, a reload or a stop waits for the backlog ahead of it.
+constexpr Duration kCatchUpWithin = kSecond;
 
 bool reads_health(const plan::Plan& plan) {
   return std::ranges::find(plan.sources, plan::kHealthSource, &plan::Source::name) !=
@@ -44,10 +46,12 @@ Core::Core(std::shared_ptr<const plan::Plan> plan, Host& host, store::Folder fol
       plan_(std::move(plan)),
       folder_(std::move(folder)),
       machine_(std::move(machine)),
-      timeline_(host, machine_->started() ? std::optional(machine_->now()) : std::nullopt),
+      timeline_(host, recovery.tail.last),
       journal_(folder_.files(), folder_.path(), plan_->state.journal, recovery.covered,
-               machine_->position()),
-      intake_(host, timeline_, journal_),
+               recovery.tail.end),
+      backlog_(folder_.files(), folder_.path(), journal_),
+      intake_(host, timeline_, journal_, backlog_),
+      applier_(host, backlog_, *machine_, *this),
       keeper_(host, timeline_, folder_, journal_, recovery),
       saver_(timeline_, *machine_, journal_, keeper_, plan_->state, recovery),
       plugin_copies_(folder_, host),
@@ -64,11 +68,15 @@ Core::Core(std::shared_ptr<const plan::Plan> plan, Host& host, store::Folder fol
 
 void Core::start(const Recovery& recovery) {
   const bool resumed = machine_->started();
-  const bool same_plan = resumed && machine_->engine().plan().expanded == plan_->expanded;
-  keep_plugins();
+  const bool same_plan =
+      resumed && !recovery.tail.has_reload && machine_->engine().plan().expanded == plan_->expanded;
+  plugin_copies_.keep(*plan_);
   configure();
   intake_.configure(*plan_);
-  intake_.submit(StartInput{}, resumed ? std::optional(machine_->now()) : std::nullopt);
+  for (const InputSpan& span : recovery.tail.unapplied) {
+    backlog_.add(span);
+  }
+  intake_.submit(StartInput{}, recovery.tail.last);
   // A disk that takes no writes now may not have let the last run say that it lost input.
   if (resumed && (recovery.found_loss || keeper_.last_run_lost_input() ||
                   !journal_.condition().fault.empty())) {
@@ -79,36 +87,40 @@ void Core::start(const Recovery& recovery) {
   // A new folder gets one too, so that its journal is whole without any snapshot.
   if (!same_plan) {
     intake_.reload(*plan_);
+    reloaded_at_ = journal_.next();
   } else {
     intake_.submit_tables(*plan_);
   }
   table_watch_.configure(*plan_);
-  drain();
+  if (recovery.tail.unapplied.empty()) {
+    catch_up(kNever);
+  }
   journal_.sync();  // Includes what a killed run left in the page cache.
   keeper_.step();
   host_.log(Severity::kInfo,
             resumed ? fmt::format("recovered {} in {} ms, replaying {} inputs", folder_.path(),
                                   (recovery.restore_time + recovery.replay_time) / kMillisecond,
-                                  recovery.inputs)
+                                  recovery.tail.replayed)
                     : fmt::format("starting with empty state in {}", folder_.path()));
   publisher_.configure(plan_);
   if (switchboard_) {
+    intake_.set_mode(Intake::Mode::kShut);
+    publisher_.confine(Publisher::Reach::kNone);
     form_pair();
   }
 }
 
+// An election goes by how far each node has come, so it waits for the backlog.
 void Core::form_pair() {
+  if (!backlog_.empty()) {
+    return;
+  }
+  reloaded_at_ = 0;
   pair_ = std::make_unique<Pair>(
       CoreParts{host_, folder_, timeline_, journal_, intake_, keeper_, saver_, *machine_, plan_,
-                [this] { drain(); }, [this](Duration by) { shift_timers(by); }},
+                [this](Duration timeout) { return catch_up(timeout); },
+                [this](Duration by) { shift_timers(by); }},
       publisher_, *switchboard_);
-}
-
-// Before the journal hears of the plan.
-void Core::keep_plugins() {
-  if (plugin_copies_.keep(*plan_, saver_.snapshots())) {
-    saver_.request();
-  }
 }
 
 void Core::configure() {
@@ -127,19 +139,21 @@ void Core::reload(std::shared_ptr<const plan::Plan> plan) {
   if (pair_) {
     pair_->reload();
   }
-  keep_plugins();
+  plugin_copies_.keep(*plan_);
   machine_->offer(plan_);
   table_watch_.configure({});  // No rows may reach the plan that they were not read for.
   intake_.reload(*plan_);
+  reloaded_at_ = is_serving() ? journal_.next() : 0;
+  has_new_plan_ = true;
   table_watch_.configure(*plan_);
   host_.wake(Worker::kStore);
+  host_.wake(Worker::kEngine);
   configure();
-  drain();
+  catch_up(kCatchUpWithin);
   publisher_.configure(plan_);
-  if (plan_->state.journal == 0) {
-    saver_.request();  // Nothing else would tell a recovery of this reload.
-  }
-  host_.log(Severity::kInfo, "reloaded the configuration");
+  host_.log(Severity::kInfo, is_reloaded() ? "reloaded the configuration"
+                                           : "reloaded the configuration; the pipelines take it "
+                                             "after the input that waits");
 }
 
 void Core::when_subscribed(std::function<void()> done) {
@@ -150,7 +164,7 @@ void Core::when_subscribed(std::function<void()> done) {
 
 // Returns when to call again.
 Time Core::release_waiters() {
-  if (publisher_.settled() || timeline_.steady() >= waiters_leave_at_) {
+  if ((is_reloaded() && publisher_.settled()) || timeline_.steady() >= waiters_leave_at_) {
     waiters_leave_at_ = kNever;
     for (const std::function<void()>& done : std::exchange(waiters_, {})) {
       done();
@@ -159,12 +173,18 @@ Time Core::release_waiters() {
   return waiters_leave_at_;
 }
 
-Result<std::size_t> Core::command(const engine::Command& command) {
-  if (pair_ && !pair_->serving()) {
+Result<std::optional<std::size_t>> Core::command(const engine::Command& command) {
+  if (!is_serving()) {
     return Error{"this node is not the active one; give the command there"};
   }
-  apply(CommandInput::of(command));
-  return machine_->command_outcome();
+  if (!apply(CommandInput::of(command))) {
+    return std::optional<std::size_t>();
+  }
+  const Result<std::size_t>& outcome = machine_->command_outcome();
+  if (!outcome) {
+    return outcome.error();
+  }
+  return std::optional(*outcome);
 }
 
 void Core::request_snapshot(Saver::Done done) {
@@ -180,10 +200,13 @@ void Core::hand_over(const failover::Node::Done& done) {
   }
 }
 
-void Core::apply(const Input& input) {
-  intake_.submit(input);
-  drain();
+bool Core::apply(const Input& input) {
+  const Receipt receipt = intake_.submit(input);
+  return receipt.outcome != Receipt::Outcome::kShut &&
+         applier_.catch_up(receipt.position + 1, kCatchUpWithin);
 }
+
+bool Core::catch_up(Duration timeout) { return applier_.catch_up(journal_.next(), timeout); }
 
 Duration Core::step(Worker worker) {
   switch (worker) {
@@ -198,36 +221,54 @@ Duration Core::step(Worker worker) {
 }
 
 Duration Core::step_engine() {
-  drain();
+  const Duration backlog_wait = applier_.step();
+  const Time plugins_due = is_reloaded() ? follow_plugins() : kNever;
+  // A standby's ticks and samples are those of the active node.
+  const Time input_due = is_serving() ? keep_time(backlog_wait != kNever) : kNever;
+  const Duration pair_wait = switchboard_ ? step_pair() : kNever;
+  const Time snapshot_due = saver_.step();
+  const Time due = std::min({input_due, snapshot_due, release_waiters(), plugins_due});
+  return std::min({wait_until(due, timeline_.steady()), pair_wait, backlog_wait});
+}
+
+// Once the engine has the plan. Returns when to call again.
+Time Core::follow_plugins() {
+  // The snapshots so far are of the plan before. Without a journal, nothing else tells of this one.
+  if (std::exchange(has_new_plan_, false) &&
+      (plugin_copies_.release_unused(*plan_, saver_.snapshots()) || plan_->state.journal == 0)) {
+    saver_.request();
+  }
+  plugin_copies_.prune(saver_.snapshots());
   if (auto swapped = plugin_watch_.step(*plan_, machine_->engine(), timeline_.steady())) {
     reload(std::move(swapped));
   }
-  // A standby's ticks and samples are those of the active node.
-  const Time input_due = !pair_ || pair_->serving() ? keep_time() : kNever;
-  const Duration pair_wait = pair_ ? step_pair() : kNever;
-  const Time snapshot_due = saver_.step();
-  plugin_copies_.prune(saver_.snapshots());
-  const Time due =
-      std::min({input_due, snapshot_due, release_waiters(), plugin_watch_.due(*plan_)});
-  return std::min(wait_until(due, timeline_.steady()), pair_wait);
+  return plugin_watch_.due(*plan_);
 }
 
 Duration Core::step_pair() {
+  if (!pair_) {
+    form_pair();
+    return pair_ ? 0 : kNever;
+  }
   const bool was_serving = pair_->serving();
   const Duration wait = pair_->step();
   if (!was_serving && pair_->serving()) {
     table_watch_.read_again();  // What it handed on meanwhile was ignored.
     host_.wake(Worker::kStore);
+  } else if (was_serving && !pair_->serving()) {
+    reloaded_at_ = 0;  // Its positions are now the other node's.
   }
   return wait;
 }
 
-// Returns when to call again.
-Time Core::keep_time() {
-  const auto tick_due = [&] { return std::max(machine_->engine().next_due(), next_tick_); };
+// Returns when to call again. An engine that is behind needs no ticks, as each input moves it on.
+Time Core::keep_time(bool is_behind) {
+  const auto tick_due = [&] {
+    return is_behind ? kNever : std::max(machine_->engine().next_due(), next_tick_);
+  };
   if (const Time now = timeline_.steady(); now >= tick_due()) {
     next_tick_ = now + kShortestTickGap;
-    apply(TickInput{});
+    applier_.step(intake_.submit(TickInput{}).position + 1);
   }
   if (const Time now = timeline_.steady(); now >= next_pulse_) {
     next_pulse_ += kHealthEvery * (1 + ((now - next_pulse_) / kHealthEvery));
@@ -246,41 +287,36 @@ void Core::shift_timers(Duration by) {
   host_.wake(Worker::kStore);
 }
 
-void Core::drain() {
-  intake_.take(batch_);
-  if (batch_.size() == 0) {
-    return;
+void Core::on_applied(const store::JournalRecord& record) {
+  if (pair_) {
+    pair_->applied(record);
   }
-  const Time began = timeline_.steady();
-  const store::Position first = machine_->position();
-  const auto outputs = [&] { return machine_->counts().results + machine_->counts().notices; };
-  const std::uint64_t outputs_before = outputs();
-  batch_.for_each([&](const store::JournalRecord& record) {
-    machine_->apply(record);
-    if (pair_) {
-      pair_->applied(record);
-    }
-  });
-  const Duration took = timeline_.steady() - began;
-  if (outputs() != outputs_before) {
-    host_.wake(Worker::kPublisher);
-  }
-  saver_.applied(machine_->position() - first, took);
+}
+
+void Core::on_slice(std::uint64_t inputs, Duration took) { saver_.applied(inputs, took); }
+
+void Core::on_inputs_lost(std::uint64_t inputs) {
+  host_.log(Severity::kError,
+            fmt::format("{} inputs that were waiting in the journal cannot be read, and are lost",
+                        inputs));
+  intake_.submit(ReannounceInput{});
+  saver_.request();
 }
 
 void Core::take_pulse() {
   const Stamp now = intake_.now();
   const Stamp last = machine_->now();
   if (reads_health(*plan_)) {
-    apply(HealthInput{health_json(status())});
+    intake_.submit(HealthInput{health_json(status())});
   } else if (now.wall - now.steady != last.wall - last.steady) {
-    apply(TickInput{});  // Else a restart would take the step for time away.
+    intake_.submit(TickInput{});  // Else a restart would take the step for time away.
   }
   report_trouble();
 }
 
 void Core::report_trouble() {
-  const Reported now{intake_.overloads(), machine_->outbox().total(), saver_.missed()};
+  const Reported now{intake_.overloads(), intake_.is_pausing(), machine_->outbox().total(),
+                     saver_.missed()};
   const Reported before = std::exchange(reported_, now);
   const auto dropped = [&](std::uint64_t count, std::string_view what) {
     if (count > 0) {
@@ -288,7 +324,13 @@ void Core::report_trouble() {
     }
   };
   dropped(now.overloads - before.overloads,
-          "messages as overload: they arrive faster than the pipelines take them");
+          "messages as overload: they arrive faster than the pipelines take them, and at QoS 0, "
+          "which no broker keeps");
+  if (now.input_paused != before.input_paused) {
+    host_.log(now.input_paused ? Severity::kWarning : Severity::kInfo,
+              now.input_paused ? "the pipelines are far behind, so input waits at its brokers"
+                               : "input no longer waits at its brokers");
+  }
   dropped(now.outputs.evicted - before.outputs.evicted,
           "outputs as queue_full: more are waiting for a broker than limits.queue holds");
   dropped(now.outputs.expired - before.outputs.expired,
@@ -304,10 +346,10 @@ void Core::report_trouble() {
 }
 
 Status Core::stop() {
-  drain();
+  catch_up(kCatchUpWithin / 2);
   publisher_.step();
   publisher_.close();
-  drain();
+  catch_up(kCatchUpWithin / 2);
   if (pair_) {
     pair_->stop();
   }
@@ -320,8 +362,24 @@ Status Core::stop() {
   if (saver_.failing()) {
     return Error{"the last snapshot could not be saved: " + keeper_.problem()};
   }
+  if (const Status saved = backlog_.save_unjournalled(); !saved) {
+    return Error{"the input that waits could not be saved: " + saved.error().message};
+  }
   keeper_.seal();
   return {};
+}
+
+void Core::abandon(const std::function<void()>& end_process) {
+  const auto no_input = intake_.hold();
+  journal_.sync();
+  if (keeper_.journal_is_whole()) {
+    keeper_.seal();
+    end_process();
+  }
+}
+
+Duration Core::backlog_age() const {
+  return backlog_.empty() ? 0 : timeline_.steady() - backlog_.front_time();
 }
 
 DaemonStatus Core::status() {
@@ -331,7 +389,9 @@ DaemonStatus Core::status() {
           .uptime = now.steady - started_,
           .ready = ready(),
           .brokers = publisher_.status(),
-          .backlog_bytes = intake_.backlog(),
+          .backlog_bytes = backlog_.bytes(),
+          .backlog_age = backlog_age(),
+          .input_paused = intake_.is_pausing(),
           .overloads = intake_.overloads(),
           .redeliveries = machine_->counts().redeliveries,
           .commands_done = machine_->counts().commands_done,

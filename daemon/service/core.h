@@ -2,8 +2,8 @@
 // this very code on one thread.
 //
 //   broker -> Link -> Intake -> journal
-//                       '-> Machine (engine) -> outbox -> Publisher -> Link -> broker
-//                              '-> Saver -> Keeper -> snapshots
+//                       '-> Backlog -> Machine (engine) -> outbox -> Publisher -> Link -> broker
+//                                         '-> Saver -> Keeper -> snapshots
 //
 // The three workers may step at the same time, each on one thread.
 #pragma once
@@ -18,6 +18,8 @@
 #include <vector>
 
 #include "base/result.h"
+#include "service/applier.h"
+#include "service/backlog.h"
 #include "service/host.h"
 #include "service/intake.h"
 #include "service/keeper.h"
@@ -36,7 +38,7 @@
 
 namespace weir::service {
 
-class Core {
+class Core final : private Applier::Listener {
  public:
   static constexpr Duration kHealthEvery = 10 * kSecond;
   static constexpr Duration kSubscribeWithin = 10 * kSecond;
@@ -51,22 +53,29 @@ class Core {
   // it; kNever for as long as it likes. Each worker steps once at the start.
   Duration step(Worker worker);
 
-  // Once no worker steps any more: disconnects, and saves a snapshot that leaves no tail.
+  // Once no worker steps any more: disconnects, and saves a snapshot. Input that cannot be applied
+  // within a second stays in the journal for the next start.
   Status stop();
+  // From any thread, when a stop takes too long. If the journal holds everything, this takes no
+  // more input and calls `end_process`; else it does nothing.
+  void abandon(const std::function<void()>& end_process);
 
   // The rest is for the engine's thread, between two steps.
 
-  // Journals the input and applies it, after those that were waiting.
-  void apply(const Input& input);
+  // Journals the input. Returns whether it has been applied too, which takes at most a second; else
+  // it waits its turn behind the backlog. The same goes for `reload` and `command`.
+  bool apply(const Input& input);
   // Fails if the plan differs in what only a restart can change.
   Status may_reload(const plan::Plan& plan) const;
   // Swaps pipelines, brokers, subscriptions and settings between two inputs.
   void reload(std::shared_ptr<const plan::Plan> plan);
-  // Calls `done` once each broker has answered for its subscriptions or is down, or after
-  // kSubscribeWithin.
+  // Whether the engine has come as far as the last reload.
+  bool is_reloaded() const { return machine_->position() >= reloaded_at_; }
+  // Calls `done` once that is so and each broker has answered for its subscriptions or is down, or
+  // after kSubscribeWithin.
   void when_subscribed(std::function<void()> done);
-  // Journals and applies it. The result is that of Engine::command.
-  Result<std::size_t> command(const engine::Command& command);
+  // The result is that of Engine::command, or nothing while the command waits.
+  Result<std::optional<std::size_t>> command(const engine::Command& command);
   void request_snapshot(Saver::Done done = nullptr);
   // Swaps the roles of a failover pair.
   void hand_over(const failover::Node::Done& done);
@@ -78,6 +87,8 @@ class Core {
   const plan::Plan& plan() const { return *plan_; }
   const Machine& machine() const { return *machine_; }
   bool ready() const { return publisher_.ready(); }
+  // How far the engine is behind.
+  Duration backlog_age() const;
   // Visits every key.
   DaemonStatus status();
 
@@ -85,6 +96,7 @@ class Core {
   // What the log has been told so far.
   struct Reported {
     std::uint64_t overloads = 0;
+    bool input_paused = false;
     store::Outbox::Counts outputs;
     MissedLimits missed;
   };
@@ -94,13 +106,17 @@ class Core {
 
   void start(const Recovery& recovery);
   void form_pair();
-  void keep_plugins();
   void configure();
   Duration step_engine();
   Duration step_pair();
-  Time keep_time();
+  Time follow_plugins();
+  Time keep_time(bool is_behind);
   void shift_timers(Duration by);
-  void drain();
+  bool catch_up(Duration timeout);
+  bool is_serving() const { return !switchboard_ || (pair_ && pair_->serving()); }
+  void on_applied(const store::JournalRecord& record) override;
+  void on_slice(std::uint64_t inputs, Duration took) override;
+  void on_inputs_lost(std::uint64_t inputs) override;
   Time release_waiters();
   void take_pulse();
   void report_trouble();
@@ -111,17 +127,20 @@ class Core {
   std::unique_ptr<Machine> machine_;
   Timeline timeline_;
   store::Journal journal_;
+  Backlog backlog_;
   Intake intake_;
+  Applier applier_;
   Keeper keeper_;
   Saver saver_;
   PluginCopies plugin_copies_;
   PluginWatch plugin_watch_;
   TableWatch table_watch_;
-  std::unique_ptr<Switchboard> switchboard_;  // Null without `failover`, as is `pair_`.
+  std::unique_ptr<Switchboard> switchboard_;  // Null without `failover`.
   Publisher publisher_;                       // After all that its links call until they are gone.
-  std::unique_ptr<Pair> pair_;
+  std::unique_ptr<Pair> pair_;  // Likewise, and until the last run's input has been applied.
 
-  Batch batch_;
+  store::Position reloaded_at_ = 0;
+  bool has_new_plan_ = true;
   Time started_;
   Time next_pulse_;
   Time next_tick_;

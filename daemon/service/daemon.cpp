@@ -7,7 +7,9 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <fstream>
+#include <future>
 #include <mutex>
 #include <random>
 #include <thread>
@@ -17,6 +19,7 @@
 #include "base/pace.h"
 #include "os/bell.h"
 #include "os/clocks.h"
+#include "os/stall_detector.h"
 #include "service/core.h"
 #include "service/log.h"
 #include "service/notify.h"
@@ -29,6 +32,9 @@ using Microseconds = std::chrono::microseconds;
 // Waking the engine for each message costs half as much again as receiving it. So under a steady
 // stream it naps and takes them in batches, and otherwise it answers each at once.
 constexpr Duration kEngineNap = 2 * kMillisecond;
+
+// One input or snapshot can take longer than a stop may.
+constexpr Duration kStopWithin = 4 * kSecond;
 
 class PahoTransport final : public Transport {
  public:
@@ -84,9 +90,18 @@ class Daemon::Runtime final : public Host {
   }
 
   Status stop() {
-    join();
-    run_posted();
-    return core_->stop();
+    std::future<Status> stopped = std::async(std::launch::async, [this] {
+      join();
+      run_posted();
+      return core_->stop();
+    });
+    if (stopped.wait_for(Microseconds(kStopWithin)) == std::future_status::timeout) {
+      core_->abandon([] {
+        write_log(Severity::kInfo, "stopped in the middle of its work, which the journal holds");
+        std::_Exit(EXIT_SUCCESS);
+      });
+    }
+    return stopped.get();
   }
 
   Time monotonic() override { return os::monotonic_now(); }
@@ -96,6 +111,7 @@ class Daemon::Runtime final : public Host {
     std::random_device device;
     return std::uniform_int_distribution<std::uint64_t>()(device);
   }
+  Duration take_stall() override { return stalls_.take(); }
   void wake(Worker worker) override { bell(worker).ring(); }
   void log(Severity severity, std::string_view line) override { write_log(severity, line); }
   std::unique_ptr<Transport> connect(const plan::Broker& broker, mqtt::Session session,
@@ -159,6 +175,7 @@ class Daemon::Runtime final : public Host {
   }
 
   const std::string boot_id_ = read_boot_id();
+  os::StallDetector stalls_;
   std::array<os::Bell, 3> bells_;
   std::atomic<bool> stopping_ = false;
   std::mutex posted_mutex_;

@@ -42,6 +42,8 @@ class Host : public Log {
   // Changes whenever the machine starts, and so whenever unsynced writes may have been lost.
   virtual std::string boot_id() = 0;
   virtual std::uint64_t random() = 0;
+  // For how long the process has been frozen since the last call.
+  virtual Duration take_stall() = 0;
 
   // Asks for that worker's step to run soon, or once more if it is running.
   virtual void wake(Worker worker) = 0;

@@ -31,6 +31,7 @@ auto fields_of(CommandInput& input) {
 }
 auto fields_of(CommandMessageInput& input) { return fields_of(input.message); }
 auto fields_of(TableInput& input) { return std::tie(input.name, input.rows); }
+auto fields_of(UnheardInput& input) { return std::tie(input.since); }
 
 void write_field(ByteWriter& writer, std::string_view field) { writer.text(field); }
 void write_field(ByteWriter& writer, bool field) { writer.flag(field); }

@@ -84,10 +84,15 @@ struct TableInput {
   std::string_view rows;
 };
 
+// No message could come in from this steady time until the input's own, so that was no silence.
+struct UnheardInput {
+  Time since = 0;
+};
+
 // The order is part of the stored format.
 using Input = std::variant<MessageInput, TickInput, ConnectionInput, NewSessionInput, StartInput,
                            ReloadInput, HealthInput, ReannounceInput, DeliveredInput, CommandInput,
-                           CommandMessageInput, TableInput>;
+                           CommandMessageInput, TableInput, UnheardInput>;
 
 // What a broker sent, of either kind; else null.
 MessageInput* message_in(Input& input);

@@ -1,5 +1,6 @@
 #include "service/intake.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "plan/table_rows.h"
@@ -8,100 +9,114 @@
 namespace weir::service {
 namespace {
 
-// Empties a buffer, and gives back what a burst made it take once the burst is over.
-void recycle(std::string& buffer) {
-  constexpr std::size_t kKeptCapacity = std::size_t{256} << 10;
-  if (buffer.capacity() > kKeptCapacity && buffer.size() < buffer.capacity() / 8) {
-    std::string().swap(buffer);
-  }
-  buffer.clear();
-}
+constexpr std::size_t kLargestIdleBody = std::size_t{256} << 10;
+// A write that takes longer has kept the senders waiting.
+constexpr Duration kSlowWrite = 250 * kMillisecond;
+// Shorter waits are those between two packets of one burst.
+constexpr Duration kShortestWait = kMillisecond;
+// At its limit the backlog opens and closes many times a second.
+constexpr Duration kPauseShownFor = 2 * kSecond;
 
 }  // namespace
 
-void Batch::add(const store::JournalRecord& record) {
-  ByteWriter writer(bytes_);
-  writer.u64(record.position);
-  writer.i64(record.stamp.steady);
-  writer.i64(record.stamp.wall);
-  writer.text(record.body);
-}
-
-void Batch::clear() { recycle(bytes_); }
-
-void Intake::submit(Input input, std::optional<Stamp> at) {
-  const std::scoped_lock lock(order_mutex_);
+Receipt Intake::submit(Input input, std::optional<Stamp> at) {
+  const std::scoped_lock lock(mutex_);
   if (mode_ == Mode::kShut) {
-    return;
+    return {Receipt::Outcome::kShut};
   }
-  if (auto* message = message_in(input)) {
-    if (backlog_ >= kBacklogLimit) {
-      ++overloads_;
-      return;
-    }
-    const std::uint64_t limit =
-        std::holds_alternative<MessageInput>(input) ? payload_limit_ : kLongestCommand;
-    if (message->payload.size() > limit) {
-      // One byte too many is enough for the machine to refuse it.
-      message->payload = message->payload.substr(0, static_cast<std::size_t>(limit) + 1);
-    }
+  MessageInput* const message = message_in(input);
+  const bool is_reading = std::holds_alternative<MessageInput>(input);
+  // A flood of readings takes no room from commands.
+  const bool unacknowledged = is_reading && message->packet_id == 0;
+  if (unacknowledged && !backlog_.has_room_for_unacknowledged()) {
+    ++overloads_;
+    return {Receipt::Outcome::kOverload};
   }
-  record(input, at ? *at : timeline_.stamp());
+  const std::uint64_t limit = is_reading ? payload_limit_ : kLongestCommand;
+  const bool is_too_large = message != nullptr && message->payload.size() > limit;
+  if (is_too_large) {
+    // One byte too many is enough for the machine to refuse it.
+    message->payload = message->payload.substr(0, static_cast<std::size_t>(limit) + 1);
+  }
+  const Receipt receipt =
+      at ? record(input, *at, unacknowledged) : record_now(input, unacknowledged);
+  return {is_too_large ? Receipt::Outcome::kTooLarge : receipt.outcome, receipt.position};
 }
 
-void Intake::record(const Input& input, Stamp stamp) {
+Receipt Intake::record_now(const Input& input, bool unacknowledged) {
+  const Stamp now = timeline_.stamp();
+  const Duration stalled = std::max(host_.take_stall(), std::exchange(held_by_disk_, 0));
+  const Time unheard_since = std::min(waiting_since_, now.steady - stalled);
+  if (now.steady - unheard_since >= kShortestWait) {
+    record(UnheardInput{unheard_since}, now);
+  }
+  const Receipt receipt = record(input, now, unacknowledged);
+  waiting_since_ = backlog_.flow() == mqtt::Flow::kOpen ? kNever : now.steady;
+  if (waiting_since_ != kNever) {
+    last_pause_ = host_.monotonic();
+  }
+  if (const Duration took = timeline_.steady() - now.steady; took >= kSlowWrite) {
+    held_by_disk_ = took;
+  }
+  return receipt;
+}
+
+Receipt Intake::record(const Input& input, Stamp stamp, bool unacknowledged) {
   // A mark only tells a later recovery of what has happened, so nobody waits for it.
   const bool is_mark = std::holds_alternative<DeliveredInput>(input);
-  recycle(body_);
+  if (body_.capacity() > kLargestIdleBody && body_.size() < body_.capacity() / 8) {
+    std::string().swap(body_);
+  }
+  body_.clear();
   encode_input(input, body_);
   const store::Journal::Appended appended = journal_.append(stamp, body_);
   if (sync_always_ && !is_mark) {
     journal_.sync(appended.position);
   }
-  enqueue({appended.position, stamp, body_}, !is_mark || mode_ == Mode::kRelayed);
+  if (backlog_.add({.record = {appended.position, stamp, body_},
+                    .journalled = appended.written,
+                    .unacknowledged = unacknowledged,
+                    .awaited = !is_mark || mode_ == Mode::kRelayed})) {
+    host_.wake(Worker::kEngine);
+  }
   if (appended.needs_care) {
     host_.wake(Worker::kStore);
   }
-}
-
-void Intake::enqueue(const store::JournalRecord& record, bool wake) {
-  std::unique_lock lock(queue_mutex_);
-  queue_.add(record);
-  backlog_.store(queue_.size(), std::memory_order_relaxed);
-  if (wake && !std::exchange(engine_woken_, true)) {
-    lock.unlock();
-    host_.wake(Worker::kEngine);
-  }
+  return {appended.written ? Receipt::Outcome::kJournalled : Receipt::Outcome::kInMemory,
+          appended.position};
 }
 
 void Intake::configure(const plan::Plan& plan) {
-  const std::scoped_lock lock(order_mutex_);
+  const std::scoped_lock lock(mutex_);
   adopt_limits(plan);
 }
 
 void Intake::reload(const plan::Plan& plan) {
-  const std::scoped_lock lock(order_mutex_);
+  const std::scoped_lock lock(mutex_);
   adopt_limits(plan);
   if (mode_ != Mode::kShut) {
-    record(ReloadInput{plan.expanded}, timeline_.stamp());
+    record_now(ReloadInput{plan.expanded});
     record_tables(plan);
   }
 }
 
 void Intake::set_mode(Mode mode) {
-  const std::scoped_lock lock(order_mutex_);
+  const std::scoped_lock lock(mutex_);
   mode_ = mode;
+  // These were of another timeline.
+  host_.take_stall();
+  waiting_since_ = kNever;
 }
 
 void Intake::submit_tables(const plan::Plan& plan) {
-  const std::scoped_lock lock(order_mutex_);
+  const std::scoped_lock lock(mutex_);
   record_tables(plan);
 }
 
 void Intake::record_tables(const plan::Plan& plan) {
   for (const plan::Table& table : plan.tables) {
     if (table.kind != plan::Table::Kind::kRows && table.rows) {
-      record(TableInput{table.name, table.rows->bytes()}, timeline_.stamp());
+      record_now(TableInput{table.name, table.rows->bytes()});
     }
   }
 }
@@ -110,19 +125,17 @@ void Intake::adopt_limits(const plan::Plan& plan) {
   payload_limit_ = plan.limits.payload;
   sync_always_ = plan.state.sync == 0;
   journal_.set_limit(plan.state.journal);
+  // The other half is for the input that has been applied, and waits for a snapshot.
+  backlog_.set_limit(plan.state.journal > 0 ? plan.state.journal / 2 : Backlog::kMemoryLimit);
+}
+
+bool Intake::is_pausing() const {
+  return flow() != mqtt::Flow::kOpen || host_.monotonic() < last_pause_ + kPauseShownFor;
 }
 
 Stamp Intake::now() {
-  const std::scoped_lock lock(order_mutex_);
+  const std::scoped_lock lock(mutex_);
   return timeline_.stamp();
-}
-
-void Intake::take(Batch& batch) {
-  batch.clear();
-  const std::scoped_lock lock(queue_mutex_);
-  std::swap(batch, queue_);
-  backlog_.store(0, std::memory_order_relaxed);
-  engine_woken_ = false;
 }
 
 }  // namespace weir::service

@@ -1,16 +1,19 @@
-// The one door for inputs. It stamps each, appends it to the journal and queues it for the engine,
+// The one door for inputs. It stamps each, appends it to the journal and adds it to the backlog,
 // all in one order, and never waits for the engine. Any thread may submit.
+//
+// It also keeps account of the time in which a message could not have come in: while the senders
+// were made to wait, the process was frozen, or a write held the door. An UnheardInput tells the
+// engine, which counts no silence then.
 #pragma once
 
 #include <atomic>
-#include <cstddef>
 #include <cstdint>
 #include <mutex>
 #include <optional>
 #include <string>
 
-#include "base/bytes.h"
 #include "plan/plan.h"
+#include "service/backlog.h"
 #include "service/host.h"
 #include "service/input.h"
 #include "service/timeline.h"
@@ -18,41 +21,36 @@
 
 namespace weir::service {
 
-// Inputs in order, packed into one buffer that is used again and again.
-class Batch {
- public:
-  void add(const store::JournalRecord& record);
-  void clear();
-  std::size_t size() const { return bytes_.size(); }
+// What became of an input.
+struct Receipt {
+  enum class Outcome : std::uint8_t {
+    kJournalled,  // It survives the end of the process; with `sync: always`, a power cut.
+    kInMemory,    // It will be applied, but the journal is off or failing.
+    kTooLarge,    // It will be counted as `too_large`, and nothing more.
+    kOverload,    // Not taken: the backlog has no room for it. Never for one with a packet id.
+    kShut,        // Not taken: this node is not the active one.
+  };
 
-  template <typename Visit>
-  void for_each(const Visit& visit) const {
-    for (ByteReader reader(bytes_); !reader.at_end();) {
-      visit(store::JournalRecord{reader.u64(), {reader.i64(), reader.i64()}, reader.text()});
-    }
-  }
-
- private:
-  std::string bytes_;
+  Outcome outcome = Outcome::kShut;
+  store::Position position = 0;  // If it was taken.
 };
 
 class Intake {
  public:
-  // With this much waiting for the engine, further messages are dropped as `overload`.
-  static constexpr std::size_t kBacklogLimit = std::size_t{16} << 20;
-
   enum class Mode : std::uint8_t {
     kOpen,
     kRelayed,  // A standby awaits every input, so delivery marks wake the engine too.
     kShut,     // The journal is another node's: whatever is submitted is ignored.
   };
 
-  Intake(Host& host, Timeline& timeline, store::Journal& journal)
-      : host_(host), timeline_(timeline), journal_(journal) {}
+  Intake(Host& host, Timeline& timeline, store::Journal& journal, Backlog& backlog)
+      : host_(host), timeline_(timeline), journal_(journal), backlog_(backlog) {}
 
-  // When it returns, the input survives the end of the process; with `sync: always`, a power cut.
   // `at` stands in for the present.
-  void submit(Input input, std::optional<Stamp> at = std::nullopt);
+  Receipt submit(Input input, std::optional<Stamp> at = std::nullopt);
+  // Whoever can make its senders wait asks this before taking a message from them.
+  mqtt::Flow flow() const { return backlog_.flow(); }
+
   // Applies the plan's limits to what follows.
   void configure(const plan::Plan& plan);
   // Does the same, and submits a ReloadInput and the tables, with no message in between.
@@ -60,36 +58,34 @@ class Intake {
   // Submits the rows that were read with the plan.
   void submit_tables(const plan::Plan& plan);
   void set_mode(Mode mode);
+  // Whoever submits waits until the lock is gone, and so acknowledges nothing.
+  [[nodiscard]] std::unique_lock<std::mutex> hold() { return std::unique_lock(mutex_); }
   Stamp now();
 
-  // Swaps what is waiting with `batch`, which is cleared first.
-  void take(Batch& batch);
-
-  std::size_t backlog() const { return backlog_; }
+  // Whether senders have had to wait within the last few seconds.
+  bool is_pausing() const;
   std::uint64_t overloads() const { return overloads_; }
 
  private:
   void adopt_limits(const plan::Plan& plan);
   void record_tables(const plan::Plan& plan);
-  void record(const Input& input, Stamp stamp);
-  void enqueue(const store::JournalRecord& record, bool wake);
+  Receipt record_now(const Input& input, bool unacknowledged = false);
+  Receipt record(const Input& input, Stamp stamp, bool unacknowledged = false);
 
   Host& host_;
   Timeline& timeline_;
   store::Journal& journal_;
+  Backlog& backlog_;
+  std::atomic<std::uint64_t> overloads_ = 0;
+  std::atomic<Time> last_pause_ = kFirstTime;  // Monotonic.
 
-  std::mutex order_mutex_;  // Held while the disk works, so `take` does without it.
+  std::mutex mutex_;  // Guards the rest, and is held while the disk works.
   std::string body_;
   std::uint64_t payload_limit_ = 0;
   bool sync_always_ = false;
   Mode mode_ = Mode::kOpen;
-
-  std::mutex queue_mutex_;
-  Batch queue_;
-  bool engine_woken_ = false;
-
-  std::atomic<std::size_t> backlog_ = 0;
-  std::atomic<std::uint64_t> overloads_ = 0;
+  Time waiting_since_ = kNever;  // Steady; the last input, if senders had to wait after it.
+  Duration held_by_disk_ = 0;
 };
 
 }  // namespace weir::service

@@ -46,6 +46,8 @@ class Keeper {
 
   // Whether only a snapshot stands between the disk and its health.
   bool wants_snapshot() const { return wants_snapshot_; }
+  // Whether the last snapshot and the journal together hold every input.
+  bool journal_is_whole() const;
   // Empty while all is well.
   std::string problem() const;
 
@@ -54,7 +56,6 @@ class Keeper {
   void retry(Time now);
   void trim();
   void review();
-  bool journal_is_whole() const;
   void vouch();
   void report(const std::string& cause);
 

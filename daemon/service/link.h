@@ -67,6 +67,7 @@ class Link final : private mqtt::Listener {
   void on_subscribed() override;
   void on_refused(std::string_view filter, std::string_view cause) override;
   void on_lost(std::string_view cause) override;
+  mqtt::Flow flow() const override { return wiring_.intake.flow(); }
   void on_message(const mqtt::Incoming& message) override;
   void on_delivery(std::uint64_t token, mqtt::Delivery outcome, std::string_view cause) override;
 

@@ -55,7 +55,8 @@ bool Machine::apply(const store::JournalRecord& record, bool after_gap) {
     const std::optional<Stamp> last = started() ? std::optional(now_) : std::nullopt;
     begin(record);
     if (after_gap && last) {
-      pass_unheard(*last);
+      // The lost inputs may have been readings, or a restart, so their time was no silence.
+      engine_->pass_unheard(last->steady, now_);
     }
     std::visit([this](const auto& each) { handle(each); }, *input);
   } else {
@@ -84,20 +85,6 @@ void Machine::begin(const store::JournalRecord& record) {
   now_ = {std::max(record.stamp.steady, now_.steady), record.stamp.wall};
 }
 
-// The lost inputs may have been readings, or a restart, so their time was no device's silence.
-void Machine::pass_unheard(Stamp since) {
-  std::vector<std::size_t> connected;
-  for (std::size_t broker = 0; broker < engine_->plan().brokers.size(); ++broker) {
-    if (engine_->is_connected(broker)) {
-      connected.push_back(broker);
-      engine_->set_connected(since, broker, false);
-    }
-  }
-  for (const std::size_t broker : connected) {
-    engine_->set_connected(now_, broker, true);
-  }
-}
-
 void Machine::handle(const MessageInput& input) {
   if (!admit(input)) {
     ++counts_.redeliveries;
@@ -110,6 +97,8 @@ void Machine::handle(const MessageInput& input) {
 }
 
 void Machine::handle(const TickInput& /*input*/) { engine_->tick(now_); }
+
+void Machine::handle(const UnheardInput& input) { engine_->pass_unheard(input.since, now_); }
 
 void Machine::handle(const ConnectionInput& input) {
   if (const std::optional<std::size_t> broker = broker_index(input.broker)) {

@@ -59,6 +59,8 @@ class Machine final : private engine::Sink {
 
   // False, and logged, if the input could not be used. `after_gap` if those before it are lost.
   bool apply(const store::JournalRecord& record, bool after_gap = false);
+  // Whether an input with this stamp can be applied.
+  static bool is_plausible(Stamp stamp);
   // Passes over an input, and over its redeliveries.
   void skip(const store::JournalRecord& record);
 
@@ -106,10 +108,9 @@ class Machine final : private engine::Sink {
   void handle(const CommandInput& input);
   void handle(const CommandMessageInput& input);
   void handle(const TableInput& input);
+  void handle(const UnheardInput& input);
 
-  static bool is_plausible(Stamp stamp);
   void begin(const store::JournalRecord& record);
-  void pass_unheard(Stamp since);
   Result<std::size_t> obey(const engine::Command& command);
   bool admit(const MessageInput& message);
   bool restore_engine(const store::Rows& rows, std::shared_ptr<const plan::Plan> plan);

@@ -15,9 +15,7 @@ Pair::Pair(CoreParts core, Publisher& publisher, Switchboard& switchboard)
       node_(*this, switchboard.shadow(), settings_, core_.folder.own_id(),
             understudy_.saved_lineage(), failover::manifest_of(*core_.plan),
             core_.host.monotonic()) {
-  core_.intake.set_mode(Intake::Mode::kShut);
   core_.machine.outbox().set_gate({.before = 0});
-  publisher_.confine(Publisher::Reach::kNone);
   switchboard_.configure(*core_.plan);
 }
 
@@ -114,7 +112,9 @@ bool Pair::change_duty(Time now) {
   }
   if (node_.serving()) {
     core_.intake.set_mode(Intake::Mode::kShut);
-    core_.drain();
+    if (!core_.catch_up(0)) {
+      return false;
+    }
     switchboard_.set_serving(false);
     node_.end_serving();
     marks_.clear();

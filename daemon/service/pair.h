@@ -16,7 +16,7 @@ namespace weir::service {
 
 class Pair final : private failover::Surroundings {
  public:
-  // Before any worker has stepped. From here on, the core takes and sends nothing unless it serves.
+  // The intake is shut and the publisher confined. They stay so unless the node serves.
   Pair(CoreParts core, Publisher& publisher, Switchboard& switchboard);
 
   // Returns how long it may sleep.

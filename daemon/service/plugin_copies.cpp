@@ -53,20 +53,18 @@ PluginCopies::PluginCopies(const store::Folder& folder, Log& log) : folder_(fold
     for (const store::FileInfo& file : *listed) {
       if (file.name.starts_with(plugin::kCopyPrefix) ||
           file.name.starts_with(plugin::kModelCopyPrefix)) {
-        copies_[file.name] = 0;
+        copies_[file.name] = {};
       }
     }
   }
 }
 
-bool PluginCopies::keep(const plan::Plan& plan, std::uint64_t snapshots) {
-  std::set<std::string> in_use;
+void PluginCopies::keep(const plan::Plan& plan) {
   for (const Original& each : originals_of(plan)) {
     const std::string& name = each.copy_name;
-    const bool is_kept = copies_.contains(name) && !copies_[name];
+    const bool is_kept = copies_.contains(name) && copies_[name].is_checked;
     if (const Status saved = is_kept ? Status() : save_copy(each, folder_)) {
-      in_use.insert(name);
-      copies_[name].reset();
+      copies_[name] = {.is_checked = true};
     } else {
       log_.log(Severity::kWarning,
                fmt::format("the state folder has no copy of the {}, so a recovery will use "
@@ -74,21 +72,27 @@ bool PluginCopies::keep(const plan::Plan& plan, std::uint64_t snapshots) {
                            each.title, saved.error().message));
     }
   }
+}
+
+bool PluginCopies::release_unused(const plan::Plan& plan, std::uint64_t snapshots) {
+  std::set<std::string> in_use;
+  for (const Original& each : originals_of(plan)) {
+    in_use.insert(each.copy_name);
+  }
   bool released = false;
-  for (auto& [name, unused_since] : copies_) {
-    if (!unused_since && !in_use.contains(name)) {
-      unused_since = snapshots;
+  for (auto& [name, copy] : copies_) {
+    if (!copy.unused_since && !in_use.contains(name)) {
+      copy = {.unused_since = snapshots};
       released = true;
     }
   }
-  prune(snapshots);
   return released;
 }
 
 void PluginCopies::prune(std::uint64_t snapshots) {
   std::erase_if(copies_, [&](const auto& copy) {
-    return copy.second && snapshots >= *copy.second + kSnapshotsToOutlive &&
-           folder_.erase(copy.first);
+    const std::optional<std::uint64_t> since = copy.second.unused_since;
+    return since && snapshots >= *since + kSnapshotsToOutlive && folder_.erase(copy.first);
   });
 }
 

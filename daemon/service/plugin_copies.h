@@ -17,17 +17,22 @@ class PluginCopies {
  public:
   PluginCopies(const store::Folder& folder, Log& log);
 
-  // Before the journal hears of `plan`. `snapshots` counts those saved in this run. Returns whether
-  // a copy has gone out of use, and so waits for a snapshot.
-  bool keep(const plan::Plan& plan, std::uint64_t snapshots);
+  // Before the journal hears of `plan`.
+  void keep(const plan::Plan& plan);
+  // Once the engine runs `plan`. `snapshots` counts those saved in this run. Returns whether a copy
+  // has gone out of use, and so waits for a snapshot.
+  bool release_unused(const plan::Plan& plan, std::uint64_t snapshots);
   // Erases the copies that the snapshots have left behind.
   void prune(std::uint64_t snapshots);
 
  private:
   const store::Folder& folder_;
   Log& log_;
-  // By file name: how many snapshots there had been when it went out of use.
-  std::map<std::string, std::optional<std::uint64_t>> copies_;
+  struct Copy {
+    bool is_checked = false;                    // Against its original, in this run.
+    std::optional<std::uint64_t> unused_since;  // How many snapshots there had been.
+  };
+  std::map<std::string, Copy> copies_;  // By file name.
 };
 
 }  // namespace weir::service

@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <optional>
+#include <utility>
 
 #include "base/text.h"
-#include "store/journal_reader.h"
 
 namespace weir::service {
 namespace {
@@ -42,29 +41,6 @@ Status restore_snapshot(const store::Folder& folder, Machine& machine, Log& log,
   return {};
 }
 
-Status replay_tail(const store::Folder& folder, Machine& machine, Log& log, Recovery& recovery) {
-  store::JournalReader reader(folder.files(), folder.path());
-  reader.seek(recovery.covered);
-  while (const std::optional<store::JournalRecord> record = reader.next()) {
-    ++recovery.inputs;
-    recovery.bytes += store::kRecordOverhead + record->body.size();
-    if (!machine.apply(*record, record->position != machine.position())) {
-      recovery.found_loss = true;
-    }
-  }
-  if (!reader.obstacle().empty()) {
-    return Error{fmt::format(
-        "the journal cannot be read, and is left as it is: {}; mend its permissions or the disk, "
-        "or move it away to start without it",
-        reader.obstacle())};
-  }
-  if (reader.found_loss()) {
-    log.log(Severity::kError, "part of the journal is missing or damaged; its input is lost");
-    recovery.found_loss = true;
-  }
-  return {};
-}
-
 }  // namespace
 
 Result<Recovery> recover(const store::Folder& folder, Machine& machine, Host& host) {
@@ -74,11 +50,12 @@ Result<Recovery> recover(const store::Folder& folder, Machine& machine, Host& ho
     return restored.error();
   }
   recovery.restore_time = host.monotonic() - began;
-  machine.set_replaying(true);
-  if (const Status replayed = replay_tail(folder, machine, host, recovery); !replayed) {
-    return replayed.error();
+  Result<JournalTail> tail = replay_tail(folder, recovery.covered, machine, host);
+  if (!tail) {
+    return tail.error();
   }
-  machine.set_replaying(false);
+  recovery.tail = std::move(*tail);
+  recovery.found_loss = recovery.found_loss || recovery.tail.found_loss;
   recovery.replay_time = host.monotonic() - began - recovery.restore_time;
   return recovery;
 }

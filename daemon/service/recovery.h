@@ -2,11 +2,10 @@
 // journal holds from there on.
 #pragma once
 
-#include <cstdint>
-
 #include "base/result.h"
 #include "base/time.h"
 #include "service/host.h"
+#include "service/journal_tail.h"
 #include "service/machine.h"
 #include "store/folder.h"
 
@@ -14,8 +13,7 @@ namespace weir::service {
 
 struct Recovery {
   store::Position covered = 0;  // By the snapshot.
-  std::uint64_t inputs = 0;     // Replayed after it,
-  std::uint64_t bytes = 0;      // and their size in the journal.
+  JournalTail tail;
   Duration restore_time = 0;
   Duration replay_time = 0;
   bool database_damaged = false;

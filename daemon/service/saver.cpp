@@ -29,7 +29,7 @@ Saver::Saver(const Timeline& timeline, Machine& machine, const store::Journal& j
       policy_(settings, timeline.steady()),
       last_began_(timeline.steady()) {
   policy_.restored(recovery.restore_time);
-  policy_.replayed(recovery.inputs, recovery.replay_time);
+  policy_.replayed(recovery.tail.replayed, recovery.replay_time);
 }
 
 void Saver::configure(const plan::State& settings) {

@@ -94,6 +94,8 @@ std::string health_json(const DaemonStatus& status) {
   write_count(json, "messages", status.engine.messages);
   write_count(json, "redeliveries", status.redeliveries);
   write_count(json, "backlog_bytes", status.backlog_bytes);
+  json.key("backlog_age").real(to_seconds(status.backlog_age));
+  json.key("input_paused").boolean(status.input_paused);
   write_count(json, "delivered", status.outputs.delivered);
   write_count(json, "queued", status.outputs.queued);
   write_count(json, "queued_bytes", status.outputs.bytes);

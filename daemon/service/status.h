@@ -50,6 +50,8 @@ struct DaemonStatus {
   bool ready = false;
   std::vector<BrokerStatus> brokers;
   std::uint64_t backlog_bytes = 0;  // Input waiting for the engine.
+  Duration backlog_age = 0;         // How far the engine is behind.
+  bool input_paused = false;        // More waits at the brokers.
   std::uint64_t overloads = 0;
   std::uint64_t redeliveries = 0;
   std::uint64_t commands_done = 0;

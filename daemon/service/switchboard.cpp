@@ -82,6 +82,7 @@ class Switchboard::Trunk final : public Transport, private mqtt::Listener {
     link_.on_lost(cause);
     give_up(cause);
   }
+  mqtt::Flow flow() const override { return link_.flow(); }
   void on_message(const mqtt::Incoming& message) override {
     if (board_.screen(message)) {
       link_.on_message(message);

@@ -121,7 +121,7 @@ void Understudy::take_over(const failover::Node::Takeover& takeover) {
   };
   const auto submit = [&](const Input& input, std::optional<Stamp> at) {
     core_.intake.submit(input, at);
-    core_.drain();
+    core_.catch_up(kNever);
   };
   core_.intake.set_mode(Intake::Mode::kRelayed);
 

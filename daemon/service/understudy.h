@@ -26,7 +26,7 @@ struct CoreParts {
   Saver& saver;
   Machine& machine;
   const std::shared_ptr<const plan::Plan>& plan;
-  std::function<void()> drain;
+  std::function<bool(Duration timeout)> catch_up;  // Says whether no input waits any more.
   std::function<void(Duration by)> shift_timers;
 };
 

@@ -93,7 +93,7 @@ Journal::Appended Journal::append(Stamp stamp, std::string_view body) {
   }
   const bool needs_care = !unsynced_since_ || segments_.back().first == position;
   unsynced_since_ = unsynced_since_.value_or(stamp.steady);
-  return {position, needs_care};
+  return {position, needs_care, true};
 }
 
 Status Journal::write(const JournalRecord& record) {
@@ -200,7 +200,7 @@ Position Journal::next() const {
 void Journal::trim(Position before, bool all) {
   const std::scoped_lock one_at_a_time(trim_mutex_);
   std::unique_lock lock(mutex_);
-  while (const std::optional<Segment> oldest = expendable(before, all)) {
+  while (const std::optional<Segment> oldest = expendable(std::min(before, pinned_.load()), all)) {
     lock.unlock();
     const Status removed = files_.remove(segment_path(state_folder_, oldest->first));
     lock.lock();

@@ -5,6 +5,7 @@
 // Any thread may call it, and an append never waits for another thread's sync.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -26,6 +27,7 @@ class Journal {
     Position position = 0;
     // The record is the first since a sync, began a segment, or failed.
     bool needs_care = false;
+    bool written = false;
   };
 
   struct Condition {
@@ -61,6 +63,8 @@ class Journal {
   // Removes the oldest segments, of those that lie wholly before `before`, until the journal fits
   // its limit or, with `all`, until none is left. One thread at a time.
   void trim(Position before, bool all = false);
+  // No `trim` removes the inputs from here on, which have yet to be applied.
+  void pin(Position first) { pinned_.store(first, std::memory_order_relaxed); }
 
   Condition condition() const;
   Wear wear() const;
@@ -79,6 +83,7 @@ class Journal {
   const std::string state_folder_;
   const Position covered_at_start_;
   Position next_at_start_;  // Segments from here on are leftovers.
+  std::atomic<Position> pinned_ = kNoPosition;
 
   std::mutex trim_mutex_;  // Taken before `mutex_`.
   std::mutex sync_mutex_;  // Taken before `mutex_`.

@@ -60,6 +60,21 @@ void append_record(std::string& out, const JournalRecord& record) {
   std::memcpy(&out[start], &checksum, kChecksumSize);
 }
 
+Status write_segment(FileSystem& files, const std::string& state_folder, Position first,
+                     std::string_view bytes) {
+  if (Status made = files.make_folder(journal_folder(state_folder)); !made) {
+    return made;
+  }
+  const Result<std::unique_ptr<File>> file = files.open(segment_path(state_folder, first));
+  if (!file) {
+    return file.error();
+  }
+  Status status = (*file)->truncate(0);
+  status = status ? (*file)->write(0, bytes) : status;
+  status = status ? (*file)->sync() : status;
+  return status ? files.sync_folder(journal_folder(state_folder)) : status;
+}
+
 SegmentParser::SegmentParser(std::string_view bytes, Position first) : position_(first) {
   if (bytes.starts_with(kSegmentHeader)) {
     bytes_ = bytes;

@@ -17,6 +17,8 @@ namespace weir::store {
 
 // Counts the inputs since the state folder was made.
 using Position = std::uint64_t;
+// Later than every position.
+inline constexpr Position kNoPosition = UINT64_MAX;
 
 struct JournalRecord {
   Position position = 0;
@@ -39,6 +41,9 @@ std::string segment_path(const std::string& state_folder, Position first);
 Result<std::vector<Segment>> list_segments(FileSystem& files, const std::string& state_folder);
 
 void append_record(std::string& out, const JournalRecord& record);
+// Writes a whole segment, durably.
+Status write_segment(FileSystem& files, const std::string& state_folder, Position first,
+                     std::string_view bytes);
 
 // Walks a segment's bytes up to the first record that is incomplete or damaged.
 class SegmentParser {

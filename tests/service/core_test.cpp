@@ -97,26 +97,6 @@ TEST_CASE_FIXTURE(Rig, "a busy broker is tried again, and a refused output block
   CHECK(status().outputs.refused == 1);
 }
 
-TEST_CASE_FIXTURE(Rig, "messages beyond the backlog's limit are counted as overload") {
-  start();
-  store::Journal journal(world.disk(), "/elsewhere", 0, 0, 0);
-  service::Timeline timeline(world, std::nullopt);
-  service::Intake intake(world, timeline, journal);
-  intake.configure(*plan_from(counting("state: {journal: false}")));
-  const std::string oversized(3 * plan::kMiB, 'x');
-  for (int count = 0; count < 20; ++count) {
-    intake.submit(service::MessageInput{"default", "in/a", oversized});
-  }
-  intake.submit(service::TickInput{});
-  CHECK(intake.overloads() == 4);  // Each is cut to just over the 1 MiB of limits.payload.
-  service::Batch batch;
-  intake.take(batch);
-  int taken = 0;
-  batch.for_each([&](const store::JournalRecord&) { ++taken; });
-  CHECK(taken == 17);
-  CHECK(intake.backlog() == 0);
-}
-
 TEST_CASE_FIXTURE(Rig, "an oversized payload is refused, and takes little of the journal") {
   start(counting("limits: {payload: 1KiB}"));
   send(std::string(100'000, '1'));

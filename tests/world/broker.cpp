@@ -56,7 +56,11 @@ bool Broker::act() {
   if (listener_ == nullptr || !online_) {
     return listener_ != nullptr && act_while_offline();
   }
-  const bool can_deliver = unacknowledged_ < std::min(queue_.size(), kReceiveMaximum);
+  const mqtt::Flow flow = listener_->flow();
+  const bool is_awaited = must_subscribe_ || !on_the_wire_.empty() || !unconfirmed_.empty();
+  const bool is_read =
+      flow == mqtt::Flow::kOpen || (flow == mqtt::Flow::kAnswersOnly && is_awaited);
+  const bool can_deliver = is_read && unacknowledged_ < std::min(queue_.size(), kReceiveMaximum);
   const bool can_read = !stalled_ && !on_the_wire_.empty();
   const bool can_answer = !stalled_ && !unconfirmed_.empty();
   if (!must_subscribe_ && !can_deliver && unacknowledged_ == 0 && !can_read && !can_answer) {

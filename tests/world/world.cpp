@@ -126,7 +126,10 @@ void World::run_for(Duration duration) {
   }
 }
 
-void World::stall(Duration duration) { advance(duration); }
+void World::stall(Duration duration) {
+  stalled_ += running() ? duration : 0;
+  advance(duration);
+}
 
 void World::keep_engine_busy(Duration duration) {
   const Duration end = elapsed_ + duration;

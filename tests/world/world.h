@@ -13,6 +13,7 @@
 #include <random>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "disk/disk.h"
@@ -79,6 +80,7 @@ class World final : public service::Host {
   Time wall() override { return elapsed_ + wall_offset_; }
   std::string boot_id() override { return std::to_string(boots_); }
   std::uint64_t random() override { return random_(); }
+  Duration take_stall() override { return std::exchange(stalled_, 0); }
   void wake(service::Worker worker) override;
   void log(service::Severity severity, std::string_view line) override;
   std::unique_ptr<service::Transport> connect(const plan::Broker& broker, mqtt::Session session,
@@ -94,6 +96,7 @@ class World final : public service::Host {
   std::map<std::string, Broker> brokers_;
   Duration elapsed_ = 0;
   Duration uptime_ = 0;
+  Duration stalled_ = 0;
   Duration booted_ = 0;
   Duration wall_offset_ = kDawn;
   int boots_ = 0;
