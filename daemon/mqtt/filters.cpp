@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 
+#include "base/filter_index.h"
 #include "base/topic.h"
 
 namespace weir::mqtt {
@@ -37,26 +39,31 @@ std::optional<std::string> merge_overlapping(std::string_view first, std::string
   return merged;
 }
 
-// Takes one filter that overlaps `next` out of `apart`, and widens `next` to cover it.
-bool absorb_one(std::vector<Subscription>& apart, Subscription& next) {
-  for (auto other = apart.begin(); other != apart.end(); ++other) {
-    if (std::optional<std::string> merged = merge_overlapping(other->filter, next.filter)) {
-      next = {std::move(*merged), std::max(other->qos, next.qos)};
-      apart.erase(other);
-      return true;
+// Takes the filters that overlap `next` out of `apart`, and widens `next` to cover them.
+void absorb_overlapping(std::span<const Subscription> all, FilterIndex& apart, Subscription& next) {
+  for (std::string searched; searched != next.filter;) {
+    searched = next.filter;
+    for (const std::size_t other : apart.overlapping(searched)) {
+      if (std::optional<std::string> merged = merge_overlapping(all[other].filter, next.filter)) {
+        next.filter = std::move(*merged);
+        next.qos = std::max(all[other].qos, next.qos);
+        apart.erase(all[other].filter, other);
+      }
     }
   }
-  return false;
 }
 
 }  // namespace
 
 std::vector<Subscription> without_overlap(std::vector<Subscription> wanted) {
+  FilterIndex index;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    absorb_overlapping(wanted, index, wanted[i]);
+    index.insert(wanted[i].filter, i);
+  }
   std::vector<Subscription> apart;
-  for (Subscription& next : wanted) {
-    while (absorb_one(apart, next)) {
-    }
-    apart.push_back(std::move(next));
+  for (const std::size_t i : index.overlapping("#")) {
+    apart.push_back(std::move(wanted[i]));
   }
   std::ranges::sort(apart, {}, &Subscription::filter);
   return apart;

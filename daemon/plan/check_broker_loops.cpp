@@ -3,20 +3,41 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
+#include <set>
 
+#include "base/filter_index.h"
 #include "plan/compiler.h"
 
 namespace weir::plan {
 namespace {
 
+constexpr std::string_view kAnyValue = "\x01";  // No pattern can spell it.
+
+bool inserts_whole_topic(const expr::TemplateSyntax::Hole& hole) {
+  return hole.value.kind == expr::Node::Kind::kProperty && hole.value.name == "topic" &&
+         hole.format == "...";
+}
+
+// A filter that covers the output's sample topic for every input.
+std::string filter_of_samples(const expr::TemplateSyntax& topic) {
+  std::string filter;
+  for (const expr::TemplateSyntax::Hole& hole : topic.holes) {
+    filter += hole.text_before;
+    if (inserts_whole_topic(hole)) {
+      return filter.substr(0, filter.rfind('/') + 1) + "#";
+    }
+    filter += kAnyValue;
+  }
+  return filter + topic.text_after;
+}
+
 // `input` stands for `{$topic...}`.
 std::string sample_topic(const expr::TemplateSyntax& topic, const TopicPattern& input) {
-  constexpr std::string_view kAnyValue = "\x01";  // No pattern can spell it.
   std::string sample;
   for (const expr::TemplateSyntax::Hole& hole : topic.holes) {
     sample += hole.text_before;
-    if (hole.value.kind == expr::Node::Kind::kProperty && hole.value.name == "topic" &&
-        hole.format == "...") {
+    if (inserts_whole_topic(hole)) {
       sample += input.fill(std::vector(input.names().size(), kAnyValue));
     } else {
       sample += kAnyValue;
@@ -47,6 +68,11 @@ class FeedGraph {
  public:
   FeedGraph(const Plan& plan, Compiler& compiler)
       : plan_(plan), compiler_(compiler), feeds_(plan.sources.size() + plan.pipelines.size()) {
+    for (std::size_t i = 0; i < plan.sources.size(); ++i) {
+      for (const TopicPattern& topic : plan.sources[i].topics) {
+        topics_.insert(topic.filter(), i);
+      }
+    }
     for (std::size_t i = 0; i < plan.pipelines.size(); ++i) {
       for (const Input& input : plan.pipelines[i].inputs) {
         const bool is_source = input.kind == Input::Kind::kSource;
@@ -60,7 +86,7 @@ class FeedGraph {
   // Only the output that closes a loop is reported.
   void add(std::size_t node, const std::string& name, std::span<const draft::Output> outputs) {
     for (const draft::Output& output : outputs) {
-      for (std::size_t source = 0; source < plan_.sources.size(); ++source) {
+      for (const std::size_t source : possible_readers(output)) {
         if (!is_read_by(output, plan_.sources[source])) {
           continue;
         }
@@ -78,14 +104,23 @@ class FeedGraph {
   }
 
  private:
+  std::set<std::size_t> possible_readers(const draft::Output& output) const {
+    std::set<std::size_t> sources;
+    std::ranges::copy(topics_.overlapping(filter_of_samples(output.topic.syntax)),
+                      std::inserter(sources, sources.end()));
+    if (const std::string& prefix = output.settings.discovery_prefix; !prefix.empty()) {
+      std::ranges::copy(topics_.overlapping(prefix + "/#"), std::inserter(sources, sources.end()));
+    }
+    return sources;
+  }
+
   bool reaches(std::size_t from, std::size_t to) const {
-    std::vector<bool> seen(feeds_.size());
+    std::set<std::size_t> seen;
     std::vector<std::size_t> pending = {from};
     while (!pending.empty() && pending.back() != to) {
       const std::size_t node = pending.back();
       pending.pop_back();
-      if (!seen[node]) {
-        seen[node] = true;
+      if (seen.insert(node).second) {
         pending.insert(pending.end(), feeds_[node].begin(), feeds_[node].end());
       }
     }
@@ -95,6 +130,7 @@ class FeedGraph {
   const Plan& plan_;
   Compiler& compiler_;
   std::vector<std::vector<std::size_t>> feeds_;
+  FilterIndex topics_;  // Of the sources.
 };
 
 }  // namespace
