@@ -2,7 +2,9 @@
 
 #include <absl/time/civil_time.h>
 #include <absl/time/time.h>
+#include <sys/stat.h>
 
+#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <string>
@@ -26,12 +28,24 @@ std::optional<absl::TimeZone> fixed_zone(const std::string& name) {
   return absl::FixedTimeZone(static_cast<int>(-absl::ToUnixSeconds(midnight)));
 }
 
-// Abseil would also open any path, and a name can come from a payload.
+// Abseil opens any path, and remembers every name that it was asked for, found or not. A name can
+// come from a payload, so Abseil gets only the one spelling of each file of the database.
+bool is_in_database(const std::string& name) {
+  if (name[0] < 'A' || name[0] > 'Z' || name.find("//") != std::string::npos ||
+      name.find_first_of(std::string_view(".:\0", 3)) != std::string::npos) {
+    return false;
+  }
+  const char* folder = std::getenv("TZDIR");  // NOLINT(concurrency-mt-unsafe): nothing sets it.
+  const std::string path =
+      std::string(folder != nullptr && *folder != 0 ? folder : "/usr/share/zoneinfo") + "/" + name;
+  struct stat file{};
+  return ::stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode);
+}
+
 std::optional<absl::TimeZone> named_zone(const std::string& name) {
   absl::TimeZone zone;
-  const bool is_name = name.size() < 64 && name[0] >= 'A' && name[0] <= 'Z' &&
-                       name.find_first_of(std::string_view(".:\0", 3)) == std::string::npos;
-  return is_name && absl::LoadTimeZone(name, &zone) ? std::optional(zone) : std::nullopt;
+  return is_in_database(name) && absl::LoadTimeZone(name, &zone) ? std::optional(zone)
+                                                                 : std::nullopt;
 }
 
 absl::TimeZone zone_of(const TimeZone::Rules* rules) {
@@ -41,29 +55,29 @@ absl::TimeZone zone_of(const TimeZone::Rules* rules) {
 }  // namespace
 
 std::optional<TimeZone> TimeZone::find(std::string_view name) {
-  // Abseil remembers every name that it was asked for, found or not.
-  constexpr std::size_t kMostNames = 4096;
+  // Only zones that exist are remembered, so the table cannot outgrow the database.
+  constexpr std::size_t kLongestName = 63;
   static std::mutex mutex;
-  static std::map<std::string, std::optional<Rules>, std::less<>> asked;
+  static std::map<std::string, Rules, std::less<>> known;
 
   TimeZone found;
   if (equal_ignoring_case(name, "UTC") || name == "Z") {
     return found;
   }
   const std::scoped_lock lock(mutex);
-  auto entry = asked.find(name);
-  if (entry == asked.end()) {
-    if (name.empty() || name.size() > 64 || asked.size() == kMostNames) {
+  auto entry = known.find(name);
+  if (entry == known.end()) {
+    if (name.empty() || name.size() > kLongestName) {
       return std::nullopt;
     }
     const std::string text(name);
     const auto zone = name[0] == '+' || name[0] == '-' ? fixed_zone(text) : named_zone(text);
-    entry = asked.emplace(text, zone ? std::optional(Rules{text, *zone}) : std::nullopt).first;
+    if (!zone) {
+      return std::nullopt;
+    }
+    entry = known.emplace(text, Rules{text, *zone}).first;
   }
-  if (!entry->second) {
-    return std::nullopt;
-  }
-  found.rules_ = &*entry->second;
+  found.rules_ = &entry->second;
   return found;
 }
 

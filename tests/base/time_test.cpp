@@ -80,6 +80,14 @@ TEST_CASE("a repeated hour is read as the one nearer to arrival") {
   CHECK(read_time(text, rules)->zone_assumed);
 }
 
+TEST_CASE("names of zones that do not exist spoil no other") {
+  for (int i = 0; i < 5000; ++i) {
+    CHECK_FALSE(TimeZone::find("No/Zone" + std::to_string(i)));
+  }
+  CHECK_FALSE(TimeZone::find("Asia//Tokyo"));
+  CHECK(TimeZone::find("Asia/Tokyo").value().local(kNewYear).utc_offset == 9 * kHour);
+}
+
 TEST_CASE("zones are found by name or offset, never by path") {
   CHECK(TimeZone::find("+05:30")->local(kNewYear).civil.minute == 30);
   CHECK(TimeZone::find("-04:00")->local(kNewYear).utc_offset == -4 * kHour);
