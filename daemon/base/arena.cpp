@@ -12,11 +12,19 @@ void Arena::use_next_block(std::size_t at_least) {
   const std::size_t size =
       std::max(at_least, kFirstBlock << std::min(blocks_used_, kMostDoublings));
   if (block.size() < size) {
+    bytes_ += size - block.size();
     block = std::vector<std::byte>(size);
   }
   ++blocks_used_;
   next_ = block.data();
   end_ = next_ + block.size();
+}
+
+void Arena::free_idle_blocks() {
+  while (bytes_ > kBytesKept && blocks_.size() > blocks_used_) {
+    bytes_ -= blocks_.back().size();
+    blocks_.pop_back();
+  }
 }
 
 }  // namespace weir

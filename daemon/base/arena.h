@@ -57,20 +57,22 @@ class Arena {
 
   // Frees the idle blocks that only an unusually large input needed.
   void trim() {
-    if (blocks_.size() > kBlocksKept) [[unlikely]] {
-      blocks_.resize(std::max(blocks_used_, kBlocksKept));
+    if (bytes_ > kBytesKept) [[unlikely]] {
+      free_idle_blocks();
     }
   }
 
  private:
   static constexpr std::size_t kAlignment = 8;
-  static constexpr std::size_t kBlocksKept = 4;
+  static constexpr std::size_t kBytesKept = std::size_t{1} << 20;
 
   void use_next_block(std::size_t at_least);
+  void free_idle_blocks();
 
   std::byte* next_ = nullptr;
   std::byte* end_ = nullptr;
   std::size_t blocks_used_ = 0;
+  std::size_t bytes_ = 0;  // Of all blocks.
   std::vector<std::vector<std::byte>> blocks_;
 };
 

@@ -27,12 +27,13 @@ enum class Drop : std::uint8_t {
   kGap,              // Kept, but messages before it never came.
   kHistorical,
   kTooManySensors,  // Kept, but a field of it is not announced to Home Assistant.
+  kTooCostly,       // Kept, but a function reached one of its limits and gave null.
 };
 
 inline constexpr auto kDropNames = std::to_array<std::string_view>(
     {"unreadable", "too_large", "too_deep", "bad_time", "duplicate", "late", "partly_late",
      "too_many_keys", "memory", "bad_topic", "overload", "queue_full", "expired",
-     "too_many_attempts", "gap", "historical", "too_many_sensors"});
+     "too_many_attempts", "gap", "historical", "too_many_sensors", "too_costly"});
 
 constexpr std::string_view name_of(Drop reason) {
   return kDropNames[static_cast<std::size_t>(reason)];
@@ -40,7 +41,8 @@ constexpr std::string_view name_of(Drop reason) {
 
 constexpr bool is_kept(Drop reason) {
   return reason == Drop::kBadTime || reason == Drop::kGap || reason == Drop::kPartlyLate ||
-         reason == Drop::kTooManyAttempts || reason == Drop::kTooManySensors;
+         reason == Drop::kTooManyAttempts || reason == Drop::kTooManySensors ||
+         reason == Drop::kTooCostly;
 }
 
 struct DropCounts {

@@ -56,6 +56,8 @@ std::string_view advice_on(Drop reason) {
              "`max_attempts`.";
     case Drop::kTooManySensors:
       return "Use `select` to pick the fields that Home Assistant should show.";
+    case Drop::kTooCostly:
+      return "A function gave null at one of its limits; the log says which. Give it less to read.";
   }
   return "";
 }

@@ -37,7 +37,7 @@ std::string& scratch_text() {
 }
 
 Value bounded_text(std::string_view text, Arena& arena) {
-  return text.size() <= kLongestText ? Value::text(arena.copy(text)) : Value();
+  return text.size() <= kLongestText ? Value::text(arena.copy(text)) : refuse_long_text();
 }
 
 Value join_texts(std::span<const Value> parts, std::string_view separator, Arena& arena) {

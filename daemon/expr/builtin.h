@@ -11,14 +11,11 @@
 #include "base/arena.h"
 #include "base/time_zone.h"
 #include "base/value.h"
+#include "expr/limits.h"
 
 namespace weir::expr {
 
 class Pattern;
-
-// A function whose result would be longer gives null.
-inline constexpr std::size_t kLongestText = std::size_t{1} << 20;
-inline constexpr std::size_t kLongestList = std::size_t{1} << 16;
 
 struct Call {
   std::span<const Value> arguments;  // In the arena, so the result may borrow from them.
@@ -73,7 +70,7 @@ Value to_time(Value value, const TimeZone& zone, Time near);
 
 // An empty string to build a result in. It is the thread's only one, and keeps its capacity.
 std::string& scratch_text();
-// A copy in the arena, or null if it is too long.
+// A copy in the arena, or a refusal if it is too long.
 Value bounded_text(std::string_view text, Arena& arena);
 // The text of each part that is not null, with `separator` between.
 Value join_texts(std::span<const Value> parts, std::string_view separator, Arena& arena);

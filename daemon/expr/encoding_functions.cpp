@@ -40,7 +40,7 @@ Value hex_number(const Call& call) {
 
 Value byte_list(std::string_view bytes, Arena& arena) {
   if (bytes.size() > kLongestList) {
-    return {};
+    return refuse_long_list();
   }
   const std::span<Value> items = arena.allocate<Value>(bytes.size());
   std::ranges::transform(bytes, items.begin(), [](char byte) {

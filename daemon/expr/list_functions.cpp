@@ -5,9 +5,11 @@
 #include <utility>
 
 #include "base/characters.h"
+#include "base/value_size.h"
 #include "base/value_text.h"
 #include "expr/builtin.h"
 #include "expr/operators.h"
+#include "expr/text_search.h"
 
 namespace weir::expr {
 namespace {
@@ -72,8 +74,25 @@ Value length_of(const Call& call) {
   return Value::integer(count_characters(to_text_value(call[0], call.arena).as_text()));
 }
 
+// Comparing an item with `wanted` may read all of `wanted`, however small the item is.
+bool is_costly_search(std::span<const Value> items, Value wanted) {
+  constexpr std::size_t kCheapToRead = 1024;
+  constexpr std::size_t kMostRead = std::size_t{4} << 20;
+  constexpr std::size_t kFewItems = 16;
+  if (items.size() <= kFewItems) {
+    return false;
+  }
+  const std::size_t largest = std::max(kCheapToRead, kMostRead / items.size());
+  return size_as_json(wanted, largest) > largest;
+}
+
+Value refuse_search() { return refuse("a long list would be searched for a large value"); }
+
 Value index_in_list(const Call& call) {
   const std::span<const Value> items = call.list(0);
+  if (is_costly_search(items, call[1])) {
+    return refuse_search();
+  }
   const auto found =
       std::ranges::find_if(items, [&](Value item) { return !distinct(item, call[1]); });
   return found == items.end() ? Value() : Value::integer(found - items.begin());
@@ -81,7 +100,8 @@ Value index_in_list(const Call& call) {
 
 Value holds(const Call& call) {
   if (call[0].is(Type::kList)) {
-    return Value::boolean(!index_in_list(call).is_null());
+    return is_costly_search(call.list(0), call[1]) ? refuse_search()
+                                                   : Value::boolean(!index_in_list(call).is_null());
   }
   const Value part = to_text_value(call[1], call.arena);
   if (part.is_null()) {
@@ -91,7 +111,7 @@ Value holds(const Call& call) {
     return Value::boolean(!call[0].member(part.as_text()).is_absent());
   }
   const std::string_view text = to_text_value(call[0], call.arena).as_text();
-  return Value::boolean(text.find(part.as_text()) != std::string_view::npos);
+  return Value::boolean(find_text(text, part.as_text()) != std::string_view::npos);
 }
 
 Value sliced(const Call& call) {
@@ -110,7 +130,7 @@ Value concatenated(const Call& call) {
   for (const Value list : call.arguments) {
     size += list.as_list().size();
     if (size > kLongestList) {
-      return {};
+      return refuse_long_list();
     }
   }
   const std::span<Value> out = call.arena.allocate<Value>(size);
@@ -118,7 +138,7 @@ Value concatenated(const Call& call) {
   for (const Value list : call.arguments) {
     next = std::ranges::copy(list.as_list(), next).out;
   }
-  return Value::list(out);
+  return bounded_nesting(Value::list(out), call.arguments);
 }
 
 Value plucked(const Call& call) {
@@ -128,6 +148,9 @@ Value plucked(const Call& call) {
 
 Value found_by_member(const Call& call) {
   const std::span<const Value> items = call.list(0);
+  if (is_costly_search(items, call[2])) {
+    return refuse_search();
+  }
   const auto found = std::ranges::find_if(
       items, [&](Value item) { return equal(item.member(call.text(1)), call[2]) == Truth::kTrue; });
   return found == items.end() ? Value() : *found;
@@ -157,7 +180,7 @@ Value assembled_map(const Call& call) {
     members[place] = {name.as_text(), call[i + 1]};
     count = std::max(count, place + 1);
   }
-  return Value::map(members.first(count));
+  return bounded_nesting(Value::map(members.first(count)), call.arguments);
 }
 
 constexpr auto kListFunctions = std::to_array<Builtin>({

@@ -29,6 +29,12 @@ std::size_t MemoryPlan::add(CallSite site) {
   return sites_.size() - 1;
 }
 
+bool MemoryPlan::grows() const {
+  return std::ranges::any_of(sites_, [](const auto& site) {
+    return site->function->name == "prev" && site->arguments > 1;
+  });
+}
+
 void MemoryPlan::list_pieces(std::vector<PieceName>& names) const {
   for (const auto& site : sites_) {
     names.push_back({piece_of(*site, site->repeat), label_of(*site)});

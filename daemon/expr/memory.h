@@ -19,6 +19,8 @@ struct CallSite;
 class MemoryPlan {
  public:
   bool empty() const { return sites_.empty(); }
+  // Whether what a key remembers may go on growing after its first record.
+  bool grows() const;
   void list_pieces(std::vector<PieceName>& names) const;
 
   // For the compiler. Returns the index of the site's cell.

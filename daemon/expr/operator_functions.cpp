@@ -3,9 +3,9 @@
 #include <array>
 #include <optional>
 
-#include "base/characters.h"
 #include "expr/builtin.h"
 #include "expr/operators.h"
+#include "expr/text_search.h"
 
 namespace weir::expr {
 namespace {
@@ -18,36 +18,16 @@ Value is_in(const Call& call) {
   return value_of(found);
 }
 
-// Only the latest `%` need ever take more text, so there is one point to go back to.
-template <bool IgnoreCase>
+template <LetterCase Case>
 Value is_like(const Call& call) {
-  const std::string_view escape = call.text_or(2, "");
-  std::string_view text = call.text(0);
-  std::string_view pattern = call.text(1);
-  std::optional<std::string_view> retry_pattern;
-  std::string_view retry_text;
-  while (!text.empty() || !pattern.empty()) {
-    const bool escaped = !escape.empty() && pattern.starts_with(escape) && pattern != escape;
-    pattern.remove_prefix(escaped ? escape.size() : 0);
-    const std::string_view wanted = first_character(pattern);
-    const std::string_view got = first_character(text);
-    pattern.remove_prefix(wanted.size());
-    if (!escaped && wanted == "%") {
-      retry_pattern = pattern;
-      retry_text = text;
-      continue;
-    }
-    const bool same = IgnoreCase ? equal_ignoring_case(wanted, got) : wanted == got;
-    if (!got.empty() && (same || (!escaped && wanted == "_"))) {
-      text.remove_prefix(got.size());
-    } else if (retry_pattern && !got.empty()) {
-      pattern = *retry_pattern;
-      text = retry_text = skip_characters(retry_text, 1);
-    } else {
-      return Value::boolean(false);
-    }
-  }
-  return Value::boolean(true);
+  const std::optional<bool> matches =
+      matches_like(call.text(0), call.text(1), call.text_or(2, ""), Case, call.arena);
+  return matches ? Value::boolean(*matches)
+                 : refuse("`like` would read its text more than 16 times over");
+}
+
+Value listed(const Call& call) {
+  return bounded_nesting(Value::list(call.arguments), call.arguments);
 }
 
 Value item_at(const Call& call) {
@@ -72,9 +52,9 @@ constexpr auto kOperatorFunctions = std::to_array<Builtin>({
      [](const Call& c) { return Value::boolean(truth_of(c[0]) == Truth::kFalse); }},
     {"is distinct from", "aa", [](const Call& c) { return Value::boolean(distinct(c[0], c[1])); }},
     {"in", "a*", is_in},
-    {"like", "ss|s", is_like<false>},
-    {"ilike", "ss|s", is_like<true>},
-    {"list", "|a*", [](const Call& c) { return Value::list(c.arguments); }},
+    {"like", "ss|s", is_like<LetterCase::kExact>},
+    {"ilike", "ss|s", is_like<LetterCase::kAny>},
+    {"list", "|a*", listed},
     {"[]", "vv", item_at},
 });
 

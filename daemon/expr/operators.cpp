@@ -1,7 +1,10 @@
 #include "expr/operators.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "base/time_text.h"
@@ -55,10 +58,28 @@ Truth equal_lists(std::span<const Value> left, std::span<const Value> right) {
   return truth(std::ranges::equal(left, right, [](Value a, Value b) { return !distinct(a, b); }));
 }
 
-bool has_members_of(Value map, Value other) {
-  return std::ranges::none_of(other.as_map(), [&](const Member& member) {
-    return distinct(map.member(member.name), other.member(member.name));
+using SortedMembers = absl::InlinedVector<const Member*, 16>;
+
+// By name. As for `Value::member`, the last of one name counts; and a null is as good as none.
+SortedMembers known_members(Value map) {
+  SortedMembers members;
+  for (const Member& member : map.as_map()) {
+    members.push_back(&member);
+  }
+  std::ranges::sort(members, [](const Member* left, const Member* right) {
+    return std::tie(left->name, right) < std::tie(right->name, left);
   });
+  members.erase(std::ranges::unique(members, {}, &Member::name).begin(), members.end());
+  const auto is_null = [](const Member* member) { return member->value.is_null(); };
+  members.erase(std::ranges::remove_if(members, is_null).begin(), members.end());
+  return members;
+}
+
+Truth equal_maps(Value left, Value right) {
+  return truth(std::ranges::equal(known_members(left), known_members(right),
+                                  [](const Member* a, const Member* b) {
+                                    return a->name == b->name && !distinct(a->value, b->value);
+                                  }));
 }
 
 // `exact` is one of the compiler's checked operations, and `rounded` its like for doubles.
@@ -86,7 +107,7 @@ Truth equal(Value left, Value right) {
     return equal_lists(left.as_list(), right.as_list());
   }
   if (are(Type::kMap, left, right)) {
-    return truth(left == right || (has_members_of(left, right) && has_members_of(right, left)));
+    return equal_maps(left, right);
   }
   const std::partial_ordering ordering = order(left, right);
   return ordering == std::partial_ordering::unordered ? Truth::kUnknown

@@ -6,18 +6,27 @@
 #include "base/characters.h"
 #include "expr/builtin.h"
 #include "expr/pattern.h"
+#include "expr/regex_cost.h"
 
 namespace weir::expr {
 
 class Pattern : public RE2 {
  public:
-  using RE2::RE2;
+  Pattern(const std::string& text, const Options& options)
+      : RE2(text, options), rereads_(ok() && may_read_far_past_match(text)) {}
+
+  bool rereads() const { return rereads_; }
+
+ private:
+  bool rereads_;
 };
 
 namespace {
 
-// The search for a match may read to the end of the text, so their number is what bounds the work.
 constexpr std::size_t kMostMatches = 4096;
+// For a pattern whose every search may read to the end of the text.
+constexpr std::uint64_t kMostReadings = 256;
+constexpr std::uint64_t kMostBytesReread = std::uint64_t{32} << 20;
 
 // The matches in a text, from left to right.
 class Matches {
@@ -34,11 +43,23 @@ class Matches {
                                                 RE2::UNANCHORED, found_.data(), groups_ + 1)) {
       return false;
     }
+    ++count_;
+    reread_ += pattern_.rereads() ? text_.size() - end() : 0;
     from_ = end();
     if (found_[0].empty()) {
       from_ += std::max<std::size_t>(first_character(text_.substr(from_)).size(), 1);
     }
     return true;
+  }
+
+  // Why the matches so far are too many to go on; empty if they are not.
+  std::string_view excess() const {
+    if (count_ > kMostMatches) {
+      return "a regular expression matches more than 4,096 times";
+    }
+    return reread_ > std::min(kMostReadings * text_.size(), kMostBytesReread)
+               ? "a regular expression may read the rest of the text again for each of many matches"
+               : "";
   }
 
   std::size_t start() const { return found_[0].data() - text_.data(); }
@@ -61,6 +82,8 @@ class Matches {
   std::string_view text_;
   int groups_;
   std::size_t from_ = 0;
+  std::size_t count_ = 0;
+  std::uint64_t reread_ = 0;
   std::array<re2::StringPiece, kLastGroup + 1> found_;
 };
 
@@ -79,8 +102,8 @@ Value regexp_extract_all(const Call& call) {
       call.arena.allocate<Value>(std::min(call.text(0).size() + 1, kMostMatches));
   std::size_t count = 0;
   for (Matches matches(*call.pattern, call.text(0)); matches.next(); ++count) {
-    if (count == items.size()) {
-      return {};
+    if (!matches.excess().empty()) {
+      return refuse(matches.excess());
     }
     items[count] = matches.wanted(call);
   }
@@ -104,11 +127,15 @@ void append_rewritten(std::string& out, std::string_view rewrite, const Matches&
 Value regexp_replace(const Call& call) {
   const std::string_view text = call.text(0);
   std::string& out = scratch_text();
+  std::size_t rewritten = 0;  // Empty groups make no text, but take time.
   std::size_t copied = 0;
-  std::size_t count = 0;
   for (Matches matches(*call.pattern, text); matches.next(); copied = matches.end()) {
-    if (++count > kMostMatches) {
-      return {};
+    if (!matches.excess().empty()) {
+      return refuse(matches.excess());
+    }
+    rewritten += call.text(2).size();
+    if (rewritten > 2 * kLongestText) {
+      return refuse_long_text();
     }
     out += text.substr(copied, matches.start() - copied);
     append_rewritten(out, call.text(2), matches);

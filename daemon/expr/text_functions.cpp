@@ -1,11 +1,13 @@
 // Places in text count characters from 1, as in SQL.
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "base/characters.h"
 #include "expr/builtin.h"
 #include "expr/format.h"
+#include "expr/text_search.h"
 
 namespace weir::expr {
 namespace {
@@ -28,15 +30,37 @@ Value change_case(const Call& call) {
   return Value::text({out.data(), out.size()});
 }
 
+// A few characters are searched where they stand, and many are sorted first.
+class CharacterSet {
+ public:
+  explicit CharacterSet(std::string_view characters) : few_(characters) {
+    constexpr std::size_t kFew = 128;
+    if (characters.size() <= kFew) {
+      return;
+    }
+    for (; !few_.empty(); few_.remove_prefix(first_character(few_).size())) {
+      many_.insert(first_character(few_));
+    }
+  }
+
+  bool contains(std::string_view character) const {
+    return few_.find(character) != kNowhere || many_.contains(character);
+  }
+
+ private:
+  std::string_view few_;
+  std::set<std::string_view> many_;
+};
+
 template <bool Left, bool Right>
 Value trimmed(const Call& call) {
   const std::string_view text = call.text(0);
-  const std::string_view unwanted = call.text_or(1, kWhiteSpace);
+  const CharacterSet unwanted(call.text_or(1, kWhiteSpace));
   std::size_t first = text.size();
   std::size_t end = 0;
   for (std::size_t at = 0; at < text.size();) {
     const std::string_view character = first_character(text.substr(at));
-    if (unwanted.find(character) == kNowhere) {
+    if (!unwanted.contains(character)) {
       first = std::min(first, at);
       end = at + character.size();
     }
@@ -60,15 +84,15 @@ Value rightmost(const Call& call) {
 }
 
 Value place_of(const Call& call) {
-  const std::size_t at = call.text(0).find(call.text(1));
+  const std::size_t at = find_text(call.text(0), call.text(1));
   return Value::integer(at == kNowhere ? 0 : count_characters(call.text(0).substr(0, at)) + 1);
 }
 
 // Calls `visit` with each piece of `text` between separators. An empty separator cuts nothing.
 template <typename Visit>
 void each_piece(std::string_view text, std::string_view separator, const Visit& visit) {
-  for (std::size_t at = text.find(separator); at != kNowhere && !separator.empty();
-       at = text.find(separator)) {
+  for (std::size_t at = find_text(text, separator); at != kNowhere && !separator.empty();
+       at = find_text(text, separator)) {
     visit(text.substr(0, at));
     text.remove_prefix(at + separator.size());
   }
@@ -96,7 +120,7 @@ Value replaced(const Call& call) {
 Value split_all(const Call& call) {
   const std::size_t count = count_pieces(call);
   if (count > kLongestList) {
-    return {};
+    return refuse_long_list();
   }
   const std::span<Value> items = call.arena.allocate<Value>(count);
   std::size_t next = 0;
@@ -118,7 +142,7 @@ Value repeated(const Call& call) {
   const std::string_view text = call.text(0);
   const std::int64_t times = text.empty() ? 0 : call.integer(1);
   if (times > 0 && std::cmp_greater(times, kLongestText / text.size())) {
-    return {};
+    return refuse_long_text();
   }
   std::string& out = scratch_text();
   for (std::int64_t i = 0; i < times; ++i) {
@@ -142,14 +166,15 @@ template <bool Left>
 Value padded(const Call& call) {
   const std::int64_t width = call.integer(1);
   if (width < 0 || std::cmp_greater(width, kLongestText)) {
-    return {};
+    return width < 0 ? Value() : refuse_long_text();
   }
   const std::string_view text = take_characters(call.text(0), width);
   const std::string_view filler = call.text_or(2, " ");
   std::string& out = scratch_text();
   out += Left ? "" : text;
   std::string_view rest;
-  for (std::int64_t missing = width - count_characters(text); missing > 0; --missing) {
+  for (std::int64_t missing = width - count_characters(text); missing > 0 && !filler.empty();
+       --missing) {
     rest = rest.empty() ? filler : rest;
     out += first_character(rest);
     rest = skip_characters(rest, 1);
