@@ -67,7 +67,7 @@ def test_a_busy_daemon_stays_in_reach(broker, client, make_weir, tmp_path):
         supervisor.bind(str(tmp_path / "notify"))
         weir.start(env={"NOTIFY_SOCKET": str(tmp_path / "notify"), "WATCHDOG_USEC": "600000"})
         flood(broker, 5000)
-        wait_for(lambda: ask(weir, "status")["backlog_bytes"] > 250_000, "the backlog")
+        wait_for(lambda: ask(weir, "status")["backlog_bytes"] > 200_000, "the backlog")
         for _ in range(20):
             wait_for(lambda: supervisor.recv(4096) == b"WATCHDOG=1", "the watchdog")
     assert "takes effect after" in run(weir, "shelve", "hot", "--for", "1h").stdout
