@@ -22,12 +22,7 @@ chrono::year_month_day date_of(const CivilTime& civil) {
 std::optional<Time> from_epoch(Value number, TimeUnit unit) {
   constexpr auto kMicrosPerUnit = std::to_array<double>({0, 1e6, 1e3, 1, 1e-3});
   if (unit == TimeUnit::kAuto) {
-    unit = TimeUnit::kSeconds;
-    for (const double least : {1e11, 1e14, 1e17}) {
-      if (std::abs(number.number()) >= least) {
-        unit = static_cast<TimeUnit>(static_cast<int>(unit) + 1);
-      }
-    }
+    unit = epoch_unit_of(number.number());
   }
   const double scale = kMicrosPerUnit[static_cast<std::size_t>(unit)];
   const double micros = number.number() * scale;
@@ -242,6 +237,16 @@ std::string format_time(Time time) {
   std::string text;
   append_time(text, time);
   return text;
+}
+
+TimeUnit epoch_unit_of(double number) {
+  TimeUnit unit = TimeUnit::kSeconds;
+  for (const double least : {1e11, 1e14, 1e17}) {
+    if (std::abs(number) >= least) {
+      unit = static_cast<TimeUnit>(static_cast<int>(unit) + 1);
+    }
+  }
+  return unit;
 }
 
 std::optional<TimeReading> read_time(Value value, const TimeRules& rules) {

@@ -27,6 +27,9 @@ Result<Duration> parse_duration(std::string_view text);
 // date: days of local time since 30 December 1899.
 enum class TimeUnit : std::uint8_t { kAuto, kSeconds, kMillis, kMicros, kNanos, kExcel };
 
+// The unit that kAuto takes a number of this size to count.
+TimeUnit epoch_unit_of(double number);
+
 // How to read 01/02/2026. kAuto reads such a date only if it can mean one day alone.
 enum class DateOrder : std::uint8_t { kAuto, kDayFirst, kMonthFirst };
 

@@ -82,9 +82,8 @@ bool Queries::lower_one(Pending& query, plan::draft::Plan& draft, const Registry
     spots_.push_back({query.scalar, offset});
     return forest_.size() + spots_.size() - 1;
   };
-  const auto warn = [&](const expr::SyntaxError& doubt) { report_.warn(*query.scalar, doubt); };
   auto parts = sql::lower(std::move(*query.statement), draft.pipelines[query.pipeline],
-                          {draft, aggregates, origin_at, warn});
+                          {draft, aggregates, origin_at});
   if (!parts) {
     report_.error(*query.scalar, parts.error());
     return false;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/time_text.h"
+#include "base/value_text.h"
 #include "expr/builtin.h"
 #include "expr/calendar.h"
 #include "expr/operators.h"
@@ -73,8 +74,38 @@ Value written_duration(const Call& call) {
   return bounded_text(format_duration(*duration), call.arena);
 }
 
+Value time_if_text(const Call& call) {
+  const bool is_date = call[0].is(Type::kText) && to_number(call[0]).is_null();
+  return is_date ? to_time(call[0], call.zone, call.arrival) : call[0];
+}
+
+// A time counts seconds, and so does text, which is read as one.
+Value seconds_in_unit(const Call& call) {
+  const Value epoch = call[1].is(Type::kTime) ? Value() : to_number(call[1]);
+  if (epoch.is_null()) {
+    return call[0];
+  }
+  constexpr auto kUnits = std::to_array<std::string_view>({"s", "ms", "us", "ns"});
+  const std::string_view unit =
+      call.text_or(2, kUnits.at(static_cast<std::size_t>(epoch_unit_of(epoch.number())) - 1));
+  if (unit == "excel") {
+    return divide(call[0], seconds_of(kDay));
+  }
+  std::int64_t per_second = 1;
+  for (const std::string_view known : kUnits) {
+    if (known == unit) {
+      const Value scaled = multiply(call[0], Value::integer(per_second));
+      return scaled.is(Type::kDouble) ? narrowed(scaled.as_double()) : scaled;
+    }
+    per_second *= 1000;
+  }
+  return {};
+}
+
 constexpr auto kTimeFunctions = std::to_array<Builtin>({
     {"time", "t|z", [](const Call& c) { return c[0]; }},
+    {"time_if_text", "v|z", time_if_text},
+    {"in_unit_of", "nv|s", seconds_in_unit},
     {"parse_time", "sp|z", scanned_time},
     {"make_time", "iiiiii|z", assembled_time},
     {"from_epoch", "n", from_epoch_seconds},

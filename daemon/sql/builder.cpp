@@ -180,7 +180,6 @@ Result<std::vector<draft::Pipeline>, expr::SyntaxError> Builder::finish(Stage la
   if (error_) {
     return *error_;
   }
-  std::ranges::for_each(doubts_, surroundings_.warn);
   draft::Pipeline& whole = parts_.emplace_back(pipeline_);
   whole.from = std::move(last.from);
   whole.by = std::move(last.by);

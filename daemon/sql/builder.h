@@ -16,6 +16,14 @@ namespace weir::sql {
 
 namespace draft = plan::draft;
 
+// A column that holds a source's time as its payload wrote it. See raw_times.h.
+struct RawTime {
+  std::string name;
+  TimeUnit unit = TimeUnit::kAuto;
+  std::optional<TimeZone> zone;
+};
+using RawTimes = std::vector<RawTime>;
+
 // A pipeline in the making, and what is known of the records that leave it.
 struct Stage {
   std::vector<draft::Name> from;
@@ -25,8 +33,8 @@ struct Stage {
   std::optional<Names> key;      // None if it is not known.
   std::optional<Names> columns;  // None if there may be any.
   Names times;                   // The texts of what tells a record's time, besides `$time`.
-  Names raw_times;               // See raw_times.h.
-  Names scratch;                 // Fields made on the way, which `*` must not show.
+  RawTimes raw_times;
+  Names scratch;  // Fields made on the way, which `*` must not show.
 
   bool is_bare() const { return !by && steps.empty(); }
   bool keyed_by(std::string_view name) const { return key && among(*key, name); }
@@ -40,7 +48,6 @@ class Builder {
       : statement_(statement), pipeline_(pipeline), surroundings_(surroundings) {}
 
   void fail(expr::SyntaxError error);
-  void warn(expr::SyntaxError doubt) { doubts_.push_back(std::move(doubt)); }
 
   bool is_table(std::string_view name) const;
   bool is_aggregate(const Node& node) const;
@@ -74,7 +81,6 @@ class Builder {
   const Surroundings& surroundings_;
   std::vector<draft::Pipeline> parts_;
   std::optional<expr::SyntaxError> error_;
-  std::vector<expr::SyntaxError> doubts_;
 };
 
 Stage lower_query(Query& query, Builder& builder);

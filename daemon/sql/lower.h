@@ -20,8 +20,6 @@ struct Surroundings {
   std::span<const std::string_view> aggregates;
   // Gives the origin for an offset into the query. The offsets of trees stay the query's own.
   std::function<plan::draft::Origin(std::size_t)> origin_at;
-  // Not called for a query that is refused: what follows its error may be misread.
-  std::function<void(const expr::SyntaxError&)> warn;
 };
 
 // `pipeline` has all but its inputs and key. It comes last in the result, with the query's steps

@@ -119,26 +119,29 @@ void resolve_clauses(Select& select, Scope& scope) {
   }
 }
 
-// Checks all but the joins' limits, which read the records' own times. Returns the result's.
-Names follow_raw_times(const Select& select, const std::vector<JoinTerms>& joins, Scope& scope,
-                       Builder& builder) {
-  Names raw;
+// Rewrites all but the joins' limits, which read the records' own times. Returns the result's.
+RawTimes follow_raw_times(Select& select, std::vector<JoinTerms>& joins, Scope& scope,
+                          const Builder& builder) {
+  RawTimes raw;
   for (std::size_t i = 0; i < scope.size(); ++i) {
     std::ranges::copy(scope[i].stage.raw_times, std::back_inserter(raw));
   }
-  const auto check = [&](const Node& tree) { check_raw_times(tree, raw, builder); };
-  std::ranges::for_each(select.items, check, &Item::value);
-  std::ranges::for_each(conjuncts(select.where), check);
-  std::ranges::for_each(select.group_by, check);
-  std::ranges::for_each(conjuncts(select.having), check);
-  for (const JoinTerms& join : joins) {
-    std::ranges::for_each(join.rest, check);
+  const auto rewrite = [&](Node& tree) { match_units(tree, raw, builder); };
+  std::ranges::for_each(select.items, rewrite, &Item::value);
+  std::ranges::for_each(select.group_by, rewrite);
+  for (std::optional<Node>* condition : {&select.where, &select.having}) {
+    if (*condition) {
+      rewrite(**condition);
+    }
   }
-  Names result = raw_times_among(select.items, raw);
+  for (JoinTerms& join : joins) {
+    std::ranges::for_each(join.rest, rewrite);
+  }
+  RawTimes result = raw_times_among(select.items, raw);
   if (select.star) {
-    std::ranges::copy_if(raw, std::back_inserter(result), [&](const std::string& name) {
+    std::ranges::copy_if(raw, std::back_inserter(result), [&](const RawTime& time) {
       return std::ranges::none_of(select.items,
-                                  [&](const Item& item) { return item.name.text == name; });
+                                  [&](const Item& item) { return item.name.text == time.name; });
     });
   }
   return result;

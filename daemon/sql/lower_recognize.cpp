@@ -18,13 +18,13 @@ void lower_recognize(Recognize& recognize, const Word& input, Stage& stage, Buil
   builder.rekey(stage, builder.key(recognize.partition), none);
 
   Names defined;
-  for (const Item& symbol : recognize.define) {
+  for (Item& symbol : recognize.define) {
     if (among(defined, symbol.name.text)) {
       builder.fail({symbol.name.offset, fmt::format("`{}` is defined twice", symbol.name.text),
                     "join the conditions with AND"});
     }
     defined.push_back(symbol.name.text);
-    check_raw_times(symbol.value, stage.raw_times, builder);
+    match_units(symbol.value, stage.raw_times, builder);
   }
   Names columns = *stage.key;
   stage.times.clear();
@@ -35,7 +35,7 @@ void lower_recognize(Recognize& recognize, const Word& input, Stage& stage, Buil
                     "give this one another name"});
     }
     columns.push_back(measure.name.text);
-    check_raw_times(measure.value, stage.raw_times, builder);
+    match_units(measure.value, stage.raw_times, builder);
     if (is_call(measure.value, "match_rowtime") || is_field(measure.value, "match_end")) {
       stage.times.push_back(expr::to_text(Node::field(measure.name.text)));
     }

@@ -139,36 +139,6 @@ TEST_CASE("HAVING before an alert is checked like any filter") {
          "clear");
 }
 
-TEST_CASE("a duration beside the payload's own time is warned of") {
-  const auto doubted = [](const std::string& query) {
-    warned(with_query("sql: |\n      " + query), "right only if it counts seconds");
-  };
-  const auto matching = [](std::string_view measures, std::string_view condition) {
-    return fmt::format(
-        "s MATCH_RECOGNIZE (PARTITION BY id ORDER BY ts MEASURES {} PATTERN (A B) DEFINE B AS {})",
-        measures, condition);
-  };
-  doubted("SELECT §ts + INTERVAL '5' SECOND AS due FROM s");
-  doubted("SELECT v FROM s WHERE v > 1 AND NOT (sent < §ts - 5s)");
-  doubted("SELECT if(§ts - LAG(ts) OVER (PARTITION BY id ORDER BY ts) > 1m, 1, 0) AS gap FROM s");
-  doubted("SELECT count(*) AS n FROM s GROUP BY id WINDOW 1h HAVING max(§ts) - min(ts) > 5m");
-  doubted("SELECT §seen + 5s AS due FROM (SELECT max(ts) AS seen FROM s GROUP BY id WINDOW 1m)");
-  doubted("SELECT §ts + 5s AS due FROM (SELECT * FROM s UNION ALL SELECT * FROM s)");
-  doubted(
-      "SELECT a.v FROM s a JOIN s b ON a.id = b.id AND b.ts BETWEEN a.ts AND a.ts + 5s"
-      " AND §b.ts + 1s > a.sent");
-  doubted("SELECT * FROM " + matching("B.v AS v", "§B.ts < A.ts + 5m"));
-  doubted("SELECT * FROM " + matching("§B.ts + 5m AS due", "v > 1"));
-  doubted("SELECT §began + 5m AS due FROM " + matching("A.ts AS began", "v > 1"));
-
-  valid(with_query("sql: SELECT $time + 5s AS a, time(ts) + 5s AS b, ts + 5 AS c FROM s"));
-  valid(with_query("sql: SELECT v FROM s WHERE ts > 0 AND age < 5s"));
-  valid(with_query("sql: SELECT ts + 5s AS due FROM f"));
-  valid(with_query("sql: SELECT ts + 5s AS due FROM (SELECT $time AS ts FROM s)"));
-  valid(with_query("sql: SELECT ts + 5s AS due FROM (SELECT *, time(ts) AS ts FROM s)"));
-  valid(replaced(with_query("sql: SELECT ts + 5s AS due FROM s"), "ts}", "ts, time_unit: s}"));
-}
-
 TEST_CASE("a query may read one that is defined after it") {
   const auto plan = valid(
       with_query("sql: SELECT max(t) FROM (SELECT id, t FROM q WHERE t > 0) GROUP BY id WINDOW 1h\n"
