@@ -15,7 +15,7 @@ brokers:
     # To let others see a retained `online` or `offline`, for example:
     # status_topic: weir/status
 
-# Each of these files can have its own sources, pipelines and tests.
+# Each of these files can have its own sources, pipelines and tests. Those in .yml are read too.
 include: pipelines.d/*.yaml
 
 # An example. Remove the `#` from its lines, here or in a file of pipelines.d/.

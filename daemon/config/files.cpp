@@ -42,7 +42,6 @@ Result<std::string> read_whole_file(const std::string& path) {
   return text;
 }
 
-// Sorted by bytes, so that the locale does not decide the order of pipelines.
 Result<std::vector<std::string>> expand_glob(const fs::path& folder, const std::string& pattern) {
   if (pattern.find_first_of("*?[") == std::string::npos) {
     return std::vector{(folder / pattern).string()};
@@ -68,6 +67,27 @@ Result<std::vector<std::string>> expand_glob(const fs::path& folder, const std::
     return Error{fmt::format("cannot list the files for `{}`: a folder is unreadable", pattern)};
   }
   std::erase_if(paths, [](const std::string& path) { return path.ends_with('/'); });
+  return paths;
+}
+
+// A folder, or all its files of either ending, means those of both: one that was passed over would
+// be rules that never run. They are sorted by bytes, so that the locale does not decide the order.
+Result<std::vector<std::string>> files_named(const fs::path& folder, const std::string& pattern) {
+  std::vector<std::string> patterns{pattern};
+  std::error_code unknown;
+  const bool is_folder = !pattern.empty() && fs::is_directory(folder / pattern, unknown);
+  if (is_folder || pattern.ends_with("/*.yaml") || pattern.ends_with("/*.yml")) {
+    const fs::path inner = is_folder ? fs::path(pattern) : fs::path(pattern).parent_path();
+    patterns = {(inner / "*.yaml").string(), (inner / "*.yml").string()};
+  }
+  std::vector<std::string> paths;
+  for (const std::string& each : patterns) {
+    const auto found = expand_glob(folder, each);
+    if (!found) {
+      return found.error();
+    }
+    paths.insert(paths.end(), found->begin(), found->end());
+  }
   std::ranges::sort(paths);
   return paths;
 }
@@ -84,7 +104,6 @@ class Gatherer {
     if (content) {
       is_new(path);
       add(file, 0);
-      warn_of_yml_files();
     } else {
       report_.error(Place{&file}, "cannot read the file: " + content.error().message);
     }
@@ -130,13 +149,10 @@ class Gatherer {
       complete_ = false;
       return;
     }
-    const auto paths = expand_glob(fs::path(pattern.place.file->path).parent_path(), pattern.text);
+    const auto paths = files_named(fs::path(pattern.place.file->path).parent_path(), pattern.text);
     if (!paths || depth >= kDeepestInclude) {
       fail(pattern, paths ? "includes are nested too deeply" : paths.error().message);
       return;
-    }
-    if (pattern.text.ends_with("/*.yaml")) {
-      folder_globs_.push_back(&pattern);
     }
     for (const std::string& path : *paths) {
       if (!is_new(path)) {
@@ -146,19 +162,6 @@ class Gatherer {
         add(forest_.add_file(path, *content), depth + 1);
       } else {
         fail(pattern, fmt::format("cannot read {}: {}", path, content.error().message));
-      }
-    }
-  }
-
-  // Their alerts would never run, in a configuration that is called valid.
-  void warn_of_yml_files() {
-    for (const Node* pattern : folder_globs_) {
-      const auto paths = expand_glob(fs::path(pattern->place.file->path).parent_path(),
-                                     fs::path(pattern->text).replace_extension("yml").string());
-      for (const std::string& path : paths ? *paths : std::vector<std::string>()) {
-        if (is_new(path)) {
-          report_.warn(*pattern, fmt::format("{} is not read", path), "end its name in .yaml");
-        }
       }
     }
   }
@@ -203,7 +206,6 @@ class Gatherer {
   std::map<std::string_view, Node*> sections_;
   std::map<std::pair<std::size_t, std::string_view>, const Node*> names_;  // By their section's id.
   std::set<std::string> seen_;
-  std::vector<const Node*> folder_globs_;
   std::vector<const Node*> plugins_;
   bool complete_ = true;
 };

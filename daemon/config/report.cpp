@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "base/characters.h"
 #include "base/text.h"
 #include "config/secrets.h"
+#include "config/yaml_hints.h"
 
 namespace weir::config {
 namespace {
@@ -34,6 +36,21 @@ std::string excerpt(const Diagnostic& diagnostic) {
                      std::string(static_cast<std::size_t>(count_characters(left)), ' '));
 }
 
+// The comma that cut `max(a` off `max(a, b)`. Outside { } and [ ], none can end a value.
+std::optional<Place> cutting_comma(const Node& scalar) {
+  const auto count = [&](char c) { return std::ranges::count(scalar.text, c); };
+  const bool is_open = count('(') > count(')') || count('\'') % 2 != 0 || count('"') % 2 != 0;
+  if (scalar.quoted || !is_open) {
+    return std::nullopt;
+  }
+  const std::string& source = scalar.place.file->text;
+  const std::size_t last = scalar.place_of(scalar.text.size() - 1).offset;
+  const std::size_t next = source.find_first_not_of(" \t\n", last + 1);
+  return next != std::string::npos && source[next] == ','
+             ? std::optional(Place{scalar.place.file, next})
+             : std::nullopt;
+}
+
 }  // namespace
 
 void Report::error(Place place, std::string message, std::string mend) {
@@ -47,15 +64,15 @@ void Report::error(const Node& node, std::string message, std::string mend) {
 
 void Report::error(const Node& scalar, const expr::SyntaxError& problem) {
   faulty_nodes_.insert(scalar.id);
+  if (const std::optional<Place> comma = cutting_comma(scalar)) {
+    error(*comma, std::string(kCutAtComma), std::string(kQuoteComma));
+    return;
+  }
   error(scalar.place_of(problem.offset), problem.message, problem.mend);
 }
 
 void Report::warn(const Node& node, std::string message, std::string mend) {
   add(Level::kWarning, node.place, std::move(message), std::move(mend));
-}
-
-void Report::warn(const Node& scalar, const expr::SyntaxError& problem) {
-  add(Level::kWarning, scalar.place_of(problem.offset), problem.message, problem.mend);
 }
 
 void Report::add(const plan::Problem& problem, const Node& origin) {

@@ -21,7 +21,6 @@ class Report {
   void error(const Node& node, std::string message, std::string mend = {});
   void error(const Node& scalar, const expr::SyntaxError& problem);
   void warn(const Node& node, std::string message, std::string mend);
-  void warn(const Node& scalar, const expr::SyntaxError& problem);
   // Left out if `origin` has had an error from a reader: it is then only about the stand-in.
   void add(const plan::Problem& problem, const Node& origin);
 

@@ -28,6 +28,7 @@ constexpr auto kHints = std::to_array<Hint>({
      "put the whole value in quotes, or the next key on a line of its own"},
     {R"([{,] *\w+: +[^"'{}\[,]*\w(\[))", "inside { }, YAML reads an unquoted [ as a list",
      kQuoteIt},
+    {R"([{\[,] *\w+: +[^"'{}\[,]*\([^"'(){},]*(,))", kCutAtComma, kQuoteComma},
 });
 
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";

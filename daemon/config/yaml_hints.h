@@ -12,6 +12,10 @@ namespace weir::config {
 inline constexpr std::size_t kDeepestNesting = 100;
 inline constexpr std::string_view kUnquotedBrace = "YAML reads an unquoted { as the start of a map";
 inline constexpr std::string_view kQuoteIt = "put the whole value in quotes";
+inline constexpr std::string_view kCutAtComma =
+    "YAML ends the value at this comma, before its bracket or quote is closed";
+inline constexpr std::string_view kQuoteComma =
+    "inside { } or [ ], put a value that holds a comma in quotes";
 
 // What must not reach the parser: it would misread it, or spend far more memory than the text
 // takes.

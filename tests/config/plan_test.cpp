@@ -156,15 +156,18 @@ TEST_CASE("sources, anchors, a byte order mark and CRLF") {
   CHECK(source.each == std::vector<plan::Path>{{}, {"a", std::size_t{2}}, {"x-y", "z"}});
 }
 
-TEST_CASE("a .yml file that a folder's glob passes over is named") {
+TEST_CASE("a folder's files of both endings are read, in the order of their names") {
   const ConfigFolder folder;
-  const auto stray = folder.write("d/1.yml", with_pipeline("to: out"));
+  folder.write("d/1.yml", with_pipeline("to: out"));
+  folder.write("d/2.yaml", "pipelines: {two: {from: s}}");
+  folder.write("d/3.yml", "pipelines: {three: {from: s}}");
+  folder.write("d/4.yaml.bak", "no: configuration");
   folder.write("compose.yml", "services: {}");
-  const Loaded loaded = load_file(folder.write("weir.yaml", "include: [d/*.yaml, '*.yaml']"));
-  CHECK(loaded.plan != nullptr);
-  REQUIRE(loaded.diagnostics.size() == 1);
-  CHECK(loaded.diagnostics[0].message == stray.string() + " is not read");
-  CHECK(load_file(folder.write("weir.yaml", "include: [d/*.yaml, d/*.yml]")).diagnostics.empty());
+  for (const std::string include : {"d/*.yaml", "d/*.yml", "d", "d/", "d/*.yaml, d/*.yml"}) {
+    CAPTURE(include);
+    const auto main = folder.write("weir.yaml", "include: [" + include + ", '*.yaml']");
+    CHECK(pipeline_names(*valid(load_file(main))) == Names{"p", "two", "three"});
+  }
 }
 
 TEST_CASE("includes") {
