@@ -13,14 +13,15 @@ namespace weir {
 
 // The numbers are part of the stored format.
 using Flags = std::uint16_t;
-inline constexpr Flags kRetained = 1;    // From a message that the broker had stored.
-inline constexpr Flags kBadTime = 2;     // Its time is a guess, or it is a result of only such.
-inline constexpr Flags kResult = 4;      // Made by a window.
-inline constexpr Flags kRevision = 8;    // Replaces an earlier result.
-inline constexpr Flags kPartial = 16;    // Of a window still open.
-inline constexpr Flags kAlertOnly = 32;  // Exists so that an alert can clear; never published.
-inline constexpr Flags kEmpty = 64;      // A result with no record in it, or made by one leaving.
-inline constexpr Flags kNotice = 128;    // Made by an alert.
+inline constexpr Flags kRetained = 1;     // From a message that the broker had stored.
+inline constexpr Flags kBadTime = 2;      // Its time is a guess, or it is a result of only such.
+inline constexpr Flags kResult = 4;       // Made by a window.
+inline constexpr Flags kRevision = 8;     // Replaces an earlier result.
+inline constexpr Flags kPartial = 16;     // Of a window still open.
+inline constexpr Flags kAlertOnly = 32;   // Exists so that an alert can clear; never published.
+inline constexpr Flags kEmpty = 64;       // A result with no record in it, or made by one leaving.
+inline constexpr Flags kNotice = 128;     // Made by an alert.
+inline constexpr Flags kOvertaken = 256;  // In order for its sender, but behind another's record.
 
 // Records that move no clock, and that only alerts may remember.
 inline constexpr Flags kProvisional = kRevision | kPartial | kAlertOnly;

@@ -73,6 +73,10 @@ std::string key_state_text(Value key) {
   if (key.member("bad_clock") == Value::boolean(true)) {
     clocks.add({{"bad_clock", Tone::kFaint}, {"its last time was not believed", Tone::kWarning}});
   }
+  if (!key.member("senders").is_null()) {
+    clocks.add({{"senders", Tone::kFaint}, to_text(key.member("senders"))});
+    clocks.add({{"delay", Tone::kFaint}, span_text(key.member("delay"))});
+  }
   clocks.add({{"memory", Tone::kFaint}, size_text(key.member("memory"))});
   text += clocks.render(2);
   int number = 0;

@@ -23,7 +23,7 @@ constexpr auto kAllowances = std::to_array<Allowance>({
     {"source",
      "topic exclude broker qos format each fields by time time_unit timezone max_ahead max_behind "
      "retained dedupe dedupe_within rejects columns rebirth historical date_order decimal"},
-    {"pipeline", "from sql by steps to rejects delay idle ttl max_keys"},
+    {"pipeline", "from sql by steps to rejects delay idle max_skew ttl max_keys"},
     {"step", "where set select throttle aggregate join lookup pattern alert"},
     {"aggregate", "window fields lateness early empty hold"},
     {"window", "name size every offset calendar timezone gap max count while"},

@@ -185,6 +185,7 @@ constexpr auto kPipelineKeys = std::to_array<Key>({
     nested("rejects", kSections, kOutput, "Where to publish what the pipeline drops"),
     {"delay", kDuration, "0", "How long to wait for records out of order"},
     {"idle", kDuration, "", "How long a key is silent before its clock runs on by itself"},
+    {"max_skew", kDuration, "2m", "How far the clocks of one key's senders may differ"},
     {"ttl", kPeriod, "7d", "A key that is silent for this long is forgotten"},
     {"max_keys", kCount, "100000", "Records of further keys are dropped"},
 });

@@ -124,6 +124,7 @@ plan::draft::Pipeline read_pipeline(const Section& section, const plan::draft::P
                            .from = read_inputs(section),
                            .by = section.fields("by"),
                            .idle = section.quantity("idle"),
+                           .max_skew = section.quantity("max_skew"),
                            .outputs = read_outputs(section, "to", plan),
                            .rejects = read_outputs(section, "rejects", plan)};
   pipeline.settings.name = section.title().text;

@@ -97,6 +97,7 @@ class PlanJson {
     json_.key("clock").text(pipeline.device_time ? "device" : "arrival");
     seconds("delay", pipeline.delay);
     seconds("idle", pipeline.idle);
+    seconds("max_skew", pipeline.max_skew);
     seconds("ttl", pipeline.ttl);
     json_.key("max_keys").integer(static_cast<std::int64_t>(pipeline.max_keys));
     objects("steps", pipeline.steps, [&](const plan::Step& step) {

@@ -123,6 +123,7 @@ class StatusWriter {
     write_drops(pipeline.drops);
     write_count(json_, "bad_clocks", pipeline.bad_clocks);
     write_texts("bad_clock_examples", pipeline.bad_clock_examples);
+    write_texts("stragglers", pipeline.stragglers);
     write_list("blind_alerts", pipeline.blind_alerts);
   }
 

@@ -71,7 +71,7 @@ Graph::Graph(std::shared_ptr<const plan::Plan> running, Sink& sink)
     pipelines_by_name_[pipeline.plan().name] = &pipeline;
     for (const plan::Input input : pipeline.plan().inputs) {
       if (input.kind == plan::Input::Kind::kSource) {
-        sources[input.index].add_reader(pipeline.read_source(plan->sources[input.index]));
+        sources[input.index].add_reader(pipeline.read_source(sources[input.index]));
       } else {
         pipeline.read_pipeline(*find_pipeline(plan->pipelines[input.index].name));
       }

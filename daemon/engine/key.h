@@ -11,6 +11,7 @@
 #include "base/json_writer.h"
 #include "base/kept.h"
 #include "engine/key_clock.h"
+#include "engine/senders.h"
 #include "plan/steps.h"
 #include "steps/step.h"
 
@@ -20,6 +21,8 @@ class Pipeline;
 
 struct Key {
   KeyClock clock;
+  std::unique_ptr<Senders> senders;  // Null unless the pipeline's keys can have several.
+  Duration stepped = 0;  // How far the wall clock was stepped since the device last agreed with it.
   Moment data = Moment::dawn();  // The data clock that the steps last saw; it never falls.
   steps::Due due;                // Of all its steps; may be too early.
   Time heard = 0;                // The listening time of its last record.

@@ -52,6 +52,8 @@ class KeyClock {
     return reached ? Moment::dawn() : target - lead(rules);
   }
 
+  // Steady time less the device's.
+  Duration lag() const { return rose_at_ - newest_.time(); }
   Moment newest() const { return newest_; }
   bool guessing() const { return guessing_since_ != kNever; }
   // Whether the device has ever told it the time. Otherwise it steps with the gateway's clock.

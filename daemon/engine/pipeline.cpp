@@ -9,12 +9,12 @@
 
 namespace weir::engine {
 
-Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key) {
+Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key* origin) {
   const Arena::Scope scope(world_.arena);
   Record record{from.header, from.topic, inlet.name, inlet.slots.apply(from.slots, world_.arena),
                 from.rest};
   record.header.input = inlet.index;
-  ++records_in_;
+  records_in_ += record.header.has(kAlertOnly) ? 0 : 1;
   if (inlet.computes_key) {
     steps::assign_fields(inlet.key, record, {record, world_.arena});
   }
@@ -22,21 +22,23 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key) {
   if (key == nullptr) {
     return nullptr;
   }
-  if (inlet.is_source && record.header.has(kBadTime)) [[unlikely]] {
-    record.header.moment = Moment::at(key->clock.estimate(world_.stamp()));
+  if ((record.header.has(kBadTime) || key->stepped != 0) && inlet.source != nullptr) [[unlikely]] {
+    settle_time(inlet, from, record.header, *key);
   }
   if (world_.tracer != nullptr) [[unlikely]] {
     trace_arrival(inlet, record, key->values.values());
   }
   if (inlet.join != nullptr) {
     nest(inlet, record);
+  } else if (tracks_senders_) {
+    hear_sender(inlet, record, *key, origin);
   }
   const bool moved = key->clock.observe(record.header, world_.now.time(), inlet.device_time);
   Run(*this, *key, steps::position_of(world_.now)).take(inlet.step, record);
   for (Announcer& announcer : announcers_) {
     announcer.introduce(*key);
   }
-  if (moved && !followers_.empty()) {
+  if ((moved || tracks_senders_) && !followers_.empty()) {
     refresh_followers(key->id);
   }
   return key;
@@ -44,6 +46,11 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key) {
 
 void Pipeline::send(const Record& record, Key& key, Echo echo) {
   if (record.header.has(kAlertOnly)) {
+    for (const Inlet* reader : readers_) {
+      if (reader->join == nullptr) {
+        reader->pipeline.take(*reader, record, nullptr, &key);
+      }
+    }
     return;
   }
   if (!plan_.outputs.empty()) {
@@ -60,7 +67,7 @@ void Pipeline::send(const Record& record, Key& key, Echo echo) {
     outlet_.tap(record, *plan_.exit);
   }
   for (const Inlet* reader : readers_) {
-    reader->pipeline.take(*reader, record);
+    reader->pipeline.take(*reader, record, nullptr, &key);
   }
 }
 
@@ -81,6 +88,9 @@ Key* Pipeline::admit(const Inlet& inlet, const Record& record) {
   }
   if (Key* known = find(id_)) {
     return known;
+  }
+  if (record.header.has(kAlertOnly)) {
+    return nullptr;  // A key that does not exist has no alert to clear.
   }
   const Layout& layout = inlet.join != nullptr ? *inlet.join->entry : *plan_.entry;
   if (world_.tracer != nullptr) {
@@ -155,6 +165,7 @@ void Pipeline::measure(Key& key) {
   // The list's links, the index, the timer queue, and the allocator's own words.
   constexpr std::size_t kOverhead = 128;
   std::size_t bytes = sizeof(Key) + kOverhead + key.id.size() + key.values.bytes();
+  bytes += key.senders ? key.senders->bytes() : 0;
   for (const auto& state : key.states) {
     bytes += state->bytes();
   }

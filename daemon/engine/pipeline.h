@@ -19,6 +19,7 @@ namespace weir::engine {
 
 class AlertBoard;
 class Run;
+class Source;
 
 // One of a pipeline's inputs.
 struct Inlet {
@@ -26,7 +27,9 @@ struct Inlet {
   steps::SlotMap slots;
   std::string_view name;
   std::uint16_t index = 0;
-  bool is_source = false;
+  Source* source = nullptr;  // One of these two is set.
+  const Pipeline* upstream = nullptr;
+  TimeZone zone;  // In which its source reads local times.
   bool device_time = false;
   std::span<const plan::Assignment> key;
   bool computes_key = false;
@@ -44,11 +47,12 @@ class Pipeline {
   ~Pipeline() = default;
 
   // One of these for each input, in order. An upstream pipeline must have all of its own.
-  const Inlet& read_source(const plan::Source& source);
+  const Inlet& read_source(Source& source);
   void read_pipeline(Pipeline& upstream);
 
   // `key` is the record's, if the caller knows it. Returns the key, or null if it was refused.
-  Key* take(const Inlet& inlet, const Record& from, Key* key = nullptr);
+  // `origin` is the key that it left upstream.
+  Key* take(const Inlet& inlet, const Record& from, Key* key, const Key* origin = nullptr);
   // The key's entry in the timer queue has come up.
   void fire(Key& key);
   // Works out afresh when each key is due.
@@ -102,8 +106,7 @@ class Pipeline {
   };
 
   void build_steps(AlertBoard& board);
-  const Inlet& add_inlet(std::string_view name, const Layout& layout, bool is_source,
-                         bool device_time);
+  Inlet& add_inlet(std::string_view name, const Layout& layout, bool device_time);
   Key* admit(const Inlet& inlet, const Record& record);
   void nest(const Inlet& inlet, Record& record) const;
   Key& add_key(std::span<const Value> values, std::string_view id, std::uint64_t number);
@@ -115,6 +118,21 @@ class Pipeline {
   void trace_arrival(const Inlet& inlet, const Record& record, std::span<const Value> key) const;
   void trace_emission(const Record& record, std::span<const Value> key, std::size_t step) const;
 
+  void choose_sender_tracking();
+  void hear_sender(const Inlet& inlet, Record& record, Key& key, const Key* origin);
+  // For a source's record whose time was not believed, or whose key has seen the wall clock
+  // stepped. Its own time counts if the clock from before would have believed it, and else a guess.
+  void settle_time(const Inlet& inlet, const Record& from, RecordHeader& header, Key& key) const;
+  static void save_senders(const Key& key, PieceWriter& pieces);
+  void restore_senders(Key& key, PieceReader& pieces) const;
+
+  Duration skew_margin() const;
+  // Whether the key's senders differ by more than `delay` allows for.
+  bool waits_for_senders(const Key& key) const;
+  // How far the key's data clock stays behind its newest record.
+  Duration delay_of(const Key& key) const;
+  // Where the key's clock would be if it did not wait for `idle`. Open windows are shown up to it.
+  Moment present_of(const Key& key) const;
   steps::Clocks clocks_of(const Key& key, Moment now) const;
   // The steady moment at which the key's clock reaches `target`.
   Moment clock_reaches(const Key& key, Moment target) const;
@@ -131,6 +149,9 @@ class Pipeline {
   Outlet outlet_;
   ClockRules rules_;
   bool on_gateway_clock_;  // No input can be ahead of or behind the gateway's time.
+  bool tracks_senders_ = false;
+  // Its keys can have several senders, but only a pipeline that reads it has a use for their times.
+  bool hands_on_senders_ = false;
   std::vector<Stage> stages_;
   std::list<Announcer> announcers_;
   std::list<Inlet> inlets_;

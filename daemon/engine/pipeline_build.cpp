@@ -4,6 +4,7 @@
 
 #include "engine/alert_board.h"
 #include "engine/pipeline.h"
+#include "engine/source.h"
 #include "steps/aggregate.h"
 #include "steps/join.h"
 #include "steps/lookup.h"
@@ -79,8 +80,7 @@ void Pipeline::build_steps(AlertBoard& board) {
   }
 }
 
-const Inlet& Pipeline::add_inlet(std::string_view name, const Layout& layout, bool is_source,
-                                 bool device_time) {
+Inlet& Pipeline::add_inlet(std::string_view name, const Layout& layout, bool device_time) {
   const plan::Join* join = nullptr;
   std::size_t first_step = 0;
   for (std::size_t step = 0; step < plan_.steps.size(); ++step) {
@@ -92,21 +92,34 @@ const Inlet& Pipeline::add_inlet(std::string_view name, const Layout& layout, bo
   }
   const std::span<const plan::Assignment> key = join != nullptr ? join->key : plan_.key;
   return inlets_.emplace_back(
-      Inlet{*this, steps::SlotMap(layout, join != nullptr ? *join->entry : *plan_.entry), name,
-            static_cast<std::uint16_t>(inlets_.size()), is_source, device_time, key,
-            !std::ranges::all_of(key, is_passed_on), join, first_step});
+      Inlet{.pipeline = *this,
+            .slots = steps::SlotMap(layout, join != nullptr ? *join->entry : *plan_.entry),
+            .name = name,
+            .index = static_cast<std::uint16_t>(inlets_.size()),
+            .device_time = device_time,
+            .key = key,
+            .computes_key = !std::ranges::all_of(key, is_passed_on),
+            .join = join,
+            .step = first_step});
 }
 
-const Inlet& Pipeline::read_source(const plan::Source& source) {
-  if (!source.topics.empty()) {
-    brokers_.push_back(source.broker);
+const Inlet& Pipeline::read_source(Source& source) {
+  const plan::Source& from = source.plan();
+  if (!from.topics.empty()) {
+    brokers_.push_back(from.broker);
   }
-  return add_inlet(source.name, *source.layout, true, source.time.has_value());
+  Inlet& inlet = add_inlet(from.name, *from.layout, from.time.has_value());
+  inlet.source = &source;
+  inlet.zone = from.timezone.value_or(TimeZone());
+  choose_sender_tracking();
+  return inlet;
 }
 
 void Pipeline::read_pipeline(Pipeline& upstream) {
   const plan::Pipeline& from = upstream.plan_;
-  const Inlet& inlet = add_inlet(from.name, *from.exit, false, from.device_time);
+  Inlet& inlet = add_inlet(from.name, *from.exit, from.device_time);
+  inlet.upstream = &upstream;
+  inlet.zone = upstream.inlets_.front().zone;
   upstream.readers_.push_back(&inlet);
   for (const std::size_t broker : upstream.brokers_) {
     if (std::ranges::count(brokers_, broker) == 0) {
@@ -120,6 +133,7 @@ void Pipeline::read_pipeline(Pipeline& upstream) {
     leaders_.push_back(&upstream);
     upstream.followers_.push_back(this);
   }
+  choose_sender_tracking();
 }
 
 bool Pipeline::echoes(std::size_t step) const {

@@ -37,6 +37,7 @@ void Pipeline::save(Save what, StateSink& rows) {
     out.u32(key.bytes);
     out.u8(key.changes);
     PieceWriter pieces(bytes);
+    save_senders(key, pieces);
     for (const auto& state : key.states) {
       state->save(pieces);
     }
@@ -89,6 +90,7 @@ bool Pipeline::restore_key(std::string_view id, ByteReader& in) {
   world_.memory.used += key.bytes;
 
   PieceReader pieces(in.rest());
+  restore_senders(key, pieces);
   {
     Run run(*this, key);
     for (std::size_t index = 0; index < stages_.size() && pieces.ok(); ++index) {
@@ -119,8 +121,15 @@ PipelineStats Pipeline::stats() const {
                       .drops = outlet_.drops()};
   for (const Key& key : keys_) {
     stats.memory += key.bytes;
-    if (key.clock.guessing() && ++stats.bad_clocks <= kExamples) {
+    const std::vector<const Straggler*> stragglers =
+        key.senders ? key.senders->stragglers(world_.now.time()) : std::vector<const Straggler*>();
+    if ((key.clock.guessing() || !stragglers.empty()) && ++stats.bad_clocks <= kExamples) {
       stats.bad_clock_examples.push_back(key_label(key.values.values()));
+    }
+    for (const Straggler* straggler : stragglers) {
+      if (stats.stragglers.size() < kExamples) {
+        stats.stragglers.push_back(straggler->text());
+      }
     }
   }
   return stats;
@@ -137,12 +146,19 @@ void Pipeline::describe(Key& key, JsonWriter& json) {
   json.key("newest").time(key.clock.newest().time());
   json.key("silent_for").real(to_seconds(run.listening - key.heard));
   json.key("bad_clock").boolean(key.clock.guessing());
+  if (key.senders && key.senders->size() > 1) {
+    json.key("senders").integer(static_cast<std::int64_t>(key.senders->size()));
+    json.key("delay").real(to_seconds(delay_of(key)));
+  }
   json.key("memory").integer(key.bytes);
+  const Moment clock = run.clocks.clock;
   json.key("steps").begin_list();
   for (std::size_t index = 0; index < stages_.size(); ++index) {
     json.begin_object();
     json.key("step").text(plan::describe(plan_.steps[index]).kind);
     json.key("state").begin_object();
+    const bool has_windows = std::holds_alternative<plan::Aggregate>(plan_.steps[index].work);
+    run.clocks.clock = has_windows ? present_of(key) : clock;
     run.step(index).describe(json, run);
     json.end_object();
     json.end_object();

@@ -5,12 +5,42 @@
 
 namespace weir::engine {
 
+Duration Pipeline::skew_margin() const {
+  constexpr Duration kWidestMargin = 10 * kSecond;
+  return std::min(rules_.idle, kWidestMargin);
+}
+
+bool Pipeline::waits_for_senders(const Key& key) const {
+  return key.senders && key.senders->skew() > rules_.delay;
+}
+
+Duration Pipeline::delay_of(const Key& key) const {
+  return waits_for_senders(key) ? key.senders->wait() : rules_.delay;
+}
+
+Moment Pipeline::present_of(const Key& key) const {
+  const Moment clock = clocks_of(key, world_.now).clock;
+  return on_gateway_clock_
+             ? clock
+             : std::max(clock, key.clock.read({.delay = delay_of(key)}, world_.now).clock);
+}
+
 steps::Clocks Pipeline::clocks_of(const Key& key, Moment now) const {
   if (on_gateway_clock_) {
     const Moment clock = std::max(key.data, now + world_.wall_offset);
     return {clock, clock};
   }
   steps::Clocks clocks = key.clock.read(rules_, now);
+  if (waits_for_senders(key)) {
+    // The wait has a margin of its own, so the clock need not also stand still for `idle`.
+    const steps::Clocks slowest = key.clock.read({.delay = delay_of(key)}, now);
+    clocks = {std::min(clocks.clock, slowest.clock), slowest.data};
+  }
+  if (key.senders && key.senders->in_first_round()) {
+    // Nothing is delayed for senders that may not exist, but no window is closed to them yet.
+    const ClockRules widest{.delay = plan_.max_skew + skew_margin()};
+    clocks.data = std::min(clocks.data, key.clock.read(widest, now).data);
+  }
   // Inputs give up what they hold one after another, and the first must not make the next late.
   clocks.data = world_.finishing ? key.data : clocks.data;
   for (const Pipeline* leader : leaders_) {
@@ -39,6 +69,9 @@ Moment Pipeline::clock_reaches(const Key& key, Moment target) const {
     return target - world_.wall_offset;
   }
   Moment when = key.clock.reaches(rules_, target);
+  if (waits_for_senders(key)) {
+    when = std::max(when, key.clock.reaches({.delay = delay_of(key)}, target));
+  }
   for (const Pipeline* leader : leaders_) {
     if (const Key* led_by = leader->find(key.id)) {
       when = std::max(when, leader->clock_reaches(*led_by, target));
@@ -123,10 +156,15 @@ void Pipeline::shift_steps(Duration step) {
 
 void Pipeline::shift_clocks(Duration step) {
   for (Key& key : keys_) {
-    if (!key.clock.on_device()) {
-      key.clock.shift(step);
-      key.data = key.data.shifted(step);
-      key.unsaved = true;
+    key.unsaved = true;
+    if (key.clock.on_device()) {
+      key.stepped += step;
+      continue;
+    }
+    key.clock.shift(step);
+    key.data = key.data.shifted(step);
+    if (key.senders) {
+      key.senders->shift(step);
     }
   }
 }

@@ -19,7 +19,8 @@ void Pipeline::preview(Key& key, const std::function<void(const Record&)>& take)
     return;
   }
   const Arena::Scope scope(world_.arena);
-  const Run run(*this, key);
+  Run run(*this, key);
+  run.clocks.clock = present_of(key);
   const std::function<void(std::size_t, Record&)> pass = [&](std::size_t step, Record& record) {
     if (step == stages_.size()) {
       take(record);

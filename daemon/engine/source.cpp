@@ -190,10 +190,15 @@ std::optional<Time> Source::own_time(const Record& record) {
   return reading->time;
 }
 
+std::optional<Time> Source::believed_time(const Record& record, Time wall) {
+  const std::optional<Time> time = own_time(record);
+  return time && is_believable(*time - wall) ? time : std::nullopt;
+}
+
 void Source::read_own_time(Record& record, bool believe) {
   const std::optional<Time> time = own_time(record);
   const Duration ahead = time ? *time - record.header.arrival : 0;
-  if (time && (believe || (ahead <= plan_.max_ahead && -ahead <= plan_.max_behind))) {
+  if (time && (believe || is_believable(ahead))) {
     record.header.moment = Moment::at(*time);
     return;
   }

@@ -56,6 +56,8 @@ class Source {
   void take(const Message& message, Match& match);
   void take(const Row& row);
   std::optional<Time> time_of(const Row& row);
+  // The time in one of its records, if that is believed while the gateway's clock says `wall`.
+  std::optional<Time> believed_time(const Record& record, Time wall);
   // Does what is due, and lowers the world's `sources_due` to what is next.
   void fire();
 
@@ -81,6 +83,9 @@ class Source {
   // Gives a record its header and computed fields. Its time is its arrival if it has none.
   void complete(Record& record, Flags flags);
   std::optional<Time> own_time(const Record& record);
+  bool is_believable(Duration ahead) const {
+    return ahead <= plan_.max_ahead && -ahead <= plan_.max_behind;
+  }
   void read_own_time(Record& record, bool believe);
   bool is_duplicate(const Record& record);
   void hand_on(std::span<Record> records, bool believe_times, std::span<Key*> keys);

@@ -33,8 +33,9 @@ struct PipelineStats {
   std::size_t raised = 0;
   DropCounts drops;
   std::vector<BlindAlert> blind_alerts;
-  std::size_t bad_clocks = 0;                   // Keys whose last time was not believed,
+  std::size_t bad_clocks = 0;                   // Keys with a straggler or a guessed last time,
   std::vector<std::string> bad_clock_examples;  // and the first few of them.
+  std::vector<std::string> stragglers;  // A sentence for each of the first few beyond `max_skew`.
 };
 
 struct TableStats {

@@ -123,8 +123,10 @@ class Exporter {
                   "on Flink a pair has its first side's time, even if that is the earlier");
       }
     }
-    if (pipeline.device_time && !pipeline.key.empty() &&
-        !std::ranges::all_of(drafted.steps, ignores_time)) {
+    if (drafted.max_skew.value_or(0) > 0) {
+      job_.refuse(drafted.origin, "`max_skew`", "set `delay` to more than the clocks differ by");
+    }
+    if (pipeline.device_time && !std::ranges::all_of(drafted.steps, ignores_time)) {
       job_.warn(drafted.origin,
                 "Flink has no clock for each key: one watermark serves them all, and stands still "
                 "in silence",

@@ -140,7 +140,8 @@ class AggregateCompiler {
                         .early = spec_.early.value_or(0),
                         .empty = spec_.empty,
                         .feeds_alert = spec_.feeds_alert,
-                        .ordered = !program_->input_memory.empty()});
+                        .ordered = !program_->input_memory.empty(),
+                        .on_arrival = !input_.device_time});
   }
 
   // A field with a problem is still written, so that later steps can be checked.

@@ -116,29 +116,6 @@ void compile_key(const draft::Fields& key, Pipeline& pipeline, Flow& flow, Compi
   pipeline.key_meaning = meaning;
 }
 
-std::string why_clocks_mix(Flows inputs, const Flow& flow) {
-  for (const Flow* input : inputs) {
-    const std::vector<std::string>& key = input->stream.key;
-    if (!input->mixed_clocks.empty()) {
-      return input->mixed_clocks;
-    }
-    if (input->stream.device_time != flow.stream.device_time) {
-      return "some inputs run on device time and others on arrival time";
-    }
-    const auto is_kept = [&](const std::string& name) { return flow.keyed_by(name); };
-    // A key of other fields altogether is just another way to name the device.
-    const bool coarser = !std::ranges::all_of(key, is_kept) &&
-                         std::ranges::all_of(flow.stream.key, [&](const std::string& name) {
-                           return input->keyed_by(name);
-                         });
-    if (input->stream.device_time && coarser) {
-      return fmt::format("each {} has its own device time, and the key is only {}", key_text(key),
-                         key_text(flow.stream.key));
-    }
-  }
-  return {};
-}
-
 // Mixing does no harm until something keeps state. It is reported there, once.
 void check_mixing(const draft::Pipeline& draft, Flow& flow, Compiler& compiler) {
   const std::string& name = draft.settings.name;
@@ -150,22 +127,38 @@ void check_mixing(const draft::Pipeline& draft, Flow& flow, Compiler& compiler) 
         "say what tells devices apart, with {name} in the topic or with `by`; `by: []` mixes them "
         "on purpose");
     flow.doubtful = true;
-  } else if (!flow.mixed_clocks.empty() && draft.settings.delay == 0) {
-    compiler.warn(
-        draft.origin,
-        fmt::format("`{}` has different clocks under one key: {}", name, flow.mixed_clocks),
-        "records of the slower clock will be late; set `delay` to more than the clocks "
-        "differ by, or use arrival time for all");
   }
   flow.mixed_devices.clear();
-  flow.mixed_clocks.clear();
+}
+
+template <typename Work>
+bool has_step(const draft::Pipeline& draft) {
+  return std::ranges::any_of(
+      draft.steps, [](const draft::Step& step) { return std::holds_alternative<Work>(step.work); });
+}
+
+// Whether its records reach an alert of another pipeline, by whatever way.
+bool is_read_by_alert(const draft::Pipeline& draft, const draft::Plan& plan) {
+  std::vector<const draft::Pipeline*> reached{&draft};
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    const std::string& name = reached[next]->settings.name;
+    for (const draft::Pipeline& reader : plan.pipelines) {
+      if (std::ranges::count(reader.from, name, &draft::Name::text) == 0 ||
+          std::ranges::count(reached, &reader) > 0) {
+        continue;
+      }
+      if (has_step<draft::Alerts>(reader)) {
+        return true;
+      }
+      reached.push_back(&reader);
+    }
+  }
+  return false;
 }
 
 // An entity follows one alarm, and only the alert's own pipeline tells its alarms apart.
 void check_discovery(const draft::Pipeline& draft, const Flow& flow, Compiler& compiler) {
-  const bool has_alert = std::ranges::any_of(draft.steps, [](const draft::Step& step) {
-    return std::holds_alternative<draft::Alerts>(step.work);
-  });
+  const bool has_alert = has_step<draft::Alerts>(draft);
   for (const draft::Output& output : draft.outputs) {
     if (!output.settings.discovery_prefix.empty() && flow.notices && !has_alert) {
       compiler.error(output.topic.origin, "`discovery` cannot announce another pipeline's alerts",
@@ -227,14 +220,16 @@ Pipeline compile_pipeline(const draft::Pipeline& draft, std::span<const Flow* co
   }
   compile_key(key, pipeline, flow, compiler);
   flow.stream.meaning = combine_unordered(std::move(meanings)).with(pipeline.key_meaning);
-  flow.mixed_clocks = why_clocks_mix(inputs, flow);
 
   pipeline.device_time = flow.stream.device_time;
   pipeline.idle =
       draft.idle.value_or(flow.punctual ? 0 : std::min(kUsualIdle + flow.wait, kLongestDuration));
+  pipeline.max_skew = draft.max_skew.value_or(pipeline.max_skew);
   flow.punctual = flow.punctual && pipeline.delay == 0;
   flow.wait = pipeline.delay + pipeline.idle;
 
+  flow.read_by_alert =
+      has_step<draft::Aggregate>(draft) && is_read_by_alert(draft, compiler.draft());
   pipeline.steps = compile_steps(draft.steps, flow, compiler);
   if (!flow.doubtful && std::ranges::any_of(pipeline.steps, keeps_state)) {
     check_mixing(draft, flow, compiler);

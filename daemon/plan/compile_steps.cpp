@@ -219,7 +219,8 @@ std::vector<Step> compile_steps(std::span<const draft::Step> drafts, Flow& flow,
       flow.forget_fields();
     }
     Step step{.input = flow.stream.layout, .input_meaning = flow.stream.meaning};
-    const bool feeds_alert = std::ranges::any_of(drafts.subspan(i + 1), is_alert_step);
+    const bool feeds_alert =
+        flow.read_by_alert || std::ranges::any_of(drafts.subspan(i + 1), is_alert_step);
     if (auto work =
             std::visit(StepCompiler(written.origin, feeds_alert, flow, compiler), written.work)) {
       step.work = std::move(*work);

@@ -31,10 +31,10 @@ struct Flow {
   std::vector<Filter> filters;
   std::vector<Join> sides;    // For each join still ahead, what is known of its other side.
   std::string mixed_devices;  // Why one key may stand for several devices; empty if it cannot.
-  std::string mixed_clocks;   // Why one key may get times from several clocks; likewise.
   bool punctual = true;       // It runs on arrival time, and nothing has delayed it.
   Duration wait = 0;          // The `delay` plus `idle` of the pipeline that it leaves.
   bool notices = false;
+  bool read_by_alert = false;  // The pipeline that it is in feeds another that has an alert.
   bool after_alert = false;  // Its records may carry a notice's `data`, though they are no notices.
   bool doubtful = false;     // After an error, its key is unknown.
 

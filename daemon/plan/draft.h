@@ -164,6 +164,7 @@ struct Pipeline {
   std::vector<Name> from;
   std::optional<Fields> by;
   std::optional<Duration> idle;
+  std::optional<Duration> max_skew;
   std::vector<Step> steps;
   std::vector<Output> outputs;
   std::vector<Output> rejects;

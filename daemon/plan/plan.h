@@ -138,6 +138,7 @@ struct Pipeline {
   bool device_time = false;  // As in Stream.
   Duration delay = 0;
   Duration idle = 0;
+  Duration max_skew = 2 * kMinute;
   Duration ttl = 7 * kDay;
   std::size_t max_keys = 100'000;
 };

@@ -59,6 +59,9 @@ std::vector<std::string> describe(const engine::Stats& stats) {
                                   pipeline.name, counted(pipeline.bad_clocks, "key"),
                                   listed(pipeline.bad_clock_examples)));
     }
+    for (const std::string& straggler : pipeline.stragglers) {
+      lines.push_back(fmt::format("pipeline {}: {}", pipeline.name, straggler));
+    }
   }
   return lines;
 }

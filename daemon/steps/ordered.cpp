@@ -197,7 +197,7 @@ class OrderedStep::State final : public StepState {
   }
 
   bool is_late(const RecordHeader& header) const {
-    return header.moment < handled_[header.input] && !header.has(kBadTime) &&
+    return header.moment < handled_[header.input] && !header.has(kBadTime | kOvertaken) &&
            keeps_order_of(header);
   }
 
@@ -213,7 +213,7 @@ class OrderedStep::State final : public StepState {
         if (header.moment < latest_) [[unlikely]] {
           correct_first_guess(header.time(), context);
         }
-        handled_[header.input] = header.moment;
+        handled_[header.input] = std::max(handled_[header.input], header.moment);
       }
       const Times times = step_.traits_.times;
       header.moment = std::max(header.moment, latest_);

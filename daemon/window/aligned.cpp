@@ -1,6 +1,7 @@
 #include "window/aligned.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace weir::window {
 namespace {
@@ -161,6 +162,9 @@ void AlignedWindow::expect_vacancies(WindowId from, const Scene& scene) {
   if (scene.data.finite()) {
     from = std::max(from, first_ending_after(scene.data.time(), scene));
   }
+  if (scene.options().on_arrival) {
+    from = std::max(from, next_);  // The clock has passed these, and may have fallen back since.
+  }
   if (from < ledger().vacant) {
     ledger_->vacant = from;
     ledger_->vacant_since = from;
@@ -175,7 +179,8 @@ Agenda AlignedWindow::agenda(Scene& scene) {
     agenda.due.clock = Moment::before(end(due, scene));
   }
   if (const WindowId due = vacant(scene); due != kNone) {
-    agenda.due.data = Moment::before(end(due, scene));
+    Moment& deadline = scene.options().on_arrival ? agenda.due.clock : agenda.due.data;
+    deadline = std::min(deadline, Moment::before(end(due, scene)));
     needed = std::min(needed, due);
   }
   if (ledger_ && ledger_->owed > 0) {
@@ -199,7 +204,7 @@ void AlignedWindow::fire(Scene& scene) {
     return id != kNone && Moment::before(end(id, scene)) <= clock ? id : kNone;
   };
   const WindowId filled = reached(filled_, scene.clock);
-  const WindowId unfilled = reached(vacant(scene), scene.data);
+  const WindowId unfilled = reached(vacant(scene), scene.vacancy_clock());
   const WindowId clearing = reached(clearing_, scene.clock);
   const WindowId first = std::min({filled, unfilled, clearing});
   if (ledger_) {
@@ -214,12 +219,21 @@ void AlignedWindow::fire(Scene& scene) {
   } else if (first == unfilled) {
     emit_vacant(scene);
   } else {
-    Pane empty = pane(first, scene);
-    empty.flags = kAlertOnly;
-    clearing_ = kNone;
-    if (scene.options().feeds_alert && empty.slices.empty()) {
-      scene.emit(empty);
-    }
+    emit_clearing(scene);
+  }
+}
+
+void AlignedWindow::emit_clearing(Scene& scene) {
+  const WindowId id = std::exchange(clearing_, kNone);
+  Pane empty = pane(id, scene);
+  if (!scene.options().feeds_alert || !empty.slices.empty()) {
+    return;
+  }
+  empty.flags = kAlertOnly;
+  scene.emit(empty);
+  // Held windows wait for the data clock, but an alert must see the value hold on, and run out.
+  if (empty.moment > scene.vacancy_clock() && scene.holds_into(empty.slices, empty.start)) {
+    clearing_ = first_lasting(id + 1, scene);
   }
 }
 
@@ -267,14 +281,14 @@ void AlignedWindow::emit_vacant(Scene& scene) {
     book.vacant_since = book.vacant;
     return;
   }
-  if (book.jump != scene.data) {
-    book.jump = scene.data;
+  if (book.jump != scene.vacancy_clock()) {
+    book.jump = scene.vacancy_clock();
     book.jumped_empty = 0;
     book.jumped_held = 0;
   }
   std::int64_t& emitted = held ? book.jumped_held : book.jumped_empty;
   if (emitted++ >= (held ? kMostHeldWindows : kMostEmptyWindows)) {
-    const WindowId current = first_ending_after(scene.data.time(), scene);
+    const WindowId current = first_ending_after(book.jump.time(), scene);
     book.vacant = std::max(id + 1, std::min(first_filled(id, scene), current));
     book.vacant_since = book.vacant;
     return;
@@ -355,6 +369,11 @@ Moment AlignedWindow::held_until(Scene& scene) const {
 void AlignedWindow::show(Scene& scene) const {
   if (filled_ != kNone) {
     scene.emit(pane(filled_, scene));
+  } else if (vacant(scene) != kNone) {
+    const Pane open = pane(std::max(next_, first_ending_after(scene.present, scene)), scene);
+    if (open.start <= scene.present && scene.holds_into(open.slices, open.start)) {
+      scene.emit(open);
+    }
   }
 }
 

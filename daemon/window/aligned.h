@@ -75,6 +75,7 @@ class AlignedWindow final : public Window {
   void emit_reopened(WindowId before, Scene& scene);
   void expect_vacancies(WindowId from, const Scene& scene);
   void emit_vacant(Scene& scene);
+  void emit_clearing(Scene& scene);
   void passed(WindowId id, bool had_values, const Scene& scene);
 
   const Grid& grid_;

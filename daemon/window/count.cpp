@@ -72,11 +72,8 @@ class CountWindow final : public Window {
     }
   }
 
-  Moment finish(Scene& /*scene*/) const override { return Moment::dawn(); }
-
-  Moment held_until(Scene& /*scene*/) const override {
-    return is_open() ? Moment::never() : Moment::dawn();
-  }
+  // Only a further record can fill a window, so there is nothing to wait for.
+  Moment held_until(Scene& /*scene*/) const override { return Moment::dawn(); }
 
   void show(Scene& scene) const override {
     if (is_open()) {

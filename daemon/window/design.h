@@ -25,6 +25,7 @@ struct Options {
   bool empty = false;
   bool feeds_alert = false;
   bool ordered = false;  // Records come in time order. Implied where a window or column needs it.
+  bool on_arrival = false;  // Records have the time of their arrival, so no backlog can come.
 };
 
 class Design {

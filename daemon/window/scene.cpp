@@ -11,7 +11,7 @@ bool Scene::holds_into(Range range, Time time) const {
 
 bool Scene::has_news(Range range, Moment tick) const {
   // A held value changes a window just by holding on.
-  if ((!range.empty() || tick <= data) &&
+  if ((!range.empty() || tick <= vacancy_clock()) &&
       holds_into({range.end, range.end}, tick.time() - options().early)) {
     return true;
   }
@@ -68,7 +68,7 @@ void Scene::blank_incomplete(Time start) const {
 void Scene::emit(const Pane& pane, std::unique_ptr<Fold>* fold) {
   sum_up(pane.slices, fold);
 
-  const Time end = (pane.flags & kPartial) != 0 ? pane.moment.time() : pane.end;
+  const Time end = (pane.flags & kPartial) != 0 ? pane.moment.time() : std::min(pane.end, present);
   const Extent extent{pane.start, end, std::min(end, rarities.input_end)};
   const Arena::Scope scope(host->arena);
   Workspace& workspace = host->workspace;

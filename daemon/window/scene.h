@@ -60,6 +60,7 @@ struct Scene {
   Moment clock = Moment::dawn();
   Moment data = Moment::dawn();
   Time steady = 0;
+  Time present = kNever;           // For an open window that is only shown: where it stops.
   Time horizon = kFirstTime;       // A window that ends by this time takes no more records.
   Moment newest = Moment::dawn();  // The latest record's.
   Moment sealed = Moment::dawn();  // The latest final result's.
@@ -71,6 +72,9 @@ struct Scene {
   const Design& design() const { return slices.design(); }
   const Options& options() const { return design().options(); }
   const Timeline& timeline() const { return rarities.timeline; }
+
+  // A window that has no record by this clock will get none in order.
+  Moment vacancy_clock() const { return options().on_arrival ? clock : data; }
 
   bool reached(const Deadline& due) const {
     return due.clock <= clock || due.data <= data || due.steady <= steady;

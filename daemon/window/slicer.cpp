@@ -309,6 +309,7 @@ Moment Slicer::held_until() const {
 
 void Slicer::show(Host& host) const {
   Scene scene = scene_for(host);
+  scene.present = std::max(scene.clock, newest_).time();
   windows_->show(scene);
 }
 

@@ -233,14 +233,13 @@ TEST_CASE("all keys share a retained topic") {
   valid(alert + "by: [], to: low}");
 }
 
-TEST_CASE("different clocks under one key") {
-  const std::string sources =
-      "sources: {a: {topic: 'a/{r}/{d}'}, t: {topic: 't/{r}/{d}', time: t}}"
-      "\npipelines:\n";
-  warned(sources + "  §p: {from: [a, t], steps: [throttle: 1s]}", "arrival time");
-  warned(sources + "  p: {from: t, by: r}\n  §q: {from: p, steps: [throttle: 1s]}", "its own");
-  valid(sources + "  p: {from: t, by: r, delay: 1m, steps: [throttle: 1s]}");
-  valid(sources + "  p: {from: a, by: r, steps: [throttle: 1s]}");
+TEST_CASE("an unquoted comma inside braces") {
+  const std::string hint = "put a value that holds a comma in quotes";
+  expect_at_marks(with_steps({"alert: {when: latest(v§, §1m) > 5}"}), {hint, hint});
+  const Loaded in_fields = load_text(with_steps({"set: {a: concat(v , 'x'), b: 1}"}));
+  CHECK(in_fields.diagnostics.at(0).mend.ends_with(hint));
+  CHECK(load_text(with_steps({"select: [round(v, 1)]"})).diagnostics.at(0).mend.ends_with(hint));
+  refused(with_steps({"where: \"round(v§\""}), "expected");
 }
 
 TEST_CASE("wrong steps") {

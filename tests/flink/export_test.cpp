@@ -10,11 +10,11 @@
 namespace weir::flink {
 namespace {
 
-config::Loaded exported_with_time_unit(const std::string& unit) {
+config::Loaded exported_with_time_unit(const std::string& unit, const std::string& more = "") {
   const test::Workspace workspace;
   const std::string file =
       workspace.write("weir.yaml", "sources:\n  s: {topic: in, time: ts, time_unit: " + unit +
-                                       "}\npipelines:\n  p: {from: s, to: out}\n");
+                                       "}\npipelines:\n  p: {from: s, " + more + "to: out}\n");
   return config::load_and_review(file, [](const plan::draft::Plan& draft, const plan::Plan& plan) {
     return export_job(draft, plan, {}).problems;
   });
@@ -29,6 +29,13 @@ TEST_CASE("an epoch time is exported, and a spreadsheet's is refused at its line
   const std::string said = config::format_diagnostics(refused.diagnostics);
   CHECK(said.find("weir.yaml:2:") != std::string::npos);
   CHECK(said.find("`time_unit: excel` cannot be exported") != std::string::npos);
+}
+
+TEST_CASE("max_skew is refused") {
+  const config::Loaded refused = exported_with_time_unit("auto", "max_skew: 5m, ");
+  CHECK_FALSE(refused.plan);
+  CHECK(config::format_diagnostics(refused.diagnostics).find("`max_skew` cannot be exported") !=
+        std::string::npos);
 }
 
 }  // namespace

@@ -69,9 +69,7 @@ class NaiveTime final : public NaiveWindow {
       }
     }
     for (auto& [start, each] : buckets_) {
-      if (clearing_ < start) {
-        clear(world);
-      }
+      clear_before(start, world);
       const bool first_time = each.emitted == 0;
       poll_bucket(each, world);
       if (first_time && each.emitted > 0 && start > latest_) {
@@ -79,7 +77,7 @@ class NaiveTime final : public NaiveWindow {
         clearing_ = !each.samples.empty() || held(start, world) ? start + every_ : kNever;
       }
     }
-    clear(world);
+    clear_before(kNever, world);
   }
 
   std::vector<Sample> open_samples(Time start) const override {
@@ -102,10 +100,11 @@ class NaiveTime final : public NaiveWindow {
            });
   }
 
-  void clear(World& world) {
-    if (world.options.feeds_alert && clearing_ != kNever && clearing_ + size_ <= world.clock) {
+  void clear_before(Time start, World& world) {
+    while (world.options.feeds_alert && clearing_ < start && clearing_ + size_ <= world.clock) {
       expect_once({clearing_, clearing_ + size_}, world, kAlertOnly);
-      clearing_ = kNever;
+      const bool goes_on = clearing_ + size_ > world.data && held(clearing_, world);
+      clearing_ = goes_on ? clearing_ + every_ : kNever;
     }
   }
 
