@@ -43,7 +43,9 @@ weir_layer(flink weir_steps weir_textfile)
 
 weir_layer(engine weir_steps)
 
-weir_layer(store weir_os SQLite::SQLite3)
+weir_layer(store weir_os SQLite::SQLite3 absl::node_hash_map)
+
+weir_layer(delivery weir_store)
 
 weir_layer(table weir_textfile weir_store)
 
@@ -53,7 +55,7 @@ weir_layer(failover weir_plugin weir_store weir_mqtt)
 
 weir_layer(replay weir_engine weir_textfile)
 
-weir_layer(service weir_config weir_engine weir_table weir_failover spdlog::spdlog)
+weir_layer(service weir_config weir_engine weir_delivery weir_table weir_failover spdlog::spdlog)
 
 weir_layer(control weir_service)
 

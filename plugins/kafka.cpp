@@ -2,17 +2,23 @@
 //
 // Idempotence holds only within one producer, and only if each message is given to it once. So an
 // outage closes nothing: the producer keeps the batch and goes on trying, and when Weir offers the
-// same messages again they are known by their ids.
+// same messages again they are known by their ids. Only a refused login closes the producer, so
+// that the next one reads `password_file` and the certificates again.
+//
+// Kafka refuses a batch as a whole. The messages of a refused batch are therefore produced again
+// one at a time, and only the answer to a lone message is held against it.
 #include <librdkafka/rdkafka.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "output_support.h"
 
@@ -51,7 +57,7 @@ bool is_topic_name(std::string_view name) {
          name.find_first_not_of(kLetters) == std::string_view::npos;
 }
 
-bool condemns_message(rd_kafka_resp_err_t code) {
+bool may_fault_message(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || code == RD_KAFKA_RESP_ERR_INVALID_RECORD ||
          code == RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP || code == RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION;
 }
@@ -184,49 +190,97 @@ class KafkaOutput {
     const auto deadline = Clock::now() + kPatience;
     await_reports(deadline);  // So that the producer never holds more than one batch.
     forget_strays(messages);
-    for (const WeirMessage* message : messages) {
-      if (const auto [entry, is_new] = outcomes_.try_emplace(message->id); is_new) {
-        produce(*message, entry->second);
-      }
-    }
-    await_reports(deadline);
-    trouble_.clear();
     for (; sent < messages.size(); ++sent) {
-      const auto entry = outcomes_.extract(messages[sent]->id);
-      const Outcome code = entry.empty() ? RD_KAFKA_RESP_ERR_NO_ERROR : entry.mapped();
-      if (condemns_message(code)) {
-        throw weir::Refused(kafka_.rd_kafka_err2str(code));
+      const WeirMessage& message = *messages[sent];
+      if (!outcomes_.contains(message.id)) {
+        produce_batch(messages.subspan(sent));
+        await_reports(deadline);
       }
-      require(code == RD_KAFKA_RESP_ERR_NO_ERROR, kafka_.rd_kafka_err2str(code));
+      Outcome& outcome = outcomes_.at(message.id);
+      if (may_fault_message(outcome.code) && outcome.batch_bytes > 0) {
+        produce_alone(message, outcome);
+        await_reports(deadline);
+      }
+      judge(outcomes_.extract(message.id).mapped());
     }
   }
 
  private:
   using Clock = std::chrono::steady_clock;
-  using Outcome = rd_kafka_resp_err_t;
+
+  struct Outcome {
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    std::size_t batch_bytes = 0;  // Of all that were produced together with it; 0 if none was.
+    bool reached_producer = false;
+  };
 
   // Within the time that a stopping daemon waits.
   static constexpr std::chrono::seconds kPatience{3};
   static constexpr std::size_t kMostRemembered = 4096;
+  static constexpr std::size_t kRecordOverhead = 40;  // Its framing and `weir-id`.
+  static constexpr std::size_t kSmallestBatch = 4096;
 
   static void on_report(rd_kafka_t* /*producer*/, const rd_kafka_message_t* report, void* self) {
-    *static_cast<Outcome*>(report->_private) = report->err;
+    static_cast<Outcome*>(report->_private)->code = report->err;
     --static_cast<KafkaOutput*>(self)->unreported_;
   }
 
   static void on_error(rd_kafka_t* /*producer*/, int code, const char* reason, void* self) {
     KafkaOutput& output = *static_cast<KafkaOutput*>(self);
-    output.is_broken_ = output.is_broken_ || code == RD_KAFKA_RESP_ERR__FATAL;
+    output.is_broken_ = output.is_broken_ || code == RD_KAFKA_RESP_ERR__FATAL ||
+                        code == RD_KAFKA_RESP_ERR__AUTHENTICATION;
     if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {  // That one does not say why.
       const std::string_view cause = reason;
       output.trouble_ = cause.substr(0, cause.find(" (after "));
     }
   }
 
+  static void judge(const Outcome& outcome) {
+    if (outcome.code == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      return;
+    }
+    const std::string cause = RdKafka::get().rd_kafka_err2str(outcome.code);
+    require(may_fault_message(outcome.code), cause);
+    if (outcome.reached_producer) {
+      throw weir::Declined(cause);
+    }
+    throw weir::Refused(cause);
+  }
+
+  // Produces as many of the messages as a batch may hold, and at least the first.
+  void produce_batch(weir::Messages messages) {
+    std::vector<Outcome*> batch;
+    std::size_t bytes = 0;
+    for (const WeirMessage* message : messages) {
+      const std::size_t size = message->payload_size + message->key_size + kRecordOverhead;
+      if (outcomes_.contains(message->id) || (bytes > 0 && bytes + size > largest_batch_)) {
+        break;
+      }
+      Outcome& outcome = outcomes_[message->id];
+      produce(*message, outcome);
+      if (outcome.reached_producer) {
+        batch.push_back(&outcome);
+        bytes += size;
+      }
+    }
+    for (Outcome* outcome : batch) {
+      outcome->batch_bytes = batch.size() > 1 ? bytes : 0;
+    }
+  }
+
+  // Later batches are kept smaller than one that was too large, down to a floor.
+  void produce_alone(const WeirMessage& message, Outcome& outcome) {
+    if (outcome.code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
+      largest_batch_ = std::min(largest_batch_, std::max(outcome.batch_bytes / 2, kSmallestBatch));
+    }
+    outcome = {};
+    produce(message, outcome);
+  }
+
   void produce(const WeirMessage& message, Outcome& outcome) {
     const char* topic = topic_.empty() ? message.topic : topic_.c_str();
     if (!is_topic_name(topic)) {
-      outcome = RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION;
+      outcome.code = RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION;
       return;
     }
     const auto parts = std::to_array<rd_kafka_vu_t>({
@@ -239,9 +293,10 @@ class KafkaOutput {
         {RD_KAFKA_VTYPE_OPAQUE, {.ptr = &outcome}},
     });
     if (auto* error = kafka_.rd_kafka_produceva(producer_.get(), parts.data(), parts.size())) {
-      outcome = kafka_.rd_kafka_error_code(error);
+      outcome.code = kafka_.rd_kafka_error_code(error);
       kafka_.rd_kafka_error_destroy(error);
     } else {
+      outcome.reached_producer = true;
       ++unreported_;
     }
   }
@@ -255,6 +310,7 @@ class KafkaOutput {
         throw weir::Later(trouble_.empty() ? "Kafka has not confirmed the messages" : trouble_);
       }
     }
+    trouble_.clear();
   }
 
   // A message that Weir does not offer again has been overtaken by notices, or has expired.
@@ -270,6 +326,7 @@ class KafkaOutput {
   std::string topic_;
   std::map<std::string, Outcome, std::less<>> outcomes_;  // By id, until Weir has been told.
   std::size_t unreported_ = 0;
+  std::size_t largest_batch_ = std::numeric_limits<std::size_t>::max();  // In bytes.
   std::string trouble_;
   bool is_broken_ = false;
   std::unique_ptr<rd_kafka_t, void (*)(rd_kafka_t*)> producer_;  // Last, as it points to the rest.

@@ -29,6 +29,7 @@ struct Curl {
   weir::shipped::SystemLibrary library{"libcurl.so.4", "libcurl4"};
   WEIR_IMPORT(curl_global_init);
   WEIR_IMPORT(curl_easy_init);
+  WEIR_IMPORT(curl_easy_duphandle);
   WEIR_IMPORT(curl_easy_cleanup);
   WEIR_IMPORT(curl_easy_perform);
   WEIR_IMPORT(curl_easy_strerror);
@@ -76,9 +77,9 @@ void check_header(const WeirMember& header) {
           "each header's value must be one line of text");
 }
 
-// Only these speak of the message itself. Any other answer may change once somebody mends the
-// server or the options, and an alarm must outlast that.
-bool condemns_message(long status) { return status == 400 || status == 413 || status == 422; }
+// Only these can be the message's own fault. Even they need not be: a proxy answers 400 to a wrong
+// client certificate, and a pager to a wrong key.
+bool may_fault_message(long status) { return status == 400 || status == 413 || status == 422; }
 
 std::size_t discard(char* /*bytes*/, std::size_t size, std::size_t count, void* /*context*/) {
   return size * count;
@@ -159,7 +160,7 @@ class Webhook {
     set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(message.payload_size));
     set(CURLOPT_POSTFIELDS, message.payload);
     if (const CURLcode code = curl_.curl_easy_perform(handle_.get()); code != CURLE_OK) {
-      throw std::runtime_error(cause_of(code));
+      fail(code);
     }
     judge_answer();
   }
@@ -212,8 +213,26 @@ class Webhook {
     return is_plain ? curl_.curl_easy_strerror(code) : detail_.data();
   }
 
+  // A server that was reached may be choking on this message alone, so others may go round it.
+  [[noreturn]] void fail(CURLcode code) const {
+    long request_bytes = 0;
+    curl_.info(handle_.get(), CURLINFO_REQUEST_SIZE, &request_bytes);
+    if (request_bytes > 0) {
+      throw weir::Later(cause_of(code));
+    }
+    throw std::runtime_error(cause_of(code));
+  }
+
+  // An open connection or a resumed TLS session would go on showing a certificate that has been
+  // replaced. A copy of the handle has neither.
+  void forget_connection() {
+    if (CURL* copy = curl_.curl_easy_duphandle(handle_.get())) {
+      handle_.reset(copy);
+    }
+  }
+
   // The answer's body is never quoted, since it may repeat a secret.
-  void judge_answer() const {
+  void judge_answer() {
     constexpr curl_off_t kDay = 86'400;
     long status = 0;
     curl_.info(handle_.get(), CURLINFO_RESPONSE_CODE, &status);
@@ -221,11 +240,14 @@ class Webhook {
       return;
     }
     const std::string cause = "the server answered " + std::to_string(status);
-    if (condemns_message(status)) {
-      throw weir::Refused(cause);
-    }
     curl_off_t seconds = 0;
     curl_.info(handle_.get(), CURLINFO_RETRY_AFTER, &seconds);
+    if (status / 100 == 4) {
+      forget_connection();
+    }
+    if (may_fault_message(status)) {
+      throw weir::Declined(cause);
+    }
     throw weir::Later(status / 100 == 3 ? cause + ", and redirects are not followed" : cause,
                       std::clamp<std::int64_t>(seconds, 0, kDay) * 1'000'000);
   }

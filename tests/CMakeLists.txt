@@ -82,6 +82,8 @@ weir_test(flink weir_flink weir_config)
 
 weir_test(store weir_test_disk)
 
+weir_test(delivery weir_delivery)
+
 weir_test(table weir_table)
 
 weir_test(mqtt weir_mqtt)

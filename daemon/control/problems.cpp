@@ -111,13 +111,33 @@ class ProblemFinder {
       add(Severity::kError, "subscription_refused", broker.problem,
           "Allow the topic in the broker's access list, then run `weir reload`.");
     }
-    add_count(
-        "refused", "outputs refused", broker.outputs.refused,
-        namesake(before_.brokers, broker).outputs.refused,
-        broker.is_plugin
-            ? "The log has the plugin's reason."
-            : "Check the broker's access list and its limit on sizes; the log has its reason.");
+    examine_delivery(broker, namesake(before_.brokers, broker));
     examine(broker.session, namesake(before_.brokers, broker).session);
+  }
+
+  void examine_delivery(const service::BrokerStatus& sink, const service::BrokerStatus& before) {
+    const delivery::Trouble& trouble = sink.trouble;
+    const std::string_view check =
+        sink.is_plugin ? "Check its options, and the log of what it writes to."
+                       : "Check the broker's quota, access list and limit on sizes.";
+    const std::string waits = fmt::format("{} Weir keeps trying.", check);
+    if (!sink.is_plugin && !trouble.failure.empty()) {
+      add(Severity::kError, "outputs_waiting", "its messages wait: " + trouble.failure, waits);
+    } else if (trouble.lanes_refused > 0) {
+      add(Severity::kError, "outputs_waiting",
+          fmt::format("messages wait on {} of its topics or keys: {}", trouble.lanes_refused,
+                      trouble.refusal),
+          waits);
+    }
+    add_count("refused", "outputs refused", sink.outputs.refused, before.outputs.refused,
+              trouble.last_drop.empty()
+                  ? std::string(check)
+                  : fmt::format("{} The last reason was: {}.", check, trouble.last_drop));
+    if (sink.outputs.evicted > 0) {
+      add(sink.outputs.evicted > before.outputs.evicted ? Severity::kWarning : Severity::kInfo,
+          "outputs_lost", "its queue was full, and lost " + store::describe(sink.loss),
+          advice_on(Drop::kQueueFull));
+    }
   }
 
   void examine(const service::SessionStatus& session, const service::SessionStatus& before) {

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/hash.h"
 #include "base/text.h"
+#include "engine/key.h"
 #include "steps/fields.h"
 
 namespace weir::engine {
@@ -17,6 +19,18 @@ const Layout& reject_layout() {
     return fields;
   }();
   return layout;
+}
+
+Fingerprint alarm_of(std::string_view pipeline, const Record& record, const Layout& layout,
+                     std::span<const Value> key) {
+  std::string key_id;
+  for (const Value value : key) {
+    append_key_id(key_id, value);
+  }
+  const std::optional<Slot> slot = layout.find("alert");
+  const Value alert = slot && *slot < record.slots.size() ? record.slots[*slot] : Value();
+  return Fingerprint().with(pipeline).with(key_id).with(alert.is(Type::kText) ? alert.as_text()
+                                                                              : "");
 }
 
 }  // namespace
@@ -51,8 +65,10 @@ void Outlet::publish(std::span<const plan::Output> outputs, const Record& record
       output.payload->render(frame, payload);
     }
     ++world_.published;
+    const std::uint64_t alarm =
+        is_notice ? alarm_of(name_, record, layout, key).with(&output - outputs.data()).bits() : 0;
     world_.sink.publish({name_, world_.plan.brokers[output.broker], output, topic, payload, is_json,
-                         is_notice, retain, world_.stamp(), record.header, key});
+                         is_notice, retain, world_.stamp(), record.header, key, false, alarm});
   }
 }
 

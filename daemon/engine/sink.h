@@ -1,6 +1,7 @@
 // Where the engine's effects go. What a call is given lives only until it returns.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string_view>
 
@@ -23,6 +24,8 @@ struct Publication {
   RecordHeader record;         // Of the record that it was made from.
   std::span<const Value> key;  // Empty for a reject.
   bool is_announcement = false;  // For Home Assistant, beside the output's own message.
+  // For a notice: the same for all those of one alert and key through this output.
+  std::uint64_t alarm = 0;
 };
 
 class Tracer;

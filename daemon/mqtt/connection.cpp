@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <list>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -25,6 +26,8 @@ constexpr Clock::duration kLongestPause = 3s;
 constexpr Clock::duration kLongestPauseIfRefused = 30s;
 // A connection that lasts this long starts the back-off afresh.
 constexpr Clock::duration kSettled = 5s;
+// A broker that objects to a message hangs up within this time. A later loss is the network's.
+constexpr Clock::duration kFresh = 3s;
 // While an answer is awaited, Paho is woken at intervals that double between these.
 constexpr Clock::duration kFirstWake = 2ms;
 constexpr Clock::duration kLongestWake = 250ms;
@@ -87,7 +90,7 @@ class Connection::Supervisor {
   Failure serve();
   void sync_subscriptions(std::vector<Subscription>& standing);
   void say_goodbye();
-  void close_link(const std::optional<Loss>& loss);
+  bool close_link(const std::optional<Loss>& loss);
   template <typename Done>
   void watch_link(const Done& done, Clock::time_point deadline = Clock::time_point::max());
 
@@ -245,8 +248,9 @@ Connection::Supervisor::Failure Connection::Supervisor::serve() {
   if (!loss) {
     say_goodbye();
   }
-  close_link(loss);
-  return {loss ? loss->cause : ""};
+  // The publisher backs off from a message that breaks the connection, so the rest need not wait.
+  const bool is_put_down_to_message = close_link(loss);
+  return {loss ? loss->cause : "", is_put_down_to_message ? kFirstPause : kLongestPause};
 }
 
 // New filters are added before old ones go, so a topic that both match is never missed.
@@ -294,22 +298,25 @@ void Connection::Supervisor::say_goodbye() {
   }
 }
 
-void Connection::Supervisor::close_link(const std::optional<Loss>& loss) {
-  const bool may_blame = loss && !link_->has_open_requests();
+// Answers for the open messages, and returns whether the loss was put down to one of them.
+bool Connection::Supervisor::close_link(const std::optional<Loss>& loss) {
   {
     const std::scoped_lock lock(link_mutex_);
     link_.reset();
   }
-  for (const auto [token, blamed] :
-       window_.drain(may_blame ? std::optional(loss->time) : std::nullopt)) {
-    if (blamed) {
-      listener_.on_delivery(token, Delivery::kRefused,
-                            "the broker hangs up whenever it is sent, so it is probably too large "
-                            "or not authorised");
-    } else {
-      listener_.on_delivery(token, Delivery::kRetry, loss ? loss->cause : "the connection ended");
-    }
+  const std::list<SendWindow::Entry> open = window_.drain();
+  Delivery verdict = Delivery::kRetry;
+  if (loss && open.size() == 1 && loss->time >= open.front().waits_since) {
+    verdict = loss->time - open.front().waits_since <= kFresh ? loss->verdict : Delivery::kBusy;
   }
+  std::string cause = loss ? loss->cause : "the connection ended";
+  if (verdict == Delivery::kHungUp && loss->kind == Loss::Kind::kUnexplained) {
+    cause = "the broker hung up on a message, which may be too large, not allowed or over a quota";
+  }
+  for (const SendWindow::Entry& entry : open) {
+    listener_.on_delivery(entry.token, verdict, cause);
+  }
+  return verdict != Delivery::kRetry;
 }
 
 // Waits until `done`, the deadline or the loss of the link, and keeps Paho from dozing
@@ -332,6 +339,7 @@ void Connection::Supervisor::watch_link(const Done& done, Clock::time_point dead
     if (bell_.wait_until(awaiting ? std::min(deadline, Clock::now() + interval) : deadline)) {
       interval = kFirstWake;
     } else if (busy() && !link_->loss()) {
+      link_->check_for_stall();
       link_->wake_paho();
       interval = std::min(2 * interval, kLongestWake);
     }

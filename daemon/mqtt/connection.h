@@ -40,8 +40,11 @@ struct Outgoing {
 
 enum class Delivery : std::uint8_t {
   kConfirmed,  // Acknowledged or, at QoS 0, written to the socket.
-  kRetry,      // May or may not have arrived: the connection broke, or the broker is busy.
-  kRefused,    // This broker will never take it: too large, not authorised, or a bad topic.
+  kRetry,      // May or may not have arrived: the connection broke, which says nothing about it.
+  kRefused,    // It breaks a limit that the broker has stated, or one of MQTT's own.
+  kBusy,       // Refused for a reason that passes, such as a quota, or left without an answer.
+  kDeclined,   // Refused for its topic, size or content. A mended setting may let it pass.
+  kHungUp,     // The broker hung up soon after it, and no other message was unanswered.
 };
 
 // Called on Paho's threads or the connection's own, and `on_delivery` also from within `publish`.

@@ -6,7 +6,6 @@
 #include <string_view>
 #include <utility>
 
-#include "base/hash.h"
 #include "base/topic.h"
 #include "mqtt/receiver.h"
 
@@ -41,10 +40,36 @@ Loss::Kind kind_of_refusal(int connack_code) {
   }
 }
 
-bool is_final(int reason) {
-  return reason == MQTTREASONCODE_NOT_AUTHORIZED || reason == MQTTREASONCODE_TOPIC_NAME_INVALID ||
-         reason == MQTTREASONCODE_PACKET_TOO_LARGE ||
-         reason == MQTTREASONCODE_PAYLOAD_FORMAT_INVALID;
+// A broker that is there answers a message well within this.
+constexpr std::chrono::minutes kLongestSilence{1};
+
+// For the reason code of a PUBACK or a DISCONNECT. `otherwise` is for one that tells nothing.
+Delivery verdict_of(int reason, Delivery otherwise) {
+  switch (reason) {
+    case MQTTREASONCODE_NOT_AUTHORIZED:
+    case MQTTREASONCODE_TOPIC_NAME_INVALID:
+    case MQTTREASONCODE_PACKET_TOO_LARGE:
+    case MQTTREASONCODE_PAYLOAD_FORMAT_INVALID:
+      return Delivery::kDeclined;
+    case MQTTREASONCODE_UNSPECIFIED_ERROR:
+    case MQTTREASONCODE_IMPLEMENTATION_SPECIFIC_ERROR:
+    case MQTTREASONCODE_SERVER_BUSY:
+    case MQTTREASONCODE_RECEIVE_MAXIMUM_EXCEEDED:
+    case MQTTREASONCODE_MESSAGE_RATE_TOO_HIGH:
+    case MQTTREASONCODE_QUOTA_EXCEEDED:
+    case MQTTREASONCODE_CONNECTION_RATE_EXCEEDED:
+      return Delivery::kBusy;
+    case MQTTREASONCODE_SERVER_SHUTTING_DOWN:
+    case MQTTREASONCODE_KEEP_ALIVE_TIMEOUT:
+    case MQTTREASONCODE_SESSION_TAKEN_OVER:
+    case MQTTREASONCODE_ADMINISTRATIVE_ACTION:
+    case MQTTREASONCODE_USE_ANOTHER_SERVER:
+    case MQTTREASONCODE_SERVER_MOVED:
+    case MQTTREASONCODE_MAXIMUM_CONNECT_TIME:
+      return Delivery::kRetry;
+    default:
+      return otherwise;
+  }
 }
 
 std::size_t with_length_prefix(std::size_t bytes) {
@@ -85,7 +110,8 @@ void Link::connect(const Dial& dial) {
     client_->set_connection_lost_handler(
         [this](const std::string&) { lose(Loss::Kind::kUnexplained, kBroken); });
     client_->set_disconnected_handler([this](const paho::properties&, paho::ReasonCode reason) {
-      lose(Loss::Kind::kExplained, "the broker ended the connection: " + reason_text(reason));
+      lose(Loss::Kind::kExplained, "the broker ended the connection: " + reason_text(reason),
+           verdict_of(reason, Delivery::kHungUp));
     });
     paho::connect_options options;
     describe_connection(dial, options);
@@ -142,12 +168,19 @@ int Link::on_message(void* link, char* topic, int topic_length, MQTTAsync_messag
   return 1;
 }
 
-void Link::lose(Loss::Kind kind, std::string cause) {
+void Link::check_for_stall() {
+  const std::optional<Clock::time_point> since = window_.waits_since();
+  if (since && Clock::now() - *since >= kLongestSilence) {
+    lose(Loss::Kind::kExplained, "the broker has left a message unanswered for a minute");
+  }
+}
+
+void Link::lose(Loss::Kind kind, std::string cause, Delivery verdict) {
   window_.shut();
   {
     const std::scoped_lock lock(mutex_);
     if (!loss_) {
-      loss_ = Loss{kind, std::move(cause)};
+      loss_ = Loss{kind, std::move(cause), Clock::now(), verdict};
     }
   }
   bell_.ring();
@@ -262,8 +295,7 @@ paho::message_ptr Link::to_paho(const Outgoing& message) const {
 }
 
 bool Link::publish(const Outgoing& message) {
-  SendWindow::Entry* entry = window_.admit(
-      {message.token, stable_hash(message.payload, stable_hash(message.topic)), Clock::now()});
+  SendWindow::Entry* entry = window_.admit({message.token, Clock::now()});
   if (entry == nullptr) {
     wake_receiver();  // It may be napping on the answers that would make room.
     return false;
@@ -301,14 +333,14 @@ void Link::on_publish(const paho::token& token) {
   if (failure == 0) {
     answer(entry, Delivery::kConfirmed, {});
   } else {
-    answer(entry, is_final(failure) ? Delivery::kRefused : Delivery::kRetry,
+    answer(entry, verdict_of(failure, Delivery::kBusy),
            "the broker refused it: " + reason_text(failure));
   }
 }
 
 void Link::answer(const SendWindow::Entry* entry, Delivery outcome, const std::string& cause) {
   const std::uint64_t token = entry->token;
-  window_.remove(entry);
+  window_.remove(entry, Clock::now());
   without_exceptions([&] { listener_.on_delivery(token, outcome, cause); });
 }
 

@@ -34,6 +34,8 @@ struct Loss {
   Kind kind = Kind::kExplained;
   std::string cause;
   Clock::time_point time = Clock::now();
+  // What it means for a message, if that was the only one open and had just been sent.
+  Delivery verdict = Delivery::kHungUp;
 };
 
 class Link {
@@ -55,6 +57,8 @@ class Link {
   std::optional<Loss> loss() const;
   // Call it now and then while an answer is awaited, as either of Paho's threads may be dozing.
   void wake_paho() const;
+  // Loses the link if the broker has left a message unanswered for far too long.
+  void check_for_stall();
 
   // Requests; these and all below require `has_connected`.
   void subscribe(const Subscription& subscription);
@@ -94,7 +98,7 @@ class Link {
   void request(const Send& send);
   paho::message_ptr to_paho(const Outgoing& message) const;
   void answer(const SendWindow::Entry* entry, Delivery outcome, const std::string& cause);
-  void lose(Loss::Kind kind, std::string cause);
+  void lose(Loss::Kind kind, std::string cause, Delivery verdict = Delivery::kHungUp);
 
   Listener& listener_;
   SendWindow& window_;

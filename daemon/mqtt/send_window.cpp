@@ -1,6 +1,7 @@
 #include "mqtt/send_window.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/check.h"
 
@@ -21,18 +22,18 @@ SendWindow::Entry* SendWindow::admit(const Entry& entry) {
   return &entries_.emplace_back(entry);
 }
 
-void SendWindow::remove(const Entry* entry) {
+void SendWindow::remove(const Entry* entry, Clock::time_point now) {
   const std::scoped_lock lock(mutex_);
   const auto found =
       std::ranges::find_if(entries_, [entry](const Entry& other) { return &other == entry; });
   check(found != entries_.end(), "a message was answered for twice");
-  if (entry->content == suspect_) {
-    losses_ = 0;
-  }
   if (singly_ > 0) {
     --singly_;
   }
-  entries_.erase(found);
+  const auto next = entries_.erase(found);
+  if (next == entries_.begin() && next != entries_.end()) {
+    next->waits_since = now;
+  }
 }
 
 bool SendWindow::empty() const {
@@ -40,27 +41,16 @@ bool SendWindow::empty() const {
   return entries_.empty();
 }
 
-std::vector<SendWindow::Unanswered> SendWindow::drain(std::optional<Clock::time_point> lost_at) {
+std::optional<Clock::time_point> SendWindow::waits_since() const {
   const std::scoped_lock lock(mutex_);
-  const bool blamed = lost_at && entries_.size() == 1 && blame_lone_entry(*lost_at);
-  std::vector<Unanswered> unanswered;
-  for (const Entry& entry : entries_) {
-    unanswered.push_back({entry.token, blamed});
-  }
-  singly_ = std::max(singly_, entries_.size());
-  entries_.clear();
-  capacity_ = 0;
-  return unanswered;
+  return entries_.empty() ? std::nullopt : std::optional(entries_.front().waits_since);
 }
 
-bool SendWindow::blame_lone_entry(Clock::time_point lost_at) {
-  const Entry& entry = entries_.front();
-  if (lost_at - entry.sent > kFresh) {
-    return false;
-  }
-  losses_ = entry.content == suspect_ ? losses_ + 1 : 1;
-  suspect_ = entry.content;
-  return losses_ >= kLossesToBlame;
+std::list<SendWindow::Entry> SendWindow::drain() {
+  const std::scoped_lock lock(mutex_);
+  singly_ = std::max(singly_, entries_.size());
+  capacity_ = 0;
+  return std::exchange(entries_, {});
 }
 
 }  // namespace weir::mqtt

@@ -33,6 +33,16 @@ void blank_secret(std::string& text, Value secret, bool text_is_cut) {
   }
 }
 
+Sent::End end_of(int outcome, bool has_next) {
+  if (outcome == WEIR_REFUSED && has_next) {
+    return Sent::End::kRefused;
+  }
+  if (outcome == WEIR_DECLINED && has_next) {
+    return Sent::End::kDeclined;
+  }
+  return outcome == WEIR_LATER ? Sent::End::kLater : Sent::End::kFailed;
+}
+
 }  // namespace
 
 const WeirOption* OutputKind::find_option(std::string_view option) const {
@@ -93,12 +103,12 @@ Sent Channel::send(std::span<const Message> messages) {
   if (outcome == WEIR_OK) {
     return {messages.size()};
   }
-  const bool refused = outcome == WEIR_REFUSED && sent < messages.size();
-  if (!refused && outcome != WEIR_LATER) {
+  const Sent::End end = end_of(outcome, sent < messages.size());
+  if (end == Sent::End::kFailed) {
     close();
   }
-  return {std::min(sent, messages.size()), refused ? Sent::End::kRefused : Sent::End::kFailed,
-          destination_->without_secrets(error), std::clamp<Duration>(error.retry_after, 0, kHour)};
+  return {std::min(sent, messages.size()), end, destination_->without_secrets(error),
+          std::clamp<Duration>(error.retry_after, 0, kHour)};
 }
 
 }  // namespace weir::plugin

@@ -66,10 +66,11 @@ struct Message {
 };
 
 struct Sent {
-  enum class End : std::uint8_t { kDone, kFailed, kRefused };
+  // As WEIR_OK, WEIR_FAILED and the others. Only kFailed closes the output.
+  enum class End : std::uint8_t { kDone, kFailed, kRefused, kLater, kDeclined };
 
   std::size_t count = 0;  // Of the messages, from the first, that have arrived.
-  End end = End::kDone;   // kRefused is about the next one.
+  End end = End::kDone;   // What became of the next one.
   std::string cause;
   Duration retry_after = 0;
 };

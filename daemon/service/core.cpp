@@ -1,4 +1,5 @@
 #include "service/core.h"
+#include "base/text.h"
 
 #include <fmt/core.h>
 
@@ -331,8 +332,12 @@ void Core::report_trouble() {
               now.input_paused ? "the pipelines are far behind, so input waits at its brokers"
                                : "input no longer waits at its brokers");
   }
-  dropped(now.outputs.evicted - before.outputs.evicted,
-          "outputs as queue_full: more are waiting for a broker than limits.queue holds");
+  for (const auto& [sink, loss] : machine_->outbox().take_new_losses()) {
+    dropped(loss.results + loss.notices,
+            fmt::format("outputs as queue_full: limits.queue is reached, and {} has the largest "
+                        "backlog; it loses {}",
+                        printable(sink), store::describe(loss)));
+  }
   dropped(now.outputs.expired - before.outputs.expired,
           "outputs as expired: they waited for longer than their `expire`");
   if (now.missed.write_budget && !before.missed.write_budget) {

@@ -117,7 +117,8 @@ std::optional<Recipient> history_recipient(const plan::Plan& plan, const store::
                       .address = folder.path_of(store::kHistoryFile),
                       .largest_batch = kRowsInBatch,
                       .linger = kBetweenCommits,
-                      .chores_every = 10 * kMinute};
+                      .chores_every = 10 * kMinute,
+                      .has_unique_ids = false};
   for (const store::HistoryRules& rules : all) {
     recipient.settings =
         recipient.settings.with(rules.table).with(rules.keep).with(rules.windows_grow ? 1 : 0);

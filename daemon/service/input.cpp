@@ -22,8 +22,8 @@ auto fields_of(ReloadInput& input) { return std::tie(input.expanded); }
 auto fields_of(HealthInput& input) { return std::tie(input.json); }
 auto fields_of(ReannounceInput& /*input*/) { return std::tie(); }
 auto fields_of(DeliveredInput& input) {
-  return std::tie(input.broker, input.mark.notices, input.mark.ticket.position,
-                  input.mark.ticket.ordinal);
+  return std::tie(input.sink, input.mark.notices, input.mark.ticket.position,
+                  input.mark.ticket.ordinal, input.mark.after);
 }
 auto fields_of(CommandInput& input) {
   return std::tie(input.verb, input.target, input.key, input.alert_id, input.length, input.who,
@@ -44,6 +44,13 @@ void write_field(ByteWriter& writer, const std::optional<std::string_view>& fiel
   writer.flag(field.has_value());
   writer.text(field.value_or(""));
 }
+// It is the last field of its input, and is left out if it has no value.
+void write_field(ByteWriter& writer, const std::optional<store::Ticket>& field) {
+  if (field) {
+    writer.u64(field->position);
+    writer.u32(field->ordinal);
+  }
+}
 
 void read_field(ByteReader& reader, std::string_view& field) { field = reader.text(); }
 void read_field(ByteReader& reader, bool& field) { field = reader.flag(); }
@@ -58,6 +65,11 @@ void read_field(ByteReader& reader, std::optional<std::string_view>& field) {
   const bool is_given = reader.flag();
   const std::string_view text = reader.text();
   field = is_given ? std::optional(text) : std::nullopt;
+}
+void read_field(ByteReader& reader, std::optional<store::Ticket>& field) {
+  if (!reader.at_end()) {
+    field = store::Ticket{reader.u64(), reader.u32()};
+  }
 }
 
 template <std::size_t kKind = 0>

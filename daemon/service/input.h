@@ -55,7 +55,7 @@ struct HealthInput {
 struct ReannounceInput {};
 
 struct DeliveredInput {
-  std::string_view broker;
+  std::string_view sink;
   store::DeliveryMark mark;
 };
 

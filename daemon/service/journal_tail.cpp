@@ -37,7 +37,7 @@ void defer(const store::JournalRecord& record, Machine& machine, JournalTail& ta
                record.stamp.wall};
   tail.has_reload = tail.has_reload || std::holds_alternative<ReloadInput>(*input);
   if (const auto* delivered = std::get_if<DeliveredInput>(&*input)) {
-    machine.outbox().apply(delivered->broker, delivered->mark);
+    machine.outbox().apply(delivered->sink, delivered->mark);
   }
 }
 

@@ -1,9 +1,11 @@
-// One broker: what it sends goes to the intake, and its part of the outbox goes to it.
-// The publisher's worker owns a link; the transport calls the listener from threads of its own.
+// One broker: its connection, and what it sends, which goes to the intake. BrokerSink publishes
+// over it. The publisher's worker owns a link; the transport calls the listener from threads of its
+// own.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -37,11 +39,14 @@ Input input_of(const plan::Broker& broker, const mqtt::Incoming& message);
 
 class Link final : private mqtt::Listener {
  public:
-  Link(const Wiring& wiring, plan::Broker broker, mqtt::Session session);
+  // Stands for mqtt::Listener::on_delivery.
+  using OnDelivery = std::function<void(std::uint64_t, mqtt::Delivery, std::string_view)>;
+
+  Link(const Wiring& wiring, plan::Broker broker, mqtt::Session session, OnDelivery on_delivery);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
 
-  // Disconnects, and tells the outbox and the engine. Only `status` may follow.
+  // Disconnects, and tells the engine. Only `status` may follow.
   void close();
 
   const plan::Broker& broker() const { return broker_; }
@@ -51,8 +56,9 @@ class Link final : private mqtt::Listener {
   bool accepts(plan::Broker broker) const;
   void update(const plan::Broker& broker, std::vector<mqtt::Subscription> subscriptions);
 
-  // Publishes what it can, and returns how long it may sleep.
-  Duration pump();
+  bool is_online() const { return online_; }
+  // As mqtt::Connection::publish.
+  [[nodiscard]] bool publish(const mqtt::Outgoing& message) { return transport_->publish(message); }
 
   // Whether the broker has answered for the subscriptions asked for last.
   bool subscribed() const { return subscribed_; }
@@ -71,7 +77,6 @@ class Link final : private mqtt::Listener {
   void on_message(const mqtt::Incoming& message) override;
   void on_delivery(std::uint64_t token, mqtt::Delivery outcome, std::string_view cause) override;
 
-  bool send(const store::Outbox::Parcel& parcel, Time now);
   // Returns whether the problem is news.
   bool set_problem(std::string problem);
   void say(Severity severity, std::string_view what) const;
@@ -80,16 +85,12 @@ class Link final : private mqtt::Listener {
   plan::Broker broker_;  // Only `rate` changes.
   std::vector<mqtt::Subscription> subscriptions_;
   SessionWatch session_;
-  std::string buffer_;
-  double next_turn_ = 0;  // Under `rate`, in microseconds since the link began.
-  const Time began_;
+  const OnDelivery on_delivery_;
 
   std::atomic<bool> online_ = false;
   std::atomic<bool> listening_ = false;  // As the engine has been told.
   std::atomic<bool> subscribed_ = false;
   std::atomic<bool> has_failed_ = false;
-  std::atomic<Time> resume_at_;
-  std::atomic<Time> quiet_until_;
   std::atomic<std::uint64_t> received_ = 0;
 
   mutable std::mutex mutex_;

@@ -136,7 +136,7 @@ void Machine::handle(const ReannounceInput& /*input*/) { engine_->reannounce(now
 
 void Machine::handle(const DeliveredInput& input) {
   if (replaying_) {
-    outbox_.apply(input.broker, input.mark);
+    outbox_.apply(input.sink, input.mark);
   }
 }
 
@@ -205,14 +205,16 @@ void Machine::publish(const engine::Publication& publication) {
   }
   const store::Provenance from{key, publication.record.time(), publication.record.has(kRevision)};
   outbox_.add({.ticket = next_,
-               .broker = queue,
+               .sink = queue,
                .topic = publication.topic,
                .payload = publication.payload,
                .qos = publication.output.qos,
                .retain = publication.retain,
                .notice = publication.is_notice,
                .expires = expire ? publication.at.steady + *expire : kNever,
-               .provenance = publication.output.is_mqtt() ? std::nullopt : std::optional(from)});
+               .provenance = publication.output.is_mqtt() ? std::nullopt : std::optional(from),
+               .made = publication.at.wall,
+               .alarm = publication.alarm});
   ++next_.ordinal;
   ++(publication.is_notice ? counts_.notices : counts_.results);
 }

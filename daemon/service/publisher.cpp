@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/hash.h"
@@ -56,7 +57,7 @@ template <typename Predicate>
 void Publisher::close_links(const Predicate& should_close) {
   for (auto slot = slots_.begin(); slot != slots_.end();) {
     if (should_close(*slot)) {
-      slot->link->close();
+      slot->link().close();
       const std::scoped_lock lock(mutex_);
       slot = slots_.erase(slot);
     } else {
@@ -90,26 +91,26 @@ Duration Publisher::step() {
   const Time now = wiring_.timeline.steady();
   close_links([&](const Slot& slot) { return slot.closes_at <= now; });
 
-  Duration wait = couriers_.pump();
+  Time again = thread_sinks_.pump();
   for (const Slot& slot : slots_) {
-    Link& link = *slot.link;
-    wait = std::min({wait, link.pump(), wait_until(slot.closes_at, now)});
+    Link& link = slot.link();
+    again = std::min({again, slot.sink->pump(), slot.closes_at});
     if (link.subscribed()) {
       filters_.confirm(link.broker().name, link.subscriptions());
     }
   }
   announce_readiness();
   announce_settling();
-  return wait;
+  return wait_until(again, wiring_.timeline.steady());
 }
 
 void Publisher::close() {
   close_links([](const Slot& /*slot*/) { return true; });
-  couriers_.close();
+  thread_sinks_.close();
 }
 
 void Publisher::follow(const plan::Plan& plan) {
-  close_links([&](const Slot& slot) { return is_in_the_way(*slot.link, plan); });
+  close_links([&](const Slot& slot) { return is_in_the_way(slot.link(), plan); });
   retire_links(plan);
   for (std::size_t index = 0; index < plan.brokers.size(); ++index) {
     const plan::Broker& broker = plan.brokers[index];
@@ -117,17 +118,17 @@ void Publisher::follow(const plan::Plan& plan) {
       continue;
     }
     const auto slot = std::ranges::find_if(
-        slots_, [&](const Slot& each) { return each.link->broker().name == broker.name; });
+        slots_, [&](const Slot& each) { return each.link().broker().name == broker.name; });
     std::vector<mqtt::Subscription> subscriptions = subscriptions_of(plan, index);
     if (slot == slots_.end()) {
       open_link(broker, std::move(subscriptions));
     } else {
       filters_.add(broker.name, subscriptions);
-      slot->link->update(broker, std::move(subscriptions));
+      slot->sink->update(broker, std::move(subscriptions));
     }
   }
   if (reach_ == Reach::kAll) {
-    couriers_.follow(plan);
+    thread_sinks_.follow(plan);
     warn_of_strays(plan);
   }
 }
@@ -135,11 +136,11 @@ void Publisher::follow(const plan::Plan& plan) {
 void Publisher::retire_links(const plan::Plan& plan) {
   // One that comes back connects afresh, as the engine takes it for a new and silent broker.
   close_links([&](const Slot& slot) {
-    return slot.closes_at != kNever && broker_named(plan, slot.link->broker().name) != nullptr;
+    return slot.closes_at != kNever && broker_named(plan, slot.link().broker().name) != nullptr;
   });
   for (Slot& slot : slots_) {
-    if (slot.closes_at == kNever && broker_named(plan, slot.link->broker().name) == nullptr) {
-      slot.link->update(slot.link->broker(), {});
+    if (slot.closes_at == kNever && broker_named(plan, slot.link().broker().name) == nullptr) {
+      slot.sink->update(slot.link().broker(), {});
       const std::scoped_lock lock(mutex_);
       slot.closes_at = wiring_.timeline.steady() + kFarewell;
     }
@@ -150,9 +151,9 @@ void Publisher::open_link(const plan::Broker& broker,
                           std::vector<mqtt::Subscription> subscriptions) {
   mqtt::Session session{client_id_of(broker, wiring_.folder.id()), std::move(subscriptions)};
   session.leftovers = filters_.add(broker.name, session.subscriptions);
-  auto link = std::make_unique<Link>(wiring_, broker, std::move(session));
+  auto sink = std::make_unique<BrokerSink>(wiring_, broker, std::move(session));
   const std::scoped_lock lock(mutex_);
-  slots_.push_back({std::move(link)});
+  slots_.push_back({std::move(sink)});
 }
 
 // Waits for each broker that is read from, until it has answered or failed once; one must answer.
@@ -161,10 +162,10 @@ void Publisher::announce_readiness() {
     return;
   }
   const bool reads = std::ranges::any_of(
-      slots_, [](const Slot& slot) { return !slot.link->subscriptions().empty(); });
+      slots_, [](const Slot& slot) { return !slot.link().subscriptions().empty(); });
   bool any_stands = false;
   for (const Slot& slot : slots_) {
-    const Link& link = *slot.link;
+    const Link& link = slot.link();
     if (reads && link.subscriptions().empty()) {
       continue;
     }
@@ -182,7 +183,7 @@ void Publisher::announce_readiness() {
 
 void Publisher::announce_settling() {
   const auto has_settled = [](const Slot& slot) {
-    return slot.link->subscribed() || slot.link->is_down();
+    return slot.link().subscribed() || slot.link().is_down();
   };
   if (settled_ || !std::ranges::all_of(slots_, has_settled)) {
     return;
@@ -193,38 +194,39 @@ void Publisher::announce_settling() {
 }
 
 void Publisher::warn_of_strays(const plan::Plan& plan) const {
-  for (const auto& [name, counts] : wiring_.outbox.by_broker()) {
-    if (counts.queued > 0 && broker_named(plan, name) == nullptr && !couriers_.serves(name)) {
+  for (const auto& [name, backlog] : wiring_.outbox.by_sink()) {
+    if (backlog.counts.queued > 0 && broker_named(plan, name) == nullptr &&
+        !thread_sinks_.serves(name)) {
       wiring_.host.log(Severity::kWarning,
                        fmt::format("{} outputs are queued for {}, which the "
                                    "configuration no longer names; those that cannot leave are "
                                    "kept until it does, or until their room is needed",
-                                   counts.queued, name));
+                                   backlog.counts.queued, name));
     }
   }
 }
 
 std::vector<BrokerStatus> Publisher::status() const {
-  std::vector<BrokerStatus> brokers;
-  auto outputs = wiring_.outbox.by_broker();
-  const auto add = [&](const BrokerStatus& status) {
-    brokers.emplace_back(status).outputs = outputs[status.name];
-    outputs.erase(status.name);
-  };
+  std::vector<BrokerStatus> sinks;
   std::unique_lock lock(mutex_);
   for (const Slot& slot : slots_) {
     if (slot.closes_at == kNever) {
-      add(slot.link->status());
+      sinks.push_back(slot.sink->status());
     }
   }
   lock.unlock();
-  std::ranges::for_each(couriers_.status(), add);
-  for (const auto& [name, counts] : outputs) {
-    if (counts.queued > 0 && reach_ == Reach::kAll && confined_) {
-      brokers.push_back({.name = name, .problem = "not in the configuration", .outputs = counts});
+  std::ranges::move(thread_sinks_.status(), std::back_inserter(sinks));
+  for (const auto& [name, backlog] : wiring_.outbox.by_sink()) {
+    auto sink = std::ranges::find(sinks, name, &BrokerStatus::name);
+    if (sink == sinks.end() && backlog.counts.queued > 0 && reach_ == Reach::kAll && confined_) {
+      sink = sinks.insert(sink, {.name = name, .problem = "not in the configuration"});
+    }
+    if (sink != sinks.end()) {
+      sink->outputs = backlog.counts;
+      sink->loss = backlog.loss;
     }
   }
-  return brokers;
+  return sinks;
 }
 
 }  // namespace weir::service

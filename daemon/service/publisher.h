@@ -1,5 +1,5 @@
-// The worker that talks to brokers: it keeps one link for each in the plan, and a courier for each
-// plugin output, and drives them all.
+// The worker that empties the outbox: it keeps a sink for each broker and plugin output of the plan
+// and for the history, and gives each its turns.
 #pragma once
 
 #include <atomic>
@@ -11,10 +11,11 @@
 #include <vector>
 
 #include "plan/plan.h"
-#include "service/couriers.h"
+#include "service/broker_sink.h"
 #include "service/link.h"
 #include "service/status.h"
 #include "service/subscriptions.h"
+#include "service/thread_sinks.h"
 
 namespace weir::service {
 
@@ -24,7 +25,7 @@ class Publisher {
   enum class Reach : std::uint8_t { kNone, kPairsBroker, kAll };
 
   explicit Publisher(const Wiring& wiring)
-      : wiring_(wiring), filters_(wiring.folder), couriers_(wiring) {}
+      : wiring_(wiring), filters_(wiring.folder), thread_sinks_(wiring) {}
 
   // Returns how long it may sleep.
   Duration step();
@@ -46,9 +47,11 @@ class Publisher {
 
  private:
   struct Slot {
-    std::unique_ptr<Link> link;
+    std::unique_ptr<BrokerSink> sink;
     // A broker that left the plan stays until then, to drop its filters and take its last outputs.
     Time closes_at = kNever;
+
+    Link& link() const { return sink->link(); }
   };
 
   void take_orders();
@@ -63,7 +66,7 @@ class Publisher {
 
   Wiring wiring_;
   SessionFilters filters_;
-  Couriers couriers_;
+  ThreadSinks thread_sinks_;
   std::atomic<bool> ready_ = false;
   std::atomic<bool> settled_ = false;  // Changed under `mutex_`.
   std::atomic<bool> confined_ = true;  // Likewise.

@@ -1,4 +1,4 @@
-// What a courier delivers a queue to: a plugin's output, or the history file.
+// What a ThreadSink calls: a plugin's output, or the history file.
 #pragma once
 
 #include <cstddef>
@@ -22,6 +22,9 @@ struct Recipient {
   std::size_t largest_batch = 256;
   Duration linger = 0;  // After a batch that is not full, so that the next one can grow.
   Duration chores_every = kNever;
+  // Whether its ids differ from another daemon's. Those of the history do not: it stays in its
+  // folder, and `weir query` must arrive at the same ones.
+  bool has_unique_ids = true;
   // Makes an instance, which lives on a sender's thread and may outlast the daemon's parts.
   std::function<Deliver()> open;
 };

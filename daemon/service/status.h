@@ -8,6 +8,7 @@
 
 #include "base/drop.h"
 #include "base/time.h"
+#include "delivery/trouble.h"
 #include "engine/stats.h"
 #include "failover/status.h"
 #include "mqtt/grant.h"
@@ -31,6 +32,8 @@ struct BrokerStatus {
   store::Outbox::Counts outputs;
   bool is_plugin = false;  // A plugin's output, which is `connected` while it works.
   SessionStatus session;
+  delivery::Trouble trouble;
+  store::OutputLoss loss;
 };
 
 struct DiskStatus {

@@ -6,21 +6,33 @@
 #include "base/hash.h"
 
 namespace weir::store {
+namespace {
+
+// Set in the byte of the QoS when `made` is stored, and for a notice `alarm`.
+constexpr int kHasOrigin = 0x80;
+
+}  // namespace
 
 std::string encode_output(const Output& output) {
-  constexpr std::size_t kFixedPart = 35;
+  constexpr std::size_t kFixedPart = 51;
   std::string bytes;
-  bytes.reserve(kFixedPart + output.broker.size() + output.topic.size() + output.payload.size());
+  bytes.reserve(kFixedPart + output.sink.size() + output.topic.size() + output.payload.size());
   ByteWriter writer(bytes);
   writer.u64(output.ticket.position);
   writer.u32(output.ticket.ordinal);
-  writer.text(output.broker);
+  writer.text(output.sink);
   writer.text(output.topic);
   writer.text(output.payload);
-  writer.u8(static_cast<std::uint8_t>(output.qos));
+  writer.u8(static_cast<std::uint8_t>(output.qos + (output.made ? kHasOrigin : 0)));
   writer.flag(output.retain);
   writer.flag(output.notice);
   writer.i64(output.expires);
+  if (output.made) {
+    writer.i64(*output.made);
+    if (output.notice) {
+      writer.u64(output.alarm);
+    }
+  }
   if (output.provenance) {
     writer.text(output.provenance->key);
     writer.i64(output.provenance->time);
@@ -32,13 +44,18 @@ std::string encode_output(const Output& output) {
 std::optional<Output> decode_output(std::string_view bytes) {
   ByteReader reader(bytes);
   Output output{.ticket = {reader.u64(), reader.u32()},
-                .broker = reader.text(),
+                .sink = reader.text(),
                 .topic = reader.text(),
                 .payload = reader.text(),
                 .qos = reader.u8(),
                 .retain = reader.flag(),
                 .notice = reader.flag(),
                 .expires = reader.time()};
+  if (output.qos >= kHasOrigin) {
+    output.qos -= kHasOrigin;
+    output.made = reader.time();
+    output.alarm = output.notice ? reader.u64() : 0;
+  }
   if (!reader.at_end()) {
     output.provenance = Provenance{reader.text(), reader.time(), reader.flag()};
   }

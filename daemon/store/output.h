@@ -29,7 +29,7 @@ struct Provenance {
 
 struct Output {
   Ticket ticket;
-  std::string_view broker;
+  std::string_view sink;  // The name of a broker, of a plugin's output, or of the history.
   std::string_view topic;
   std::string_view payload;
   int qos = 1;
@@ -37,6 +37,10 @@ struct Output {
   bool notice = false;
   Time expires = kNever;                 // Steady.
   std::optional<Provenance> provenance;  // Brokers have no use for it.
+  std::optional<Time> made;              // By the wall clock. Format 1 did not store it.
+  // The same for all notices of one alert and key through one output. It is stored with `made`,
+  // and is 0 where it is not known.
+  std::uint64_t alarm = 0;
 };
 
 std::string encode_output(const Output& output);

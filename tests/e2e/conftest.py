@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from harness import Broker, Client, Daemon
+from http_receiver import Receiver
 
 
 @pytest.fixture
@@ -76,6 +77,20 @@ def make_weir(tmp_path, make_broker):
         for each in made:
             each.kill()
             print("--- Weir ---", each.all_logs[-20000:], sep="\n")
+
+
+@pytest.fixture
+def make_receiver():
+    made = []
+
+    def make(tls=None):
+        made.append(Receiver(tls))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.stop()
+        each.reservation.close()
 
 
 @pytest.fixture(scope="session")

@@ -129,6 +129,7 @@ def test_keep_is_enforced_with_no_further_input(make_weir, broker, client):
         client.publish("in/a", {"ts": time.time() - age, "age": age})
     client.expect("out/all", 2)
     weir.restart("stop")
+    wait_for(lambda: ask(weir, "status")["queued"] == 0, "an empty queue")
     ages = "SELECT age FROM readings ORDER BY age"
     wait_for(lambda: stored(weir, ages) == [(0,), (1800,)], "both rows")
     weir.configure(COPIES.replace("1h", "10m"))

@@ -6,6 +6,7 @@ import socket
 import ssl
 import subprocess
 import time
+from contextlib import suppress
 
 import pytest
 from harness import PATIENCE, Firehose, wait_for
@@ -39,6 +40,12 @@ class MockCluster:
         for broker in range(1, self.BROKERS + 1):
             change = getattr(self.library, f"rd_kafka_mock_broker_set_{state}")
             assert change(self.cluster, broker) == 0
+
+    def refuse(self, *codes):
+        """Answers the next requests to produce with these errors."""
+        errors = (ctypes.c_int * len(codes))(*codes)
+        push = self.library.rd_kafka_mock_push_request_errors_array
+        push(self.cluster, ctypes.c_int16(0), ctypes.c_size_t(len(codes)), errors)
 
     def read(self):
         command = ["kcat", "-C", "-b", self.brokers, "-t", "readings", "-o", "beginning", "-eqJ"]
@@ -111,12 +118,61 @@ def test_a_consumer_reads_everything_once_across_an_outage(make_weir, broker, cl
     assert len({tuple(record["headers"]) for record in records}) == 700
 
 
+@pytest.mark.parametrize("code", [10, 87], ids=["too large", "invalid record"])
+def test_a_refused_batch_is_retried_singly(make_weir, broker, client, cluster, code):
+    weir = make_weir(produced(brokers="127.0.0.1:1"), main=broker)
+    hose = Firehose(broker)
+    hose.publish([("in/dairy/m0", {"n": n}) for n in range(40)])
+    client.expect("out/all", 40)
+    hose.close()
+    weir.kill()
+    cluster.refuse(code)
+    weir.configure(produced(brokers=cluster.brokers))
+    weir.start()
+    wait_for(lambda: kafka_status(weir)["queued"] == 0, "an empty queue")
+    assert [json.loads(record["payload"])["n"] for record in cluster.read()] == list(range(40))
+
+
 def read_frame(stream):
     return stream.read(int.from_bytes(stream.read(4)))
 
 
 def reply(connection, request, body):
     connection.sendall((4 + len(body)).to_bytes(4) + request[4:8] + body)
+
+
+def begin_login(connection, stream):
+    """Plays a broker as far as the login, and gives that."""
+    # ApiVersions: only version 0 of SaslHandshake, whose login follows as a bare frame.
+    reply(connection, read_frame(stream), b"\0\0\2" + b"\0\x11\0\0\0\0\0" + bytes(5))
+    handshake = read_frame(stream)
+    assert (handshake[:2], handshake[-5:]) == (b"\0\x11", b"PLAIN")
+    reply(connection, handshake, b"\0\0" + b"\0\0\0\1" + b"\0\5PLAIN")
+    return read_frame(stream)
+
+
+def test_a_refused_login_reads_the_password_file_again(make_weir, broker, client, tmp_path):
+    secret = tmp_path / "secret"
+    secret.write_text("wrong\n")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(PATIENCE)
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        options = {"brokers": address, "tls": False, "username": "me", "password_file": str(secret)}
+        weir = make_weir(produced(**options), main=broker)
+        client.publish("in/dairy/m0", {})
+
+        def refuse_login():
+            """Such a broker refuses by hanging up. A producer that closes may be the first to."""
+            with listener.accept()[0] as connection, connection.makefile("rb") as stream:
+                connection.settimeout(PATIENCE)
+                with suppress(AssertionError, OSError):
+                    return begin_login(connection, stream)
+            return None
+
+        wait_for(lambda: refuse_login() == b"\0me\0wrong", "the old password")
+        secret.write_text("right\n")
+        wait_for(lambda: refuse_login() == b"\0me\0right", "the new password")
+        weir.kill()
 
 
 def test_the_password_goes_only_over_verified_tls(make_weir, broker, client, certificates):
@@ -147,12 +203,7 @@ def test_the_password_goes_only_over_verified_tls(make_weir, broker, client, cer
         weir.configure(produced(ca_file=certificates.authority, **options))
         weir.start()
         with wait_for(accept, "a handshake") as connection, connection.makefile("rb") as stream:
-            # ApiVersions: only version 0 of SaslHandshake, whose login follows as a bare frame.
-            reply(connection, read_frame(stream), b"\0\0\2" + b"\0\x11\0\0\0\0\0" + bytes(5))
-            handshake = read_frame(stream)
-            assert (handshake[:2], handshake[-5:]) == (b"\0\x11", b"PLAIN")
-            reply(connection, handshake, b"\0\0" + b"\0\0\0\1" + b"\0\5PLAIN")
-            assert read_frame(stream) == b"\0weir\0hunter2"
+            assert begin_login(connection, stream) == b"\0weir\0hunter2"
         weir.kill()
     assert "hunter2" not in weir.all_logs
 

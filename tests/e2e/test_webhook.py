@@ -3,99 +3,14 @@
 import json
 import ssl
 import threading
-import time
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from socket import SHUT_RDWR
-from types import SimpleNamespace
 
 import pytest
-from harness import PATIENCE, Firehose, reserve_port, wait_for
+from harness import PATIENCE, Firehose
 from operating import ask, named
 from system_libraries import needs_system_libraries, plugin_without
 from test_check import weir as run_weir
 
 pytestmark = needs_system_libraries
-
-
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-
-    def do_POST(self):
-        receiver = self.server.receiver
-        receiver.connections.add(self.connection)
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        request = SimpleNamespace(
-            line=self.requestline, headers=self.headers, body=body, at=time.monotonic()
-        )
-        receiver.requests.append(request)
-        status, headers = receiver.answer(request)
-        if status == 204:
-            receiver.accepted.append(request)
-        with suppress(OSError):
-            self.send_response(status)
-            for name, value in (headers | {"Content-Length": "0"}).items():
-                self.send_header(name, value)
-            self.end_headers()
-
-    do_PUT = do_POST
-
-    def log_message(self, *_):
-        pass
-
-
-class Receiver:
-    """An HTTP server that keeps its port across restarts."""
-
-    def __init__(self, tls=None):
-        self.reservation = reserve_port()
-        self.port = self.reservation.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self.port}/hook/s3cret"
-        self.tls = tls
-        self.answer = lambda _: (204, {})
-        self.requests, self.accepted, self.connections = [], [], set()
-        self.start()
-
-    def start(self):
-        self.server = ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
-        self.server.receiver = self
-        self.server.handle_error = lambda *_: None
-        if self.tls:
-            self.server.socket = self.tls.wrap_socket(self.server.socket, server_side=True)
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
-
-    def stop(self):
-        self.server.shutdown()
-        self.server.server_close()
-        for connection in list(self.connections):
-            with suppress(OSError):
-                connection.shutdown(SHUT_RDWR)
-
-    def expect(self, count):
-        """The bodies, one for each idempotency key."""
-
-        def distinct():
-            first = {}
-            for each in list(self.accepted):
-                assert first.setdefault(each.headers["Idempotency-Key"], each.body) == each.body
-            return list(first.values())
-
-        wait_for(lambda: len(distinct()) >= count, f"{count} requests")
-        return distinct()
-
-
-@pytest.fixture
-def make_receiver():
-    made = []
-
-    def make(tls=None):
-        made.append(Receiver(tls))
-        return made[-1]
-
-    yield make
-    for each in made:
-        each.stop()
-        each.reservation.close()
 
 
 def hooked(**options):
@@ -215,7 +130,6 @@ def test_time_outs_retry_after_redirects_and_refusals(make_weir, broker, client,
     script = {
         b"busy": (429, {"Retry-After": "1"}),
         b"moved": (307, {"Location": elsewhere.url}),
-        b"wrong": (400, {}),
     }
     receiver.answer = lambda _: (release.wait(PATIENCE), (500, {}))[1]
     weir = make_weir(hooked(url=receiver.url, timeout="50ms"), main=broker)
@@ -223,7 +137,9 @@ def test_time_outs_retry_after_redirects_and_refusals(make_weir, broker, client,
         client.publish("in/a", word)
     weir.wait_log("Timeout was reached")
     weir.stop()
-    receiver.answer = lambda request: script.pop(request.body, (204, {}))
+    receiver.answer = lambda request: script.pop(
+        request.body, (400 if request.body == b"wrong" else 204, {})
+    )
     weir.configure(hooked(url=receiver.url, timeout="25s"))
     weir.start()
     assert receiver.expect(4) == [b"slow", b"busy", b"moved", b"last"]

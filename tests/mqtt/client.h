@@ -89,7 +89,8 @@ class Client : private mqtt::Listener {
   }
 
   void on_delivery(std::uint64_t token, mqtt::Delivery outcome, std::string_view cause) override {
-    const std::vector<std::string> words = {"confirmed", "retry: ", "refused: "};
+    const std::vector<std::string> words = {
+        "confirmed", "retry: ", "refused: ", "busy: ", "declined: ", "hung up: "};
     note("delivery " + std::to_string(token) + " " + words[static_cast<std::size_t>(outcome)] +
          std::string(cause));
   }

@@ -173,7 +173,7 @@ TEST_CASE("a message that the broker will never take is refused, and the next go
   const std::string rules = broker.files().write("acl", "topic readwrite open\n");
   broker.start("allow_anonymous true\nmax_packet_size 200\nacl_file " + rules);
   Client client({.url = broker.url()}, {"c"});
-  CHECK(client.deliver({.topic = "shut"}) == "refused: the broker refused it: not authorised");
+  CHECK(client.deliver({.topic = "shut"}) == "declined: the broker refused it: not authorised");
   CHECK(client.deliver({.topic = "open/#"}).starts_with("refused"));
   // 27 bytes are the packet's own.
   const std::string largest(173, 'x');
@@ -183,17 +183,14 @@ TEST_CASE("a message that the broker will never take is refused, and the next go
   CHECK(client.events("lost").empty());
 }
 
-TEST_CASE("a message over which a 3.1.1 broker always hangs up is refused in the end") {
+TEST_CASE("a hang-up is put down to a message that was alone on its way") {
   Mosquitto broker;
   broker.start("allow_anonymous true\nmax_packet_size 200");
   Client client({.url = broker.url(), .version = MqttVersion::kThreeOneOne}, {"c"});
-  const std::string large(300, 'x');
-  std::string outcome = "retry";
-  for (std::size_t tries = 1; outcome.starts_with("retry") && tries < 8; ++tries) {
-    client.await("subscribed", tries);
-    outcome = client.deliver({.topic = "t", .payload = large});
-  }
-  CHECK(outcome.starts_with("refused"));
+  client.await("subscribed");
+  CHECK(client.deliver({.topic = "t", .payload = std::string(300, 'x')}).starts_with("hung up"));
+  client.await("subscribed", 2);
+  CHECK(client.deliver({.topic = "t", .payload = "small"}) == "confirmed");
 }
 
 TEST_CASE("a refused subscription is named, and the others stand") {

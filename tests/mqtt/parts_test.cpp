@@ -108,26 +108,20 @@ TEST_CASE("a URL gives its address, with the port spelled out") {
   }
 }
 
-TEST_CASE("the send window blames only a message that is alone and fresh at every loss") {
+TEST_CASE("a message's wait for its answer begins when those before it have theirs") {
   SendWindow window;
   const Clock::time_point start;
-  const auto blamed = [&](std::uint64_t content, std::optional<Clock::time_point> lost_at) {
-    window.open(8);
-    REQUIRE(window.admit({1, content, start}) != nullptr);
-    return window.drain(lost_at).at(0).blamed;
-  };
-  for (int loss = 1; loss < SendWindow::kLossesToBlame; ++loss) {
-    CHECK(!blamed(7, start));
-  }
-  CHECK(!blamed(7, start + (2 * SendWindow::kFresh)));
-  CHECK(!blamed(7, std::nullopt));
-  SUBCASE("one more loss") { CHECK(blamed(7, start)); }
-  SUBCASE("another message") { CHECK(!blamed(8, start)); }
-  SUBCASE("an answer in between") {
-    window.open(8);
-    window.remove(window.admit({1, 7, start}));
-    CHECK(!blamed(7, start));
-  }
+  const Clock::time_point later = start + std::chrono::seconds(9);
+  window.open(8);
+  const SendWindow::Entry* first = window.admit({1, start});
+  const SendWindow::Entry* second = window.admit({2, start});
+  const SendWindow::Entry* third = window.admit({3, start});
+  window.remove(second, later);
+  CHECK(window.waits_since() == start);
+  window.remove(first, later);
+  CHECK(window.waits_since() == later);
+  window.remove(third, later);
+  CHECK(!window.waits_since());
 }
 
 TEST_CASE("after a loss the messages that were open go one at a time") {
@@ -137,12 +131,12 @@ TEST_CASE("after a loss the messages that were open go one at a time") {
   CHECK(window.admit({1}) != nullptr);
   CHECK(window.admit({2}) != nullptr);
   CHECK(window.admit({3}) == nullptr);
-  CHECK(window.drain(Clock::time_point()).size() == 2);
+  CHECK(window.drain().size() == 2);
   window.open(2);
   for (int i = 0; i < 2; ++i) {
     const SendWindow::Entry* alone = window.admit({});
     CHECK(window.admit({}) == nullptr);
-    window.remove(alone);
+    window.remove(alone, {});
   }
   CHECK(window.admit({}) != nullptr);
   CHECK(window.admit({}) != nullptr);

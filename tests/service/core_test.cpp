@@ -88,11 +88,11 @@ TEST_CASE_FIXTURE(Rig, "a busy broker is tried again, and a refused output block
     if (publication.payload == "2") {
       return mqtt::Delivery::kRefused;
     }
-    return ++answers < 4 ? mqtt::Delivery::kRetry : mqtt::Delivery::kConfirmed;
+    return ++answers < 4 ? mqtt::Delivery::kBusy : mqtt::Delivery::kConfirmed;
   };
   start();
   send("1", 3);
-  world.run_for(kSecond);
+  world.run_for(2 * kSecond);  // The three pauses add up to 1.75 s.
   CHECK(on("count/a") == Lines{"1", "3"});
   CHECK(status().outputs.refused == 1);
 }

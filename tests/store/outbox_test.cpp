@@ -2,18 +2,22 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <map>
 #include <random>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "base/bytes.h"
 #include "store/redelivery.h"
 
 namespace weir::store {
 namespace {
 
-using Fate = Outbox::Fate;
+using Fate = SinkQueue::Fate;
+using Pick = SinkQueue::Pick;
 using Payloads = std::vector<std::string>;
 
 // The rows that a chain of snapshots amounts to.
@@ -46,58 +50,122 @@ struct Post {
   Position next = 0;
   std::string buffer;
 
-  // A payload that begins with `!` is a notice.
-  void add(std::string_view topic, std::string_view payload, std::string_view broker = "b",
+  // A payload that begins with `!` is a notice, and the letter after that names its alarm. Each
+  // output is made a second after the last.
+  void add(std::string_view topic, std::string_view payload, std::string_view sink = "b",
            Time expires = kNever) {
-    outbox.add({.ticket = {next++},
-                .broker = broker,
+    const bool notice = payload.starts_with('!');
+    outbox.add({.ticket = {next},
+                .sink = sink,
                 .topic = topic,
                 .payload = payload,
-                .notice = payload.starts_with('!'),
-                .expires = expires});
+                .notice = notice,
+                .expires = expires,
+                .made = static_cast<Time>(next) * kSecond,
+                .alarm = notice ? static_cast<std::uint64_t>(payload[1]) : 0});
+    ++next;
   }
 
-  Payloads deliver_all(std::string_view broker = "b", Time now = 0) {
-    Payloads payloads;
-    while (const auto parcel = outbox.take(broker, now, buffer)) {
-      payloads.emplace_back(parcel->output.payload);
-      outbox.settle(broker, parcel->token, Fate::kDelivered);
+  // Sink `b`'s. These tests have one thread, and so need not keep the lock.
+  SinkQueue& queue(std::string_view sink = "b") { return outbox.lock(sink).queue; }
+
+  std::optional<OutputRef> take() {
+    const std::optional<OutputRef> output = queue().pick(Pick::kOldest, 0);
+    if (output) {
+      REQUIRE(queue().take(*output, 0, true, buffer));
     }
+    return output;
+  }
+
+  Payloads deliver_all(std::string_view sink = "b", Time now = 0) {
+    Payloads payloads;
+    while (const auto picked = queue(sink).pick(Pick::kOldest, now)) {
+      if (const auto output = queue(sink).take(*picked, now, true, buffer)) {
+        payloads.emplace_back(output->payload);
+        queue(sink).settle(*picked, Fate::kDelivered);
+      }
+    }
+    return payloads;
+  }
+
+  std::set<std::string> waiting(std::string_view sink) const {
+    std::set<std::string> payloads;
+    outbox.peek(sink, 1000, [&](const Output& output) { payloads.emplace(output.payload); });
     return payloads;
   }
 };
 
 TEST_CASE("a notice overtakes results, but not those on its own topic") {
   Post post;
-  post.add("x", "x1");
   post.add("y", "y1");
+  post.add("x", "x1");
   post.add("alert", "!a");
   post.add("x", "!x2");
   post.add("x", "x3");
-  CHECK(post.deliver_all() == Payloads{"!a", "x1", "!x2", "y1", "x3"});
+  CHECK(post.deliver_all() == Payloads{"x1", "!a", "!x2", "y1", "x3"});
   CHECK(post.outbox.total().bytes == 0);
 }
 
-TEST_CASE("a full outbox gives up the oldest results of any broker, and notices last") {
+TEST_CASE("a held lane is passed by the others") {
   Post post;
-  post.add("t", "!1");
-  post.add("u", "r2", "c");
-  post.add("u", "r3");
-  post.add("t", "!4");
-  post.add("u", "r5", "c");
-  const std::uint64_t each = post.outbox.total().bytes / 5;
-  SUBCASE("room for three") {
-    post.outbox.set_limit(3 * each);
-    CHECK(post.deliver_all() == Payloads{"!1", "!4"});
-    CHECK(post.deliver_all("c") == Payloads{"r5"});
-    CHECK(post.outbox.total().evicted == 2);
+  post.add("x", "x1");
+  post.add("x", "x2");
+  post.add("y", "y1");
+  const std::uint64_t lane = post.queue().pick(Pick::kOldest, 0)->lane;
+  post.queue().set_held(lane, true);
+  CHECK(post.deliver_all() == Payloads{"y1"});
+  post.queue().set_held(lane, false);
+  CHECK(post.deliver_all() == Payloads{"x1", "x2"});
+}
+
+TEST_CASE("a notice waits for the answer to the last of its alarm, on whatever topic") {
+  Post post;
+  post.add("raised", "!a1");
+  post.add("cleared", "!a2");
+  post.add("raised", "!b1");
+  const OutputRef first = *post.take();
+  CHECK(post.deliver_all() == Payloads{"!b1"});
+  post.queue().put_back(first);
+  CHECK(post.deliver_all() == Payloads{"!a1", "!a2"});
+}
+
+TEST_CASE("a notice that has overtaken one of its alarm is repeated only if that one arrives") {
+  Post post;
+  post.add("t", "!a1");
+  post.add("t", "!a2");
+  const OutputRef first = *post.queue().pick(Pick::kOldest, 0);
+  const OutputRef second = *post.queue().behind(first);
+  REQUIRE(post.queue().take(second, 0, true, post.buffer));
+  post.queue().settle(second, Fate::kDelivered);
+  SUBCASE("it arrives") { CHECK(post.deliver_all() == Payloads{"!a1", "!a2"}); }
+  SUBCASE("it is refused") {
+    post.queue().settle(*post.take(), Fate::kRefused);
+    CHECK(post.outbox.total().queued == 0);
+    CHECK(post.outbox.total().delivered == 1);
   }
-  SUBCASE("room for one") {
-    post.outbox.set_limit(each);
-    post.add("u", "r6");
-    CHECK(post.deliver_all() == Payloads{"!4"});
-    CHECK(post.outbox.total().evicted == 5);
-  }
+}
+
+TEST_CASE("the largest queue gives way: results first, and an alarm's latest notice last") {
+  Post post;
+  post.add("t", "!a1");
+  post.add("t", "!b1");
+  post.add("t", "!b2");
+  post.add("u", "r");
+  post.add("t", "!b3");
+  post.add("u", "r", "healthy");
+  const auto shrink = [&] { post.outbox.set_limit(post.outbox.total().bytes - 1); };
+  shrink();
+  CHECK(post.waiting("b") == std::set<std::string>{"!a1", "!b1", "!b2", "!b3"});
+  shrink();
+  shrink();
+  CHECK(post.waiting("b") == std::set<std::string>{"!a1", "!b3"});
+  CHECK(describe(post.outbox.take_new_losses().at("b")) ==
+        "1 result and 2 notices, made from 1970-01-01T00:00:01Z to 1970-01-01T00:00:03Z");
+  CHECK(post.outbox.take_new_losses().empty());
+  shrink();
+  CHECK(post.deliver_all() == Payloads{"!b3"});
+  CHECK(post.deliver_all("healthy") == Payloads{"r"});
+  CHECK(post.outbox.by_sink().at("b").loss.notices == 3);
 }
 
 TEST_CASE("an expired output is never handed out") {
@@ -106,65 +174,132 @@ TEST_CASE("an expired output is never handed out") {
   post.add("t", "lasting");
   post.add("t", "old too", "b", 10);
   post.add("t", "young", "b", 11);
-  post.outbox.expire("b", 10);
+  post.queue().expire(10);
   CHECK(post.outbox.total().expired == 1);
   CHECK(post.deliver_all("b", 10) == Payloads{"lasting", "young"});
   CHECK(post.outbox.total().expired == 2);
 }
 
-TEST_CASE("an output that must be sent again is followed by all that came after it") {
-  Post post;
-  post.add("t", "1");
-  post.add("t", "2");
-  const std::uint64_t first = post.outbox.take("b", 0, post.buffer)->token;
-  const std::uint64_t second = post.outbox.take("b", 0, post.buffer)->token;
-  post.outbox.settle("b", first, Fate::kOpen);
-  CHECK_FALSE(post.outbox.take("b", 0, post.buffer));
-  post.outbox.settle("b", second, Fate::kDelivered);
-  CHECK(post.deliver_all() == Payloads{"1", "2"});
+// What is queued for each sink, kept in the plainest way.
+struct NaiveOutbox {
+  struct Item {
+    std::string payload;
+    std::uint64_t bytes = 0;
+  };
+  std::map<std::string, std::vector<Item>> queues;
+
+  std::uint64_t bytes(const std::string& sink) {
+    std::uint64_t sum = 0;
+    std::ranges::for_each(queues[sink], [&](const Item& item) { sum += item.bytes; });
+    return sum;
+  }
+
+  void evict_down_to(std::uint64_t limit) {
+    while (bytes("b") + bytes("c") > limit) {
+      std::vector<Item>& items = queues[bytes("b") >= bytes("c") ? "b" : "c"];
+      const auto rank = [&](const Item& item) {
+        const bool is_followed =
+            std::any_of(&item + 1, &std::as_const(items).back() + 1, [&](const Item& later) {
+              return later.payload.starts_with(item.payload.substr(0, 2));
+            });
+        return item.payload.starts_with('!') ? (is_followed ? 1 : 2) : 0;
+      };
+      items.erase(std::ranges::min_element(items, {}, rank));
+    }
+  }
+
+  std::set<std::string> waiting(const std::string& sink) {
+    std::set<std::string> payloads;
+    std::ranges::for_each(queues[sink], [&](const Item& item) { payloads.insert(item.payload); });
+    return payloads;
+  }
+};
+
+TEST_CASE("a full outbox keeps what a naive one keeps") {
+  constexpr std::uint64_t kLimit = 2000;
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(seed);
+    Post post;
+    NaiveOutbox naive;
+    for (int step = 0; step < 100; ++step) {
+      const std::string sink = random() % 3 == 0 ? "c" : "b";
+      const std::string kind = {random() % 4 == 0 ? 'r' : '!',
+                                static_cast<char>('a' + random() % 12)};
+      const std::uint64_t before = post.outbox.total().bytes;
+      post.outbox.set_limit(2 * kLimit);
+      post.add(std::to_string(random() % 3), kind + std::to_string(step), sink);
+      naive.queues[sink].push_back(
+          {kind + std::to_string(step), post.outbox.total().bytes - before});
+      post.outbox.set_limit(kLimit);
+      naive.evict_down_to(kLimit);
+      REQUIRE(post.waiting("b") == naive.waiting("b"));
+      REQUIRE(post.waiting("c") == naive.waiting("c"));
+    }
+  }
 }
 
-TEST_CASE("saved rows and marks bring back exactly what was not confirmed") {
+TEST_CASE("saved rows and marks bring back exactly what was not confirmed, holes and all") {
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
     std::mt19937_64 random(seed);
     Post post;
     SavedRows saved;
-    std::vector<DeliveryMark> marks;
     std::set<std::string> unconfirmed;
-    const auto save = [&] {
-      Rows changes;
-      post.outbox.save(false, changes);
-      saved.merge(changes);
+    const auto deliver_some = [&] {
+      if (const auto picked = post.queue().pick(static_cast<Pick>(random() % 3), 0)) {
+        unconfirmed.erase(std::string(post.queue().take(*picked, 0, true, post.buffer)->payload));
+        post.queue().settle(*picked, Fate::kDelivered);
+      }
     };
-    for (int step = 0; step < 200; ++step) {
+    for (int step = 0; step <= 200; ++step) {
       const std::uint64_t choice = random() % 10;
-      if (choice < 6) {
+      if (choice == 6 || step == 200) {
+        Rows changes;
+        post.outbox.save(false, changes);
+        saved.merge(changes);
+        post.queue().take_marks();
+      } else if (choice < 6) {
         const std::string payload = (choice == 0 ? "!" : "") + std::to_string(step);
-        post.add(std::to_string(random() % 3), payload);
+        post.add(std::to_string(random() % 9), payload);
         unconfirmed.insert(payload);
-      } else if (choice == 6) {
-        save();
-      } else if (const auto parcel = post.outbox.take("b", 0, post.buffer)) {
-        unconfirmed.erase(std::string(parcel->output.payload));
-        post.outbox.settle("b", parcel->token, Fate::kDelivered);
+      } else {
+        deliver_some();
       }
     }
-    save();
-    for (int count = 0; count < 5; ++count) {
-      const auto parcel = post.outbox.take("b", 0, post.buffer);
-      unconfirmed.erase(std::string(parcel->output.payload));
-      marks.push_back(*post.outbox.settle("b", parcel->token, Fate::kDelivered).mark);
+    for (int count = 0; count < 25; ++count) {
+      deliver_some();
     }
 
     Post restored;
     REQUIRE(restored.outbox.restore(saved.rows()));
-    for (const DeliveryMark& mark : marks) {
+    for (const DeliveryMark& mark : post.queue().take_marks()) {
       restored.outbox.apply("b", mark);
     }
-    const Payloads rest = restored.deliver_all();
-    CHECK(rest == post.deliver_all());
-    CHECK(std::set(rest.begin(), rest.end()) == unconfirmed);
+    CHECK(restored.waiting("b") == unconfirmed);
+    CHECK(restored.deliver_all() == post.deliver_all());
   }
+}
+
+TEST_CASE("an output as format 1 stored it is read, and the mark of that format removes it") {
+  std::string bytes;
+  ByteWriter writer(bytes);
+  writer.u64(7);
+  writer.u32(1);
+  for (const char* text : {"b", "topic", "!old"}) {
+    writer.text(text);
+  }
+  writer.u8(1);
+  writer.flag(true);
+  writer.flag(true);
+  writer.i64(kNever);
+  Rows rows;
+  rows.add({Section::kOutbox, "name", bytes});
+  Post post;
+  REQUIRE(post.outbox.restore(rows));
+  CHECK(post.waiting("b") == std::set<std::string>{"!old"});
+  post.outbox.apply("b", {.notices = true, .ticket = {7, 1}});
+  CHECK(post.waiting("b").empty());
 }
 
 TEST_CASE("weir-id tells apart any two outputs that differ") {

@@ -55,7 +55,8 @@ enum {
   WEIR_OK = 0,
   WEIR_FAILED = 1,
   WEIR_REFUSED = 2,  // Only from an output's `send`.
-  WEIR_LATER = 3     // Only from an output's `check` and `send`.
+  WEIR_LATER = 3,    // Only from an output's `check` and `send`.
+  WEIR_DECLINED = 4  // Only from an output's `send`.
 };
 
 typedef struct WeirError {
@@ -218,8 +219,10 @@ typedef struct WeirOutput {
   // Returns WEIR_OK once all the messages, of which there is at least one, have safely arrived.
   // Otherwise it sets `*sent` to how many from the start have, and returns
   // - WEIR_FAILED: Weir closes the output, waits, opens it, and sends the rest again;
-  // - WEIR_LATER: likewise, but the output stays open; or
-  // - WEIR_REFUSED: the next message can never arrive, so Weir drops and counts that one.
+  // - WEIR_LATER: likewise, but the output stays open;
+  // - WEIR_REFUSED: the next message can never arrive, so Weir drops and counts that one; or
+  // - WEIR_DECLINED: the far side has refused the next message, for a fault of that message or of a
+  //   setting. It waits, and is dropped only if it is declined again after another has arrived.
   int (*send)(void* instance, const WeirMessage* const* messages, size_t count, size_t* sent,
               WeirError* error);
   // Must end any thread that the instance began, since the plugin may be unloaded next.

@@ -44,6 +44,12 @@ struct Refused : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Thrown by an output's `send` when the far side refuses a message, and a wrong setting could be
+// the cause. The message is dropped only if it is declined again after another has arrived.
+struct Declined : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 // Thrown by an output's `send` to be given the messages again without being closed, and by its
 // `check` to warn.
 struct Later : std::runtime_error {
@@ -106,6 +112,9 @@ int guarded(WeirError* error, const Work& work) noexcept {
     if (const auto* later = dynamic_cast<const Later*>(&failure)) {
       error->retry_after = later->retry_after;
       return WEIR_LATER;
+    }
+    if (dynamic_cast<const Declined*>(&failure) != nullptr) {
+      return WEIR_DECLINED;
     }
     return dynamic_cast<const Refused*>(&failure) != nullptr ? WEIR_REFUSED : WEIR_FAILED;
   }

@@ -1,4 +1,4 @@
-// One courier for each plugin output of the plan, and one for its tables.
+// One sink for each plugin output of the plan, and one for its tables.
 // The publisher's worker drives them.
 #pragma once
 
@@ -12,31 +12,31 @@
 
 namespace weir::service {
 
-class Courier;
+class ThreadSink;
 
-class Couriers {
+class ThreadSinks {
  public:
-  explicit Couriers(const Wiring& wiring);
-  Couriers(const Couriers&) = delete;
-  Couriers& operator=(const Couriers&) = delete;
-  ~Couriers();
+  explicit ThreadSinks(const Wiring& wiring);
+  ThreadSinks(const ThreadSinks&) = delete;
+  ThreadSinks& operator=(const ThreadSinks&) = delete;
+  ~ThreadSinks();
 
   void follow(const plan::Plan& plan);
-  // Returns how long they may sleep.
-  Duration pump();
+  // Returns when they need their next turn.
+  Time pump();
   // Gives the batches that are under way a moment to arrive.
   void close();
   bool serves(std::string_view queue) const { return find(queue) != nullptr; }
 
-  // Any thread. Leaves out the outputs.
+  // Any thread. Leaves out the backlogs.
   std::vector<BrokerStatus> status() const;
 
  private:
-  Courier* find(std::string_view queue) const;
+  ThreadSink* find(std::string_view queue) const;
 
   Wiring wiring_;
   mutable std::mutex mutex_;  // Held to change the list, and to read it from another thread.
-  std::vector<std::unique_ptr<Courier>> couriers_;
+  std::vector<std::unique_ptr<ThreadSink>> sinks_;
 };
 
 }  // namespace weir::service

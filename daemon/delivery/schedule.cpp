@@ -1,0 +1,357 @@
+#include "delivery/schedule.h"
+
+#include <algorithm>
+
+namespace weir::delivery {
+namespace {
+
+using store::OutputRef;
+using store::SinkQueue;
+
+constexpr Duration kFirstPause = 250 * kMillisecond;
+constexpr Duration kLongestPause = 30 * kSecond;
+// However many lanes are set aside, their refusals come no closer than this.
+constexpr Duration kBetweenRetries = 100 * kMillisecond;
+// The pause before an early round doubles each time that so many new witnesses have been refused.
+constexpr int kWitnessesPerDoubling = 4;
+// Order is given up only for trouble that has outlasted this many tries.
+constexpr int kTriesBeforeOvertaking = 3;
+
+}  // namespace
+
+Duration back_off(int failures) {
+  return std::min(kFirstPause << std::clamp(failures - 1, 0, 7), kLongestPause);
+}
+
+Attempt Schedule::attempt(const OutputRef& output, Role role) const {
+  return {output, role, record_.taken};
+}
+
+Schedule::Next Schedule::next(SinkQueue& queue, Time now, bool idle) {
+  if (now < silent_until_) {
+    return {.at = silent_until_};
+  }
+  if (rounds_ > 0 && !idle) {
+    return {};
+  }
+  if (rounds_ > 0) {
+    drop_stale_suspects(queue);
+  }
+  if (std::exchange(owes_witness_, false)) {
+    std::optional<Attempt> witness = new_witness(queue, now);
+    if (witness = witness ? witness : old_witness(queue, now); witness) {
+      return {witness};
+    }
+  }
+  const Next retry = next_retry(queue, now);
+  if (retry.attempt) {
+    return idle ? retry : Next();
+  }
+  if (rounds_ > 0) {
+    const Next round = next_round(queue, now);
+    return {round.attempt, std::min(round.at, retry.at)};
+  }
+  if (const std::optional<OutputRef> output = queue.pick(SinkQueue::Pick::kOldest, now)) {
+    return {attempt(*output, Role::kOrdinary)};
+  }
+  return retry;
+}
+
+Schedule::Next Schedule::next_retry(SinkQueue& queue, Time now) {
+  while (!due_.empty()) {
+    const auto [due, lane] = *due_.begin();
+    if (now < std::max(due, retry_at_)) {
+      return {.at = std::max(due, retry_at_)};
+    }
+    const OutputRef output = aside_.at(lane).output;
+    if (queue.first_in(lane) != output) {
+      forget(queue, lane);
+    } else if (queue.may_send(output, now)) {
+      return {attempt(output, Role::kRetry)};
+    } else {
+      break;
+    }
+  }
+  return {};
+}
+
+Schedule::Next Schedule::next_round(SinkQueue& queue, Time now) {
+  const std::optional<Attempt> witness = uses_witnesses_ ? new_witness(queue, now) : std::nullopt;
+  const Time at = witness ? std::min(round_at_, early_round_at_) : round_at_;
+  if (now < at) {
+    return {.at = at};
+  }
+  const Suspect* suspect = lead();
+  if (suspect == nullptr && now < round_at_) {
+    return {witness};
+  }
+  const std::optional<OutputRef> output =
+      suspect != nullptr ? suspect->output : queue.pick(SinkQueue::Pick::kOldest, now);
+  return output && queue.may_send(*output, now) ? Next{attempt(*output, Role::kLead)} : Next();
+}
+
+const Schedule::Suspect* Schedule::lead() const {
+  const auto rank = [](const Suspect& suspect) {
+    return std::pair(!suspect.output.notice, suspect.output.ticket);
+  };
+  const Suspect* best = nullptr;
+  for (const auto& [lane, suspect] : open_) {
+    if (!suspect.released && (best == nullptr || rank(suspect) < rank(*best))) {
+      best = &suspect;
+    }
+  }
+  return best;
+}
+
+// A witness from its own lane is the last resort, and of use only if it could blame the suspect.
+bool Schedule::may_be_overtaken(const Suspect& suspect) {
+  return !suspect.released && suspect.evidence.points_at_message() &&
+         suspect.evidence.refusals() >= kTriesBeforeOvertaking;
+}
+
+// Every other witness is the newest output, so that a new alarm does not wait for a run of bad
+// messages to be tried. After a hang-up, the smallest is the most likely to pass.
+std::optional<Attempt> Schedule::new_witness(const SinkQueue& queue, Time now) const {
+  using Pick = SinkQueue::Pick;
+  const Pick likely = verdict_ == Verdict::kHungUp ? Pick::kSmallest : Pick::kOldest;
+  if (const auto output = queue.pick(new_witnesses_ % 2 == 0 ? likely : Pick::kNewest, now)) {
+    return attempt(*output, Role::kNewWitness);
+  }
+  for (const auto& [lane, suspect] : open_) {
+    const auto follower = may_be_overtaken(suspect)
+                              ? queue.behind(suspect.furthest_follower.value_or(suspect.output))
+                              : std::nullopt;
+    if (follower && queue.may_send(*follower, now)) {
+      return attempt(*follower, Role::kNewWitness);
+    }
+  }
+  return std::nullopt;
+}
+
+// The lanes take turns, and so do the outputs of a lane, since a mended setting may let any of
+// them pass.
+std::optional<Attempt> Schedule::old_witness(const SinkQueue& queue, Time now) {
+  const Suspect* first = lead();
+  Suspect* best = nullptr;
+  std::optional<OutputRef> witness;
+  for (auto& [lane, suspect] : open_) {
+    std::optional<OutputRef> output;
+    if (may_be_overtaken(suspect) && suspect.last_witness) {
+      output = queue.behind(*suspect.last_witness);
+    }
+    if (!output && &suspect != first) {
+      output = suspect.output;
+    } else if (!output && may_be_overtaken(suspect)) {
+      output = queue.behind(suspect.output);
+    }
+    if (output && !suspect.released && queue.may_send(*output, now) &&
+        (best == nullptr || suspect.last_turn < best->last_turn)) {
+      best = &suspect;
+      witness = output;
+    }
+  }
+  if (best == nullptr) {
+    return std::nullopt;
+  }
+  best->last_turn = ++turns_;
+  best->last_witness = witness;
+  return attempt(*witness, Role::kOldWitness);
+}
+
+// A suspect may have expired or been evicted. Requires that none is under way.
+void Schedule::drop_stale_suspects(SinkQueue& queue) {
+  for (auto each = open_.begin(); each != open_.end();) {
+    const OutputRef output = (each++)->second.output;
+    if (queue.first_in(output.lane) != output) {
+      forget(queue, output.lane);
+    }
+  }
+}
+
+bool Schedule::answer(SinkQueue& queue, const Attempt& attempt, const Answer& answer, Time now) {
+  const OutputRef& output = attempt.output;
+  const Verdict verdict = answer.verdict;
+  record_.note(verdict, attempt.size);
+  silent_until_ = answer.retry_after > 0 ? now + answer.retry_after : silent_until_;
+  const bool has_left = verdict == Verdict::kTaken || verdict == Verdict::kWritten;
+  if (has_left || verdict == Verdict::kImpossible) {
+    queue.settle(output, has_left ? SinkQueue::Fate::kDelivered : SinkQueue::Fate::kRefused);
+    if (const Suspect* suspect = find(output.lane);
+        suspect != nullptr && suspect->output == output) {
+      forget(queue, output.lane);
+    }
+    if (has_left && rounds_ > 0) {
+      on_success(queue, verdict == Verdict::kTaken, now);
+    }
+    return !has_left;
+  }
+  queue.put_back(output);
+  if (verdict == Verdict::kUntried) {
+    const bool was_witness = attempt.role == Role::kNewWitness || attempt.role == Role::kOldWitness;
+    owes_witness_ = owes_witness_ || (was_witness && rounds_ > 0);
+    return false;
+  }
+  if (verdict == Verdict::kFailed) {
+    if (attempt.role == Role::kRetry && aside_.contains(output.lane)) {
+      const Suspect suspect = aside_.at(output.lane);
+      set_aside(suspect, now + back_off(std::max(suspect.evidence.refusals(), rounds_)));
+    }
+    on_failure(attempt, answer, Evidence(), now);
+    return false;
+  }
+  return on_refusal(queue, attempt, answer, now);
+}
+
+// Each retry of a hang-up breaks the connection, so such a suspect does not rejoin the flow.
+void Schedule::on_success(SinkQueue& queue, bool is_proof, Time now) {
+  end_rounds();
+  for (auto each = open_.begin(); each != open_.end();) {
+    Suspect& suspect = (each++)->second;
+    if (suspect.released) {
+      continue;
+    }
+    if (is_proof && suspect.evidence.verdict() != Verdict::kHungUp) {
+      suspect.released = true;
+      queue.set_held(suspect.output.lane, false);
+    } else {
+      set_aside(suspect, now + back_off(suspect.evidence.refusals() / 2));
+    }
+  }
+}
+
+void Schedule::end_rounds() {
+  reason_set_aside_ = failure_.empty() ? reason_set_aside_ : failure_;
+  failure_.clear();
+  rounds_ = 0;
+  new_witnesses_ = 0;
+  round_at_ = early_round_at_ = kFirstTime;
+  uses_witnesses_ = owes_witness_ = false;
+}
+
+bool Schedule::on_refusal(SinkQueue& queue, const Attempt& attempt, const Answer& answer,
+                          Time now) {
+  const OutputRef& output = attempt.output;
+  Suspect* known = find(output.lane);
+  if (queue.first_in(output.lane) != output) {
+    if (known != nullptr && !known->released &&
+        (!known->furthest_follower || known->furthest_follower->ticket < output.ticket)) {
+      known->furthest_follower = output;
+    }
+    if (attempt.role != Role::kOrdinary || known == nullptr) {
+      on_failure(attempt, answer, Evidence(), now);
+    }
+    return false;
+  }
+  Suspect suspect = known != nullptr && known->output == output ? *known : Suspect{output};
+  forget(queue, output.lane);
+  if (suspect.evidence.add(answer.verdict, attempt.size, attempt.taken_before, record_)) {
+    blame(queue, suspect, now);
+    return true;
+  }
+  queue.set_held(output.lane, true);
+  if (answer.verdict == Verdict::kBusy &&
+      (attempt.role == Role::kRetry || suspect.evidence.strikes() > 0)) {
+    reason_set_aside_ = answer.cause;
+    retry_at_ = now + kBetweenRetries;
+    set_aside(suspect, now + back_off(suspect.evidence.refusals()));
+  } else {
+    suspect.released = false;
+    open_.emplace(output.lane, suspect);
+    on_failure(attempt, answer, suspect.evidence, now);
+  }
+  return false;
+}
+
+// The outputs behind it that were refused before the witness was taken need no witness of their
+// own: one more refusal blames the next of them.
+void Schedule::blame(SinkQueue& queue, const Suspect& suspect, Time now) {
+  queue.settle(suspect.output, SinkQueue::Fate::kRefused);
+  const std::optional<OutputRef> next = queue.first_in(suspect.output.lane);
+  if (suspect.evidence.verdict() == Verdict::kHungUp) {
+    if (rounds_ > 0) {
+      on_success(queue, false, now);
+    }
+  } else if (next && suspect.furthest_follower &&
+             next->ticket <= suspect.furthest_follower->ticket) {
+    Suspect heir = suspect;
+    heir.output = *next;
+    heir.released = true;
+    open_.emplace(next->lane, heir);
+  }
+}
+
+void Schedule::on_failure(const Attempt& attempt, const Answer& answer, const Evidence& evidence,
+                          Time now) {
+  if (rounds_ > 0 && attempt.role == Role::kOrdinary) {
+    return;  // It was under way together with the first to fail.
+  }
+  failure_ = answer.cause;
+  verdict_ = answer.verdict;
+  if (attempt.role == Role::kNewWitness || attempt.role == Role::kOldWitness) {
+    new_witnesses_ += attempt.role == Role::kNewWitness ? 1 : 0;
+    early_round_at_ = now + back_off(1 + (new_witnesses_ / kWitnessesPerDoubling));
+    uses_witnesses_ = uses_witnesses_ && verdict_ != Verdict::kFailed;
+    return;
+  }
+  if (now >= round_at_) {
+    round_at_ = now + back_off(std::max(++rounds_, evidence.strikes()));
+  }
+  retry_at_ = now + kBetweenRetries;
+  if (verdict_ == Verdict::kHungUp) {
+    // A second try on a new connection tells a bad message from a rate limit.
+    uses_witnesses_ = evidence.strikes() == 0 || evidence.in_a_row() >= 2;
+    retry_at_ = uses_witnesses_ ? retry_at_ : round_at_;
+  } else if (verdict_ == Verdict::kBusy) {
+    uses_witnesses_ = !in_order_ || rounds_ >= kTriesBeforeOvertaking;
+  } else {
+    uses_witnesses_ = verdict_ == Verdict::kDeclined;
+  }
+  owes_witness_ = uses_witnesses_;
+}
+
+Schedule::Suspect* Schedule::find(std::uint64_t lane) {
+  for (Suspects* suspects : {&open_, &aside_}) {
+    if (const auto found = suspects->find(lane); found != suspects->end()) {
+      return &found->second;
+    }
+  }
+  return nullptr;
+}
+
+void Schedule::set_aside(Suspect suspect, Time due) {
+  const std::uint64_t lane = suspect.output.lane;
+  erase(lane);
+  suspect.due = due;
+  aside_.emplace(lane, suspect);
+  due_.emplace(due, lane);
+}
+
+void Schedule::erase(std::uint64_t lane) {
+  open_.erase(lane);
+  if (const auto found = aside_.find(lane); found != aside_.end()) {
+    due_.erase({found->second.due, lane});
+    aside_.erase(found);
+  }
+}
+
+void Schedule::forget(SinkQueue& queue, std::uint64_t lane) {
+  erase(lane);
+  queue.set_held(lane, false);
+}
+
+void Schedule::forget_refusals(SinkQueue& queue) {
+  for (Suspects* suspects : {&open_, &aside_}) {
+    while (!suspects->empty()) {
+      forget(queue, suspects->begin()->first);
+    }
+  }
+  end_rounds();
+  retry_at_ = kFirstTime;
+}
+
+void Schedule::restart(SinkQueue& queue) {
+  forget_refusals(queue);
+  silent_until_ = kFirstTime;
+}
+
+}  // namespace weir::delivery
