@@ -228,9 +228,14 @@ class ProblemFinder {
     subject_ = "pipeline " + pipeline.name;
     if (pipeline.bad_clocks > 0) {
       add(Severity::kWarning, "bad_clock",
-          fmt::format("keys whose clock is not believed: {}, such as {}", pipeline.bad_clocks,
-                      fmt::join(pipeline.bad_clock_examples, ", ")),
-          "Set those devices' clocks; if it is all of them, check the gateway's, and `time`.");
+          fmt::format("keys whose clock is not believed: {}, such as {}{}{}", pipeline.bad_clocks,
+                      fmt::join(pipeline.bad_clock_examples, ", "),
+                      pipeline.stragglers.empty() ? "" : "; ",
+                      fmt::join(pipeline.stragglers, "; ")),
+          pipeline.stragglers.empty()
+              ? "Set those devices' clocks; if it is all of them, check the gateway's, and `time`."
+              : "Set those senders' clocks, give them a source with a `timezone`, or raise "
+                "`max_skew`.");
     }
     add_all_drops(pipeline.drops, namesake(before_.engine.pipelines, pipeline).drops);
   }

@@ -26,7 +26,10 @@ struct StepMaker {
   Made operator()(const plan::Select& step) const { return steps::make_select(step, input); }
   Made operator()(const plan::Throttle& step) const { return steps::make_throttle(step); }
   Made operator()(const plan::Aggregate& step) const { return steps::make_aggregate(step); }
-  Made operator()(const plan::Join& step) const { return steps::make_join(step, input); }
+  Made operator()(const plan::Join& step) const {
+    const plan::Pipeline& whole = pipeline.plan();
+    return steps::make_join(step, input, whole.device_time ? whole.max_skew : 0);
+  }
   Made operator()(const plan::Pattern& step) const { return steps::make_pattern(step); }
   Made operator()(const plan::Lookup& step) const {
     return steps::make_lookup(step, tables.rows(step.table));

@@ -5,13 +5,10 @@
 namespace weir::steps {
 namespace {
 
-// A record is kept until the other side has passed its reach. If that side is silent, it may only
-// be lagging, so the record is kept this much longer on the key's clock.
-constexpr Duration kLagAllowed = kMinute;
-
 class JoinState final : public StepState {
  public:
-  JoinState(const plan::Join& plan, const Layout& layout) : plan_(plan), layout_(layout) {}
+  JoinState(const plan::Join& plan, const Layout& layout, Duration lag)
+      : plan_(plan), layout_(layout), lag_(lag) {}
 
   void take(Record& record, Context& context) override {
     const bool is_other = record.header.input == plan_.input;
@@ -30,10 +27,10 @@ class JoinState final : public StepState {
   Due due() const override {
     Due due{.clock = first_debt()};
     if (!own_.entries().empty()) {
-      due.clock = std::min(due.clock, end_of(own_.entries().front(), wait() + kLagAllowed));
+      due.clock = std::min(due.clock, end_of(own_.entries().front(), wait() + lag_));
     }
     if (!others_.entries().empty()) {
-      due.clock = std::min(due.clock, end_of(others_.entries().front(), reach() + kLagAllowed));
+      due.clock = std::min(due.clock, end_of(others_.entries().front(), reach() + lag_));
     }
     return due;
   }
@@ -179,7 +176,7 @@ class JoinState final : public StepState {
       while (!side.entries().empty()) {
         const JoinSide::Entry& first = side.entries().front();
         if (first.owed ||
-            (newest_across <= first.time() + reach && clock < end_of(first, reach + kLagAllowed))) {
+            (newest_across <= first.time() + reach && clock < end_of(first, reach + lag_))) {
           return;
         }
         side.remove_first();
@@ -205,6 +202,7 @@ class JoinState final : public StepState {
 
   const plan::Join& plan_;
   const Layout& layout_;
+  Duration lag_;
   JoinSide own_;
   JoinSide others_;
   Time own_newest_ = kFirstTime;
@@ -214,13 +212,14 @@ class JoinState final : public StepState {
 
 class JoinStep final : public Step {
  public:
-  JoinStep(const plan::Join& plan, const Layout& layout) : plan_(plan), layout_(layout) {}
+  JoinStep(const plan::Join& plan, const Layout& layout, Duration lag)
+      : plan_(plan), layout_(layout), lag_(lag) {}
 
   Traits traits() const override {
     return {.ordered = true, .grows = !plan_.latest, .reads = kAlertOnly, .times = Times::kOwn};
   }
   std::unique_ptr<StepState> make_state() const override {
-    return std::make_unique<JoinState>(plan_, layout_);
+    return std::make_unique<JoinState>(plan_, layout_, lag_);
   }
   void list_pieces(std::vector<PieceName>& names) const override {
     names.push_back({plan_.meaning, "join with " + plan_.name});
@@ -229,12 +228,13 @@ class JoinStep final : public Step {
  private:
   const plan::Join& plan_;
   const Layout& layout_;
+  Duration lag_;
 };
 
 }  // namespace
 
-std::unique_ptr<Step> make_join(const plan::Join& plan, const Layout& layout) {
-  return std::make_unique<JoinStep>(plan, layout);
+std::unique_ptr<Step> make_join(const plan::Join& plan, const Layout& layout, Duration skew) {
+  return std::make_unique<JoinStep>(plan, layout, std::max(skew, kMinute));
 }
 
 }  // namespace weir::steps

@@ -28,6 +28,13 @@ pipelines:
   misspelt: {from: freezers, steps: [alert: {when: tmep > 0}], to: "out/alert/{device}"}
 """
 
+ROOM = """
+sources:
+  probes: {topic: "in/{device}", time: at}
+pipelines:
+  room: {from: probes, by: [], steps: [aggregate: {window: 1m, fields: {n: count()}}]}
+"""
+
 
 def problems(weir):
     return {(each["code"], each["subject"]): each for each in ask(weir, "status")["problems"]}
@@ -51,6 +58,16 @@ def test_status_counts_what_happened(broker, client, make_weir):
     assert status["disk"]["bytes_written"] > 0
     text = run(weir, "status").stdout
     assert "No problems" in text and "connected" in text and "too_warm" in text
+
+
+def test_status_names_a_sender_whose_clock_is_far_behind(broker, client, make_weir):
+    weir = make_weir(ROOM, main=broker)
+    for _ in range(2):
+        client.publish("in/right", {"at": time.time()})
+        client.publish("in/lost", {"at": time.time() - 3 * 3600})
+    problem = wait_for(lambda: problems(weir).get(("bad_clock", "pipeline room")), "the problem")
+    assert "in/lost is 3h" in problem["message"] and "UTC-03:00" in problem["message"]
+    assert "`timezone`" in problem["advice"]
 
 
 def test_status_says_what_to_do(broker, client, make_weir):

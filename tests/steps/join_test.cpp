@@ -121,6 +121,17 @@ TEST_CASE("an unmatched record leaves once no partner can come, and then nothing
   CHECK(run.engine().stats().pipelines[0].keys == 0);
 }
 
+TEST_CASE("a side whose clock is slow by up to max_skew finds its partners") {
+  for (const int slow : {115, 130}) {
+    Harness run(joining("within: 2s"));
+    for (int now = 0; now <= slow; now += 5) {
+      run.send(now * kSecond, "pump/a", numbered(now, now));
+    }
+    run.send(slow * kSecond, "flow/a", numbered(0, 7));
+    CHECK(run.said({"n", "flow.n"}) == (slow == 115 ? "1m55s out 0 7" : ""));
+  }
+}
+
 TEST_CASE("a latest-value join takes the last partner while it is young enough") {
   Harness run(joining("latest: 10s"));
   run.send(kMinute, "pump/a", numbered(0, 1));
