@@ -114,6 +114,10 @@ class Daemon::Runtime final : public Host {
   Duration take_stall() override { return stalls_.take(); }
   void wake(Worker worker) override { bell(worker).ring(); }
   void log(Severity severity, std::string_view line) override { write_log(severity, line); }
+  std::unique_ptr<Sender> start_sender(Sender::Open open, std::function<void()> notify) override {
+    return start_thread_sender(std::move(open), std::move(notify));
+  }
+
   std::unique_ptr<Transport> connect(const plan::Broker& broker, mqtt::Session session,
                                      mqtt::Listener& listener) override {
     return std::make_unique<PahoTransport>(broker, std::move(session), listener);

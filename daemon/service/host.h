@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 
 #include "base/time.h"
 #include "mqtt/connection.h"
+#include "service/sender.h"
 
 namespace weir::service {
 
@@ -50,6 +52,8 @@ class Host : public Log {
 
   virtual std::unique_ptr<Transport> connect(const plan::Broker& broker, mqtt::Session session,
                                              mqtt::Listener& listener) = 0;
+  // The sender calls `notify` after each batch and when it ends, for as long as it lives.
+  virtual std::unique_ptr<Sender> start_sender(Sender::Open open, std::function<void()> notify) = 0;
 };
 
 }  // namespace weir::service

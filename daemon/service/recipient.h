@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "base/hash.h"
 #include "plugin/output.h"
 
 namespace weir::service {

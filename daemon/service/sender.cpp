@@ -4,12 +4,16 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 namespace weir::service {
 
-struct Sender::Shared {
-  void serve(std::function<Recipient::Deliver()> open) {
+namespace {
+
+// What a sender shares with its thread, which may outlive it.
+struct Mailbox {
+  void serve(Sender::Open open) {
     {
       const Recipient::Deliver deliver = std::exchange(open, nullptr)();
       while (const std::optional<std::vector<plugin::Message>> messages = next_batch()) {
@@ -45,50 +49,62 @@ struct Sender::Shared {
   bool ended = false;
 };
 
-Sender::Sender(std::function<Recipient::Deliver()> open, std::function<void()> notify)
-    : shared_(std::make_shared<Shared>()) {
-  shared_->notify = std::move(notify);
-  thread_ = std::thread(&Shared::serve, shared_, std::move(open));
-  pthread_setname_np(thread_.native_handle(), "weir-output");
-}
-
-Sender::~Sender() {
-  shared_->announce([&] {
-    shared_->notify = nullptr;
-    shared_->dismissed = true;
-  });
-  if (has_ended()) {
-    thread_.join();
-  } else {
-    thread_.detach();
+class ThreadSender final : public Sender {
+ public:
+  ThreadSender(Open open, std::function<void()> notify) {
+    mailbox_->notify = std::move(notify);
+    thread_ = std::thread(&Mailbox::serve, mailbox_, std::move(open));
+    pthread_setname_np(thread_.native_handle(), "weir-output");
   }
-}
 
-void Sender::hand_over(std::vector<plugin::Message> batch) {
-  const std::scoped_lock lock(shared_->mutex);
-  shared_->batch = std::move(batch);
-  shared_->changed.notify_all();
-}
+  ~ThreadSender() override {
+    mailbox_->announce([&] {
+      mailbox_->notify = nullptr;
+      mailbox_->dismissed = true;
+    });
+    if (has_ended()) {
+      thread_.join();
+    } else {
+      thread_.detach();
+    }
+  }
 
-std::optional<plugin::Sent> Sender::collect() {
-  const std::scoped_lock lock(shared_->mutex);
-  return std::exchange(shared_->outcome, std::nullopt);
-}
+  void hand_over(std::vector<plugin::Message> batch) override {
+    const std::scoped_lock lock(mailbox_->mutex);
+    mailbox_->batch = std::move(batch);
+    mailbox_->changed.notify_all();
+  }
 
-void Sender::dismiss() {
-  const std::scoped_lock lock(shared_->mutex);
-  shared_->dismissed = true;
-  shared_->changed.notify_all();
-}
+  std::optional<plugin::Sent> collect() override {
+    const std::scoped_lock lock(mailbox_->mutex);
+    return std::exchange(mailbox_->outcome, std::nullopt);
+  }
 
-bool Sender::has_ended() const {
-  const std::scoped_lock lock(shared_->mutex);
-  return shared_->ended;
-}
+  void dismiss() override {
+    const std::scoped_lock lock(mailbox_->mutex);
+    mailbox_->dismissed = true;
+    mailbox_->changed.notify_all();
+  }
 
-void Sender::wait_for_end(std::chrono::steady_clock::time_point deadline) const {
-  std::unique_lock lock(shared_->mutex);
-  shared_->changed.wait_until(lock, deadline, [&] { return shared_->ended; });
+  bool has_ended() const override {
+    const std::scoped_lock lock(mailbox_->mutex);
+    return mailbox_->ended;
+  }
+
+  void wait_for_end(std::chrono::steady_clock::time_point deadline) override {
+    std::unique_lock lock(mailbox_->mutex);
+    mailbox_->changed.wait_until(lock, deadline, [&] { return mailbox_->ended; });
+  }
+
+ private:
+  std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
+  std::thread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sender> start_thread_sender(Sender::Open open, std::function<void()> notify) {
+  return std::make_unique<ThreadSender>(std::move(open), std::move(notify));
 }
 
 }  // namespace weir::service

@@ -121,8 +121,8 @@ Time ThreadSink::flush(Time now) {
   }
   if (!busy_since_ && !is_leaving_ && (!batch_.empty() || now >= call_at_)) {
     if (!sender_) {
-      sender_ = std::make_unique<Sender>(recipient_.open,
-                                         [&host = wiring_.host] { host.wake(Worker::kPublisher); });
+      sender_ = wiring_.host.start_sender(
+          recipient_.open, [&host = wiring_.host] { host.wake(Worker::kPublisher); });
     }
     sender_->hand_over(std::exchange(batch_, {}));
     batch_bytes_ = 0;

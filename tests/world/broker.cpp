@@ -146,7 +146,8 @@ void Broker::deliver() {
 }
 
 bool Broker::accept(const mqtt::Outgoing& message) {
-  if (!online_ || disk_.dead() || on_the_wire_.size() + unconfirmed_.size() >= kReceiveMaximum) {
+  const std::size_t window = singly_ > 0 ? 1 : kReceiveMaximum;
+  if (!online_ || disk_.dead() || on_the_wire_.size() + unconfirmed_.size() >= window) {
     return false;
   }
   on_the_wire_.emplace_back(message.token,
@@ -159,20 +160,30 @@ bool Broker::accept(const mqtt::Outgoing& message) {
 }
 
 void Broker::arrive() {
-  if (hangs_up && hangs_up(on_the_wire_.front().second)) {
-    reconnects_at_ = now_ + kReconnectAfter;
-    drop_connection();
-    return;
-  }
   auto [token, publication] = std::move(on_the_wire_.front());
   on_the_wire_.pop_front();
   const mqtt::Delivery outcome = judge ? judge(publication) : mqtt::Delivery::kConfirmed;
+  if (outcome == mqtt::Delivery::kHungUp) {
+    hang_up(token);
+    return;
+  }
   unconfirmed_.push_back({token, outcome, received_.size()});
   if (outcome == mqtt::Delivery::kConfirmed) {
     keep(publication);
     publish(publication.topic, publication.payload);
     received_.push_back(std::move(publication));
   }
+}
+
+// The client can tell which publication it was only if no other was open.
+void Broker::hang_up(std::uint64_t token) {
+  reconnects_at_ = now_ + kReconnectAfter;
+  if (on_the_wire_.empty() && unconfirmed_.empty()) {
+    listener_->on_delivery(token, mqtt::Delivery::kHungUp, "the broker hung up");
+  } else {
+    unconfirmed_.push_back({token});
+  }
+  drop_connection();
 }
 
 void Broker::keep(const Publication& publication) {
@@ -186,6 +197,7 @@ void Broker::keep(const Publication& publication) {
 void Broker::confirm() {
   const Unconfirmed oldest = unconfirmed_.front();
   unconfirmed_.pop_front();
+  singly_ -= singly_ > 0 ? 1 : 0;
   listener_->on_delivery(oldest.token, oldest.outcome, "as the test wishes");
   if (on_confirmed && oldest.outcome == mqtt::Delivery::kConfirmed) {
     on_confirmed(received_[oldest.index]);
@@ -203,6 +215,7 @@ void Broker::drop_connection() {
     unconfirmed_.push_back({token});
   }
   const std::deque<Unconfirmed> open = std::exchange(unconfirmed_, {});
+  singly_ = listener_ == nullptr ? 0 : std::max(singly_, open.size());
   if (std::exchange(online_, false) && listener_ != nullptr) {
     for (const Unconfirmed& each : open) {
       listener_->on_delivery(each.token, mqtt::Delivery::kRetry, "the connection broke");

@@ -67,9 +67,7 @@ class Broker {
   // Called when the client hands a publication over, and when it hears that one is confirmed.
   std::function<void(const Publication& publication)> on_sent;
   std::function<void(const Publication& publication)> on_confirmed;
-  // Whether to close the connection at a publication, in place of taking it.
-  std::function<bool(const Publication& publication)> hangs_up;
-  // How to answer a publication; by default, it is confirmed.
+  // How to answer a publication; by default, it is confirmed. kHungUp closes the connection.
   std::function<mqtt::Delivery(const Publication& publication)> judge;
 
  private:
@@ -95,6 +93,7 @@ class Broker {
   void deliver();
   bool accept(const mqtt::Outgoing& message);
   void arrive();
+  void hang_up(std::uint64_t token);
   void keep(const Publication& publication);
   void confirm();
   void drop_connection();
@@ -120,6 +119,8 @@ class Broker {
   bool told_unreachable_ = false;
   bool must_subscribe_ = false;
   std::vector<std::string> served_;  // The filters whose retained messages this connection has had.
+  // As in the real client, those that a broken connection left open are sent again one at a time.
+  std::size_t singly_ = 0;
   int connections_ = 0;
   std::deque<std::pair<std::uint64_t, Publication>> on_the_wire_;
   std::deque<Unconfirmed> unconfirmed_;

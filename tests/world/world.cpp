@@ -59,7 +59,9 @@ void World::cut_power() {
 }
 
 void World::reload(const std::string& yaml) {
+  stepping_ = static_cast<std::size_t>(service::Worker::kEngine);
   core_->reload(plan_from(yaml));
+  stepping_.reset();
   wake(service::Worker::kEngine);
   bury_if_dead();
 }
@@ -78,18 +80,23 @@ bool World::act() {
 }
 
 bool World::act_once() {
-  const std::size_t actors = running() ? due_.size() + brokers_.size() : 0;
+  const std::size_t actors = running() ? due_.size() + brokers_.size() + 1 : 0;
   const auto first = static_cast<std::size_t>(random_() % std::max<std::size_t>(actors, 1));
   for (std::size_t turn = 0; turn < actors; ++turn) {
-    const std::size_t index = (first + turn) % actors;
-    const bool acted = index < due_.size()
-                           ? step_worker(index)
-                           : std::next(brokers_.begin(), index - due_.size())->second.act();
-    if (acted) {
+    if (act_as((first + turn) % actors)) {
       return true;
     }
   }
   return false;
+}
+
+// The workers come first, then the brokers, then the senders.
+bool World::act_as(std::size_t actor) {
+  if (actor < due_.size()) {
+    return step_worker(actor);
+  }
+  const auto broker = std::next(brokers_.begin(), static_cast<std::ptrdiff_t>(actor - due_.size()));
+  return broker != brokers_.end() ? broker->second.act() : senders_.act();
 }
 
 bool World::step_worker(std::size_t index) {
@@ -146,7 +153,7 @@ Duration World::next_due() const {
   if (!running()) {
     return kNever;
   }
-  Duration next = kNever;
+  Duration next = action_due_;
   for (std::size_t index = 0; index < due_.size(); ++index) {
     next = std::min(next, index == stepping_ ? kNever : due_.at(index));
   }
@@ -163,9 +170,16 @@ void World::pass(Duration duration) {
 
 void World::advance(Duration duration) {
   elapsed_ += duration;
-  if (on_time) {
-    on_time();
+  if (elapsed_ >= action_due_) {
+    action_due_ = elapsed_ + action_every_;
+    action_();
   }
+}
+
+void World::every(Duration interval, std::function<void()> action) {
+  action_ = std::move(action);
+  action_every_ = interval;
+  action_due_ = interval == kNever ? kNever : elapsed_ + interval;
 }
 
 std::size_t World::logged(std::string_view text) const {
@@ -190,6 +204,11 @@ std::unique_ptr<service::Transport> World::connect(const plan::Broker& broker,
                                                    mqtt::Listener& listener) {
   return dial ? dial(broker.name, std::move(session), listener)
               : this->broker(broker.name).connect(std::move(session), listener);
+}
+
+std::unique_ptr<service::Sender> World::start_sender(service::Sender::Open open,
+                                                     std::function<void()> notify) {
+  return senders_.start(std::move(open), std::move(notify));
 }
 
 }  // namespace weir::test

@@ -19,6 +19,7 @@
 #include "disk/disk.h"
 #include "service/core.h"
 #include "world/broker.h"
+#include "world/senders.h"
 
 namespace weir::test {
 
@@ -35,6 +36,7 @@ class World final : public service::Host {
 
   Disk& disk() { return disk_; }
   Broker& broker(const std::string& name = "default");
+  Senders& senders() { return senders_; }
 
   // The daemon's life. It also ends, as by `kill`, when its disk dies.
   Status start(const std::string& yaml);
@@ -57,8 +59,9 @@ class World final : public service::Host {
   // For a slow step to call from within the engine. That much time passes, in which the brokers
   // and the other workers go on as they would on their own threads.
   void keep_engine_busy(Duration duration);
-  // Called whenever time has passed, for whatever reason.
-  std::function<void()> on_time;
+  // Calls `action` at this interval, whatever the daemon does, but only once in an absence or a
+  // stall. It replaces the last such action, and kNever ends it.
+  void every(Duration interval, std::function<void()> action);
 
   // For a Site, which keeps the time and the brokers of several worlds.
   void bury_if_dead();
@@ -85,15 +88,22 @@ class World final : public service::Host {
   void log(service::Severity severity, std::string_view line) override;
   std::unique_ptr<service::Transport> connect(const plan::Broker& broker, mqtt::Session session,
                                               mqtt::Listener& listener) override;
+  std::unique_ptr<service::Sender> start_sender(service::Sender::Open open,
+                                                std::function<void()> notify) override;
 
  private:
   bool act_once();
+  bool act_as(std::size_t actor);
   bool step_worker(std::size_t index);
   void advance(Duration duration);
 
   std::mt19937_64 random_;
   Disk disk_;
   std::map<std::string, Broker> brokers_;
+  Senders senders_{disk_};
+  std::function<void()> action_;
+  Duration action_every_ = kNever;
+  Duration action_due_ = kNever;
   Duration elapsed_ = 0;
   Duration uptime_ = 0;
   Duration stalled_ = 0;
