@@ -94,7 +94,14 @@ weir_test(replay weir_replay weir_config)
 
 weir_test(service weir_test_world)
 
-weir_test(simulation weir_test_world)
+weir_add_plugin(simulated simulation/plugin/simulated.cpp)
+weir_test(simulation weir_test_world weir_control)
+add_dependencies(simulation_test simulated)
+target_compile_definitions(simulation_test PRIVATE WEIR_SIMULATED_PLUGIN="$<TARGET_FILE:simulated>")
+target_link_options(simulation_test PRIVATE LINKER:--export-dynamic-symbol=weir_simulated_witness
+                    LINKER:--export-dynamic-symbol=weir_simulated_send)
+# Unlike the other tests, it spends far longer running than compiling.
+target_compile_options(simulation_test PRIVATE $<$<CONFIG:Release>:-O1>)
 
 weir_test(control weir_control)
 

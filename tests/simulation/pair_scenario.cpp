@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
+#include <numeric>
 #include <span>
 
-#include "simulation/verdict.h"
+#include "simulation/comparison.h"
+#include "simulation/promise.h"
 
 namespace weir::test {
 namespace {
@@ -23,22 +26,23 @@ std::string pair_yaml(const Settings& settings) {
          "  pulses: {from: other, by: [], steps: [set: {n: total(1)}], to: {topic: pulses, "
          "payload: "
          "'{n}'}}\n"
+         "  silent: {from: sensors, steps: [alert: {missing: 30m}], to: 'silent/{device}'}\n"
          "failover: {topic: pair}\n";
 }
 
-std::array<Settings, Site::kNodes> draw_both(std::mt19937_64& random) {
-  return {Settings::draw(random), Settings::draw(random)};
+std::array<Settings, Site::kNodes> draw_both(Dice& dice) {
+  return {Settings::draw(dice), Settings::draw(dice)};
 }
 
 }  // namespace
 
 PairScenario::PairScenario(std::uint64_t seed, bool rough)
-    : random_(seed),
+    : dice_(seed),
       rough_(rough),
-      settings_(draw_both(random_)),
-      readings_(draw_readings(random_)),
+      settings_(draw_both(dice_)),
+      readings_(draw_readings(dice_)),
       site_(seed) {
-  site_.hub().longest_delay = 1 + up_to(60 * kMillisecond);
+  site_.hub().longest_delay = 1 + dice_.up_to(60 * kMillisecond);
   for (std::size_t node = 0; node < Site::kNodes; ++node) {
     site_.uplink(node).on_output = [this, node] { note_output(node); };
   }
@@ -59,7 +63,7 @@ void PairScenario::note_output(std::size_t node) {
 void PairScenario::play() {
   // A node that first boots with a wrong clock has a steady time all of its own.
   for (std::size_t node = 0; node < Site::kNodes; ++node) {
-    const Duration error = one_in(2) ? 0 : up_to(200 * kDay) - (100 * kDay);
+    const Duration error = dice_.one_in(2) ? 0 : dice_.up_to(200 * kDay) - (100 * kDay);
     site_.node(node).step_wall(error);
     start(node);
     site_.node(node).step_wall(-error);
@@ -77,7 +81,7 @@ void PairScenario::play() {
   require(site_.run_until([&] { return site_.node(active()).core().status().outputs.queued == 0; },
                           10 * kMinute),
           "outputs are stuck in the queue");
-  site_.run_for(20 * kSecond);
+  site_.run_for(30 * kSecond);
   require(broken_.empty(), broken_);
   judge_notices();
   if (!rough_) {
@@ -92,16 +96,16 @@ void PairScenario::start(std::size_t node) {
 
 void PairScenario::live(Duration duration) {
   for (const Duration end = site_.elapsed() + duration; site_.elapsed() < end;) {
-    site_.run_for(one_in(2) ? up_to(10 * kMillisecond) : up_to(kSecond));
-    if (one_in(2) && readings_sent_ + kClosingReadings < readings_.size()) {
+    site_.run_for(dice_.one_in(2) ? dice_.up_to(10 * kMillisecond) : dice_.up_to(kSecond));
+    if (dice_.one_in(2) && readings_sent_ + kClosingReadings < readings_.size()) {
       const Reading& reading = readings_[readings_sent_++];
       site_.hub().publish(reading.topic(), reading.payload());
     }
-    for (; one_in(2); ++pulses_sent_) {
+    for (; dice_.one_in(2); ++pulses_sent_) {
       site_.hub().publish("other/meter", "1");
     }
   }
-  for (std::uint64_t acts = random_() % 60; acts > 0 && site_.act();) {
+  for (std::size_t acts = dice_.below(60); acts > 0 && site_.act();) {
     --acts;
   }
 }
@@ -148,7 +152,7 @@ void PairScenario::strike(Fault fault, std::size_t node) {
 void PairScenario::mend(std::size_t node) {
   site_.tell(fmt::format("-- mended: node {}", node));
   Uplink& uplink = site_.uplink(node);
-  if (uplink.cut && one_in(2)) {
+  if (uplink.cut && dice_.one_in(2)) {
     site_.hub().break_connections(uplink);
   }
   uplink.cut = uplink.frozen = false;
@@ -161,11 +165,11 @@ void PairScenario::mend(std::size_t node) {
 void PairScenario::fair_round() {
   // Then the journal brings messages that the standby hears only after it has taken over.
   Uplink& standby = site_.uplink(1 - active());
-  standby.input_delay = one_in(3) ? up_to(8 * kSecond) : 0;
-  live(up_to(2 * kSecond));
-  const auto fault = static_cast<Fault>(random_() % kFaultNames.size());
-  const std::size_t node = one_in(4) ? 1 - active() : active();
-  const bool must_take_over = node == active() && fault <= Fault::kHandover && !one_in(3);
+  standby.input_delay = dice_.one_in(3) ? dice_.up_to(8 * kSecond) : 0;
+  live(dice_.up_to(2 * kSecond));
+  const auto fault = static_cast<Fault>(dice_.below(kFaultNames.size()));
+  const std::size_t node = dice_.one_in(4) ? 1 - active() : active();
+  const bool must_take_over = node == active() && fault <= Fault::kHandover && !dice_.one_in(3);
   const std::size_t reannounced = reannouncements();
   strike(fault, node);
   if (must_take_over) {
@@ -174,23 +178,23 @@ void PairScenario::fair_round() {
     require(reannouncements() == reannounced, "a standby in step announced its alerts again");
     ++takeovers_;
   }
-  live(up_to(4 * kSecond));
+  live(dice_.up_to(4 * kSecond));
   mend(node);
   standby.input_delay = 0;
-  live(up_to(kSecond));
+  live(dice_.up_to(kSecond));
   // A fault that has not been noticed yet is still one.
   site_.run_for(fault == Fault::kHandover ? 2 * kSecond : 500 * kMillisecond);
   await_pair();
 }
 
 void PairScenario::rough_round() {
-  const auto node = static_cast<std::size_t>(random_() % Site::kNodes);
-  if (one_in(3)) {
-    strike(static_cast<Fault>(random_() % kFaultNames.size()), node);
+  const std::size_t node = dice_.below(Site::kNodes);
+  if (dice_.one_in(3)) {
+    strike(static_cast<Fault>(dice_.below(kFaultNames.size())), node);
   } else {
     mend(node);
   }
-  live(one_in(3) ? 0 : up_to(4 * kSecond));
+  live(dice_.one_in(3) ? 0 : dice_.up_to(4 * kSecond));
 }
 
 void PairScenario::await_pair() {
@@ -198,8 +202,13 @@ void PairScenario::await_pair() {
 }
 
 void PairScenario::judge_exactness() {
-  Outputs outputs = distinct_outputs(site_.hub().outputs(), site_.hub("cloud").outputs());
-  judge_against_undisturbed(readings_, outputs, reannouncements() > 0);
+  std::vector<Broker::Publication> all = site_.hub().outputs();
+  std::ranges::copy(site_.hub("cloud").outputs(), std::back_inserter(all));
+  Outputs outputs = distinct_outputs(all);
+  History history(readings_.size());
+  std::iota(history.begin(), history.end(), 0);
+  // A node that takes over or reconnects may put the retained notices right.
+  compare_with_undisturbed(Settings(), readings_, history, outputs, {.notices_repeat = true});
   const std::vector<std::string>& pulses = outputs["pulses"];
   require(pulses.size() == pulses_sent_ && std::stoul(pulses.back()) == pulses_sent_,
           fmt::format("{} pulses were counted as {}", pulses_sent_, pulses.size()));
@@ -214,7 +223,7 @@ void PairScenario::judge_notices() {
     }
   }
   for (const Reading& last : std::span(readings_).last(kClosingReadings)) {
-    require(raised[fmt::format("hot/{}", last.device())] == last.hot, "an alert is stuck");
+    require(raised[fmt::format("hot/{}", last.device)] == last.hot, "an alert is stuck");
   }
 }
 
@@ -223,10 +232,6 @@ std::size_t PairScenario::active() { return site_.is(0, Role::kActive) ? 0 : 1; 
 std::size_t PairScenario::reannouncements() {
   constexpr std::string_view kLine = "meanwhile; every alert announces its state again";
   return site_.node(0).logged(kLine) + site_.node(1).logged(kLine);
-}
-
-Duration PairScenario::up_to(Duration most) {
-  return static_cast<Duration>(random_() % static_cast<std::uint64_t>(most));
 }
 
 std::string PairScenario::story() const {

@@ -6,7 +6,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <random>
 #include <string>
 #include <vector>
 
@@ -53,10 +52,8 @@ class PairScenario {
   void judge_notices();
   std::size_t active();
   std::size_t reannouncements();
-  bool one_in(std::uint64_t chances) { return random_() % chances == 0; }
-  Duration up_to(Duration most);
 
-  std::mt19937_64 random_;
+  Dice dice_;
   const bool rough_;
   const std::array<Settings, Site::kNodes> settings_;
   const std::vector<Reading> readings_;

@@ -2,246 +2,241 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "base/time_text.h"
+#include "simulation/promise.h"
 
 namespace weir::test {
 namespace {
 
-// The keeper tries again, and then a snapshot closes the gap.
-constexpr Duration kTimeToHeal = (3 * service::Keeper::kRetryAfter) + kSecond;
+using Kind = Reading::Kind;
+using Spell = DiskFaults::Spell;
+
+Settings draw_with_plugin(Dice& dice) {
+  Settings settings = Settings::draw(dice);
+  dice.one_in(5);
+  settings.has_plugin = true;
+  return settings;
+}
 
 }  // namespace
 
 Scenario::Scenario(std::uint64_t seed, std::string unsynced)
-    : random_(seed),
-      unsynced_(std::move(unsynced)),
-      settings_(Settings::draw(random_)),
-      readings_(draw_readings(random_)),
+    : dice_(seed),
+      settings_(draw_with_plugin(dice_)),
+      troubles_{.crashes = !dice_.one_in(5),
+                .power_cuts = dice_.one_in(2),
+                .disk_faults = dice_.one_in(2),
+                .floods = dice_.one_in(2),
+                .vast_flood = dice_.one_in(40),
+                .moods = dice_.one_in(2),
+                .barred_outputs = dice_.one_in(5),
+                .lost_retained = dice_.one_in(3)},
       world_(seed),
-      taken_at_(readings_.size()) {
-  world_.disk().intercept = [this](Disk::Operation operation, const std::string& path) {
-    return intercept(operation, path);
-  };
+      disk_(world_.disk(), dice_, std::move(unsynced)),
+      destinations_(world_, dice_),
+      allowance_(settings_) {
   world_.broker().on_taken = [this](const std::string& payload) {
-    taken_at_.at(Reading::number_in(payload)) = world_.uptime();
+    if (payload.starts_with('{')) {  // Else it is a notice that the daemon reads back.
+      allowance_.taken(Reading::number_in(payload), world_.uptime());
+    }
   };
-  world_.broker().judge = [this](const Broker::Publication& publication) {
-    note_notice(publication);
-    return mqtt::Delivery::kConfirmed;
-  };
+  destinations_.on_met = std::bind_front(&Scenario::note_output, this);
 }
 
-Disk::Verdict Scenario::intercept(Disk::Operation operation, const std::string& path) {
-  if (dies_after_ && (*dies_after_)-- == 0) {
-    dies_after_.reset();
-    return Disk::Verdict::kDie;
+void Scenario::witness(std::size_t number, std::uint64_t sum) {
+  if (tells_all_) {
+    tell("reading", fmt::format("{} on {}", number, sent_.at(number).topic()));
   }
-  // A read error during recovery is damage, which the service's own tests cover.
-  const bool may_fail = operation != Disk::Operation::kRead || world_.running();
-  if (fault_ == Fault::kErrors && may_fail && one_in(8)) {
-    return Disk::Verdict::kFail;
+  if (!histories_.note(number, sum)) {
+    broken_ = fmt::format("reading {} was applied to a state that no history gives", number);
   }
-  const bool pretends = operation == Disk::Operation::kSync && !unsynced_.empty() &&
-                        path.find(unsynced_) != std::string::npos;
-  return pretends ? Disk::Verdict::kPretend : Disk::Verdict::kProceed;
+  if (sent_.at(number).kind == Kind::kBulk) {
+    busy_ += step_takes_;
+    world_.keep_engine_busy(step_takes_);
+  }
 }
 
-void Scenario::note_notice(const Broker::Publication& publication) {
-  if (publication.topic.starts_with("hot/") && !publication.payload.empty() &&
-      settings_.journalled() && !faulty_since_) {
-    announced_.insert(std::stoul(publication.payload.substr(publication.payload.find(' '))));
+void Scenario::note_output(const Broker::Publication& publication, Mood mood) {
+  const std::string& payload = publication.payload;
+  if (tells_all_) {
+    tell("output", fmt::format("{} `{}` {}: it {}", publication.topic, payload, publication.id,
+                               name_of(mood)));
+  }
+  if (mood != Mood::kWilling) {
+    return;
+  }
+  if (publication.topic.find("hot/") != std::string::npos && !payload.empty()) {
+    allowance_.announced(std::stoul(payload.substr(payload.find(' '))));
+  } else if (payload == "raised" && publication.topic == "beat/0" && beating_) {
+    broken_ = "a sensor that never stopped went missing";
+    tell(broken_);
+  } else if (payload == "raised" && publication.topic == "loner/0" &&
+             world_.uptime() + busy_ < kLonerMissingAfter) {
+    broken_ = "a sensor went missing before the daemon had listened for long enough";
   }
 }
 
 void Scenario::play() {
-  const bool has_disk_faults = one_in(2);
-  const bool has_power_cuts = one_in(2);
+  hooks_.emplace(std::bind_front(&Scenario::witness, this),
+                 std::bind_front(&Destinations::page, &destinations_));
   come_back();
   world_.settle();
-  for (const Reading& reading : readings_) {
+  send({.kind = Kind::kLoner});
+  world_.every(kBeatEvery, [this] { send({.kind = Kind::kBeat}); });
+  send({.kind = Kind::kBeat});
+
+  const std::vector<Reading> readings = draw_readings(dice_);
+  for (const Reading& reading : readings) {
     if (reading.number == kOpeningReadings) {
       world_.settle();
       restart_cleanly();
-    } else if (reading.number + kClosingReadings == readings_.size()) {
+    } else if (reading.number + kClosingReadings == readings.size()) {
       calm_down();
     } else if (reading.number > kOpeningReadings &&
-               reading.number + kClosingReadings < readings_.size()) {
-      if (has_disk_faults && one_in(fault_ == Fault::kNone ? 40 : 6)) {
-        set_fault(fault_ == Fault::kNone ? static_cast<Fault>(1 + (random_() % 3)) : Fault::kNone);
-      }
-      disturb();
+               reading.number + kClosingReadings < readings.size()) {
+      disturbed_ = true;
+      disturb_input();
+      disturb_disk();
+      disturb_destinations();
+      disturb_process();
     }
     send(reading);
-    while (!world_.running()) {
-      bury(has_power_cuts && one_in(2));
-      come_back();
-    }
+    go_on();
+    revive();
   }
-  world_.run_for(kMinute);
+  wait_for_quiet();
+  hooks_.reset();
+}
+
+void Scenario::fall_silent(Duration duration) {
+  beating_ = false;
+  world_.every(kNever, nullptr);
+  world_.run_for(duration);
+}
+
+void Scenario::send(Reading reading) {
+  reading.number = sent_.size();
+  sent_.push_back(reading);
+  world_.broker().publish(reading.topic(), reading.payload());
 }
 
 // Often it stops in the middle of things, where the next fault will find them.
-void Scenario::send(const Reading& reading) {
-  world_.broker().publish(reading.topic(), reading.payload());
-  if (one_in(2)) {
-    live(up_to(3 * kSecond));
+void Scenario::go_on() {
+  if (dice_.one_in(2)) {
+    live(dice_.up_to(2 * kSecond));
     return;
   }
-  for (std::uint64_t acts = random_() % 20; acts > 0 && world_.act();) {
+  for (std::size_t acts = dice_.below(20); acts > 0 && world_.act();) {
     --acts;
   }
 }
 
 void Scenario::live(Duration duration) {
-  world_.run_for(duration);
-  if (world_.running() && fault_ == Fault::kNone && world_.uptime() > fault_ended_ + kTimeToHeal) {
-    faulty_since_.reset();
-    could_leave_word_ = true;
+  if (world_.running()) {
+    world_.run_for(duration);
+    allowance_.lived(world_.uptime());
   }
 }
 
-void Scenario::disturb() {
-  disturbed_ = true;
-  const std::uint64_t choice = random_() % 100;
-  if (choice < 2) {
-    world_.kill();
-  } else if (choice < 5) {
-    dies_after_ = random_() % 40;
-  } else if (choice < 6) {
-    restart_cleanly();
-  } else if (choice < 7) {
-    extended_ = !extended_;
-    world_.reload(settings_.yaml(extended_));
-  } else if (choice < 9) {
-    const Duration step = one_in(4) ? World::kDawn - world_.wall() : up_to(2 * kHour) - kHour;
-    tell("the wall clock steps by " + std::to_string(step));
-    world_.step_wall(step);
-  } else if (choice < 25) {
-    const std::string name = one_in(2) ? "default" : "cloud";
-    const bool reachable = !one_in(3);
-    tell(name + (reachable ? " is in reach" : " is out of reach"));
-    world_.broker(name).set_reachable(reachable);
-  }
-}
-
-void Scenario::set_fault(Fault fault) {
-  tell("disk fault " + std::to_string(static_cast<int>(fault)));
-  fault_ = fault;
-  world_.disk().health = Disk::Health::kWell;
-  if (fault == Fault::kNone) {
-    fault_ended_ = world_.uptime();
-    return;
-  }
-  excuses_.had_disk_fault = true;
-  faulty_since_ = faulty_since_.value_or(world_.uptime());
-  could_leave_word_ = could_leave_word_ && fault == Fault::kFull;
-  if (fault != Fault::kErrors) {
-    world_.disk().health = fault == Fault::kFull ? Disk::Health::kFull : Disk::Health::kReadOnly;
+void Scenario::revive() {
+  while (!world_.running()) {
+    bury();
+    come_back();
   }
 }
 
 void Scenario::restart_cleanly() {
   tell("stop");
-  const bool may_fail = faulty_since_ || dies_after_;
+  const std::size_t deaths = disk_.deaths();
   if (const Status stopped = world_.stop(); stopped) {
-    saved_at_ = world_.uptime();
+    allowance_.stopped_cleanly();
     come_back();
-  } else if (!may_fail) {
-    throw Broken{"a clean stop failed: " + stopped.error().message};
+  } else {
+    require(allowance_.disk_is_suspect() || disk_.deaths() > deaths,
+            "a clean stop failed: " + stopped.error().message);
   }
 }
 
-// The promise: a crash loses nothing, and a power cut at most `sync`, while the journal works.
-void Scenario::bury(bool power_cut) {
+void Scenario::bury() {
+  const bool power_cut = troubles_.power_cuts && dice_.one_in(2);
   tell(power_cut ? "power cut" : "crash");
-  std::optional<Duration> unsafe_since;
-  if (!settings_.journalled()) {
-    unsafe_since = saved_at_;
-  } else if (faulty_since_) {
-    unsafe_since = *faulty_since_ - settings_.sync;
-  } else if (power_cut && settings_.sync > 0) {
-    unsafe_since = world_.uptime() - settings_.sync;
-  }
-  for (std::size_t number = kOpeningReadings; unsafe_since && number < taken_at_.size(); ++number) {
-    if (taken_at_[number] >= *unsafe_since && !announced_.contains(number)) {
-      excuses_.readings.insert(number);
-    }
-  }
-  excuses_.outputs_differ = excuses_.outputs_differ || unsafe_since;
-  excuses_.notices_repeat = excuses_.notices_repeat || power_cut;
-  excuses_.notices_stale = excuses_.notices_stale || !could_leave_word_;
+  crashed_ = true;
+  allowance_.crashed(world_.uptime(), power_cut);
+  destinations_.on_crash();
+  // The last beats may be lost, and that silence would be real to the daemon.
+  send({.kind = Kind::kBeat});
   if (power_cut) {
     world_.cut_power();
-    if (one_in(3)) {
+    if (dice_.one_in(3)) {
       world_.step_wall(-world_.wall());  // It boots in 1970.
     }
   }
 }
 
 void Scenario::come_back() {
-  world_.run_for(one_in(5) ? up_to(5 * kHour) : up_to(kSecond));
-  extended_ = one_in(8) ? !extended_ : extended_;
-  // Two deaths in a row at one input would rightly get it skipped.
-  if (died_starting_) {
-    dies_after_.reset();
-  } else if (disturbed_ && one_in(6)) {
-    dies_after_ = random_() % 100;
+  world_.run_for(dice_.up_to(dice_.one_in(5) ? 5 * kHour : kSecond));
+  extended_ = dice_.one_in(12) ? !extended_ : extended_;
+  if (disturbed_ && troubles_.crashes && dice_.one_in(6)) {
+    disk_.die_after(dice_.below(100));
   }
-  const std::size_t damage_before = world_.logged("database is damaged");
-  const std::size_t gaps_before = world_.logged("journal is missing");
-  const bool may_die = dies_after_.has_value();
+  const std::size_t mishaps = disk_.errors() + disk_.deaths();
   const Status started = world_.start(settings_.yaml(extended_));
-  if (!started && !may_die) {
-    throw Broken{"it did not start: " + started.error().message};
-  }
-  died_starting_ = !world_.running();
-  fault_ended_ = world_.uptime();
-  excuses_.notices_repeat = excuses_.notices_repeat || faulty_since_;
-  // While snapshots fail the journal gives up its oldest part, and a failing disk may not open one.
-  if (faulty_since_ && world_.logged("journal is missing") > gaps_before) {
-    for (std::size_t number = kOpeningReadings; number < taken_at_.size(); ++number) {
-      if (taken_at_[number] >= saved_at_) {
-        excuses_.readings.insert(number);
-      }
-    }
-  }
-  if (world_.logged("database is damaged") == damage_before) {
+  allowance_.started(world_.uptime());
+  if (started) {
+    crashed_ = false;
     return;
   }
   // A commit that a crash cut short cannot be rolled back on a disk that takes no writes.
-  if (fault_ == Fault::kNone || fault_ == Fault::kFull) {
-    throw Broken{"the database was damaged"};
+  require(
+      disk_.errors() + disk_.deaths() > mishaps || (disk_.spell() == Spell::kReadOnly && crashed_),
+      "it did not start: " + started.error().message);
+  tell("failed start", started.error().message);
+  if (dice_.one_in(2)) {
+    set_spell(Spell::kNone);
   }
-  for (std::size_t number = 0; number < taken_at_.size() && taken_at_[number]; ++number) {
-    excuses_.readings.insert(number);
-  }
-  excuses_.outputs_differ = excuses_.notices_stale = true;
 }
 
 void Scenario::calm_down() {
   tell("calm");
-  dies_after_.reset();
-  set_fault(Fault::kNone);
-  world_.broker().set_reachable(true);
-  world_.broker("cloud").set_reachable(true);
-  live(kTimeToHeal + kSecond);
+  disk_.die_after(std::nullopt);
+  set_spell(Spell::kNone);
+  for (std::size_t index = 0; index < Destinations::kNames.size(); ++index) {
+    destinations_.set_mood(index, Mood::kWilling);
+  }
 }
 
-Duration Scenario::up_to(Duration most) {
-  return static_cast<Duration>(random_() % static_cast<std::uint64_t>(most));
+// Quiet is judged from outside. While the daemon holds outputs, it gets the time for any back-off.
+void Scenario::wait_for_quiet() {
+  constexpr Duration kRound = 5 * kSecond;
+  constexpr Duration kLongestBackOff = 70 * kSecond;
+  const Duration deadline = world_.elapsed() + (30 * kMinute);
+  for (Duration quiet_since = world_.uptime();;) {
+    const std::size_t outputs = destinations_.taken().size();
+    live(kRound);
+    require(world_.running(), "the daemon ended for no reason");
+    require(world_.elapsed() < deadline, "the daemon never came to rest");
+    quiet_since = destinations_.taken().size() == outputs ? quiet_since : world_.uptime();
+    const bool holds_outputs = world_.core().machine().outbox().total().queued > 0;
+    if (!allowance_.disk_is_suspect() &&
+        world_.uptime() >= quiet_since + (holds_outputs ? kLongestBackOff : 2 * kRound)) {
+      world_.settle();
+      return;
+    }
+  }
 }
 
-void Scenario::tell(const std::string& event) {
+void Scenario::tell(std::string_view event, const std::string& detail) {
+  ++tally_[std::string(event)];
   world_.log(service::Severity::kInfo,
-             fmt::format("-- at {} up, {}", format_duration(world_.uptime()), event));
+             fmt::format("-- at {:.3f} ({:.3f} up, {} sent): {} {}", to_seconds(world_.elapsed()),
+                         to_seconds(world_.uptime()), sent_.size(), event, detail));
 }
 
 std::string Scenario::story() const {
-  std::string story = fmt::format("journal {}, sync {}, snapshot_every {}\n", settings_.journal,
-                                  format_duration(settings_.sync), settings_.snapshot_every);
+  std::string story = settings_.summary() + "\n";
   for (const std::string& line : world_.log_lines()) {
     story += line + "\n";
   }

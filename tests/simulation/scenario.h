@@ -1,85 +1,114 @@
-// One seeded life of the daemon, under crashes, power cuts, disk faults, outages, clock steps,
-// reloads and restarts. It notes what the delivery promise excuses; verdict.h judges the rest.
+// One seeded life of the daemon. While sensors send their readings, it meets crashes, power cuts,
+// disk faults, floods, slow steps, stalls, crowds of new keys, destinations in every mood, lost
+// retained messages, clock steps, reloads and restarts. Then all is calm, and verdict.h judges it.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
-#include <random>
-#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "simulation/allowance.h"
+#include "simulation/destinations.h"
+#include "simulation/dice.h"
+#include "simulation/disk_faults.h"
+#include "simulation/histories.h"
+#include "simulation/plugin_hooks.h"
 #include "simulation/workload.h"
 #include "world/world.h"
 
 namespace weir::test {
 
-struct Excuses {
-  std::set<std::size_t> readings;  // These may have been lost.
-  // Outputs may have been computed twice from different inputs, or announced again.
-  bool outputs_differ = false;
-  bool notices_repeat = false;
-  // The daemon had no way to leave word of its loss, or lost its whole state.
-  bool notices_stale = false;
-  bool had_disk_fault = false;  // So a filter may have been forgotten.
-};
+// How often each kind of thing happened.
+using Tally = std::map<std::string, std::size_t>;
 
 class Scenario {
  public:
   // The disk only pretends to sync the paths that hold `unsynced`, if that is given.
   explicit Scenario(std::uint64_t seed, std::string unsynced = "");
+  Scenario(const Scenario&) = delete;
+  Scenario& operator=(const Scenario&) = delete;
+  ~Scenario() { world_.kill(); }
 
+  // Before `play`: makes the story hold each reading that is applied, and each output.
+  void tell_all() { tells_all_ = true; }
   // Throws Broken if the daemon fails on the way.
   void play();
+  // After that: the sensor that never stopped falls silent too, and that much time passes.
+  void fall_silent(Duration duration);
 
   World& world() { return world_; }
-  const std::vector<Reading>& readings() const { return readings_; }
-  const Excuses& excuses() const { return excuses_; }
+  Destinations& destinations() { return destinations_; }
+  const Settings& settings() const { return settings_; }
+  bool extended() const { return extended_; }
+  // All that were sent, by number.
+  const std::vector<Reading>& readings() const { return sent_; }
+  const Histories& histories() const { return histories_; }
+  const Allowance& allowance() const { return allowance_; }
+  const Tally& tally() const { return tally_; }
+  // A promise that broke during a call from the daemon, which must not throw. Empty if none did.
+  const std::string& broken() const { return broken_; }
   // The settings, the faults and the daemon's log, in order.
   std::string story() const;
 
  private:
-  enum class Fault : std::uint8_t { kNone, kFull, kReadOnly, kErrors };
+  // Each life has only some kinds of trouble, so that the common ones do not hide the rare.
+  struct Troubles {
+    bool crashes = false;
+    bool power_cuts = false;
+    bool disk_faults = false;
+    bool floods = false;
+    bool vast_flood = false;
+    bool moods = false;
+    bool barred_outputs = false;
+    bool lost_retained = false;
+  };
 
-  Disk::Verdict intercept(Disk::Operation operation, const std::string& path);
-  void note_notice(const Broker::Publication& publication);
-  void send(const Reading& reading);
+  void witness(std::size_t number, std::uint64_t sum);
+  void note_output(const Broker::Publication& publication, Mood mood);
+
+  void send(Reading reading);
+  void go_on();
   void live(Duration duration);
-  void disturb();
-  void set_fault(Fault fault);
+  void revive();
   void restart_cleanly();
-  void bury(bool power_cut);
+  void bury();
   void come_back();
   void calm_down();
-  void tell(const std::string& event);
-  bool one_in(std::uint64_t chances) { return random_() % chances == 0; }
-  Duration up_to(Duration most);
+  void wait_for_quiet();
 
-  std::mt19937_64 random_;
-  const std::string unsynced_;
+  void disturb_process();
+  void disturb_disk();
+  void disturb_input();
+  void disturb_destinations();
+  void set_spell(DiskFaults::Spell spell);
+  void flood();
+  void tell(std::string_view event, const std::string& detail = "");
+
+  Dice dice_;
   const Settings settings_;
-  const std::vector<Reading> readings_;
+  Troubles troubles_;
   World world_;
+  DiskFaults disk_;
+  Destinations destinations_;
+  Allowance allowance_;
+  Histories histories_;
+  std::optional<PluginHooks> hooks_;
+  std::vector<Reading> sent_;
+  Tally tally_;
+  std::string broken_;
+
+  bool tells_all_ = false;
   bool extended_ = false;
   bool disturbed_ = false;
-  bool died_starting_ = false;
-
-  Fault fault_ = Fault::kNone;
-  std::optional<std::uint64_t> dies_after_;  // This many more operations of the disk.
-
-  // All in uptime, which stands still while the daemon is down.
-  std::vector<std::optional<Duration>> taken_at_;
-  Duration saved_at_ = 0;                 // The last clean stop.
-  std::optional<Duration> faulty_since_;  // Until the daemon has had time to heal.
-  Duration fault_ended_ = 0;
-  bool could_leave_word_ = true;
-  std::set<std::size_t> announced_;  // Readings whose notice left while the journal worked.
-  Excuses excuses_;
-};
-
-struct Broken {
-  std::string promise;
+  bool crashed_ = false;  // And it has not started since.
+  bool beating_ = true;
+  std::size_t crowd_ = 0;
+  Duration step_takes_ = 0;  // For each reading of a flood.
+  Duration busy_ = 0;        // The time that slow steps have taken.
 };
 
 }  // namespace weir::test

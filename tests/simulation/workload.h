@@ -1,49 +1,71 @@
-// What the simulator runs: a configuration, and readings from a few devices.
-//
-// Each of a device's readings carries its own bit, and the `ledger` pipeline adds the bits up and
-// counts the readings. So its last output tells exactly which readings changed the state, and
-// whether any did so twice.
+// What the simulator runs: a configuration, and the readings that it takes.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <random>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/time.h"
+#include "simulation/dice.h"
 
 namespace weir::test {
 
 inline constexpr std::size_t kDevices = 3;
-// The first raise and clear each device's alert; the last only make the ledger speak.
+// The first raise and clear each device's alert. The last are sent when all is calm again.
 inline constexpr std::size_t kOpeningReadings = 2 * kDevices;
 inline constexpr std::size_t kClosingReadings = kDevices;
-inline constexpr Duration kMissingAfter = 30 * kMinute;
+
+inline constexpr Duration kBeatEvery = 2 * kSecond;
+inline constexpr Duration kBeatMissingAfter = 5 * kSecond;
+inline constexpr Duration kLonerMissingAfter = 4 * kMinute;
 
 struct Settings {
   std::string journal = "64MiB";
   Duration sync = 5 * kSecond;
-  std::string snapshot_every = "auto";
+  Duration snapshot_every = 0;  // 0 is `auto`.
   bool rate_limited = false;
+  bool short_of_memory = false;
+  bool has_plugin = false;
 
-  static Settings draw(std::mt19937_64& random);
+  static Settings draw(Dice& dice);
   bool journalled() const { return journal != "false"; }
   // `extended` adds a source and a pipeline that leave the others alone.
   std::string yaml(bool extended) const;
+  std::string summary() const;
 };
 
 struct Reading {
-  std::size_t number = 0;
-  bool hot = false;
+  enum class Kind : std::uint8_t {
+    kSensor,  // Goes through windows, a join, a pattern and an alert.
+    kBulk,    // Part of a flood. It is only counted.
+    kCrowd,   // Of a new key that takes much memory.
+    kBeat,    // Of a sensor that never stops.
+    kLoner,   // Of a sensor that speaks once.
+    kBarred,  // Gives an output that no destination takes.
+  };
 
-  std::size_t device() const { return number % kDevices; }
-  std::uint64_t bit() const { return std::uint64_t{1} << (number / kDevices); }
-  std::string topic() const { return "in/" + std::to_string(device()); }
+  Kind kind = Kind::kSensor;
+  std::size_t number = 0;  // Among all readings, in the order that they are sent.
+  std::size_t device = 0;
+  bool hot = false;
+  std::size_t second = 0;  // The device's own time.
+  std::size_t padding = 0;
+
+  // Random, and small enough that all of them add up exactly in a double. So a sum of tokens tells
+  // which readings it counts.
+  static std::uint64_t token_of(std::size_t number);
+  std::string topic() const;
   std::string payload() const;
   static std::size_t number_in(const std::string& payload);
 };
 
-std::vector<Reading> draw_readings(std::mt19937_64& random);
+// Those of the sensors.
+std::vector<Reading> draw_readings(Dice& dice);
+
+// Whether what is published there follows from the order of the readings alone. The other topics
+// depend on when readings arrive, or on what room there is, and have checks of their own.
+bool follows_from_order(std::string_view topic);
 
 }  // namespace weir::test
