@@ -28,12 +28,13 @@ enum class Drop : std::uint8_t {
   kHistorical,
   kTooManySensors,  // Kept, but a field of it is not announced to Home Assistant.
   kTooCostly,       // Kept, but a function reached one of its limits and gave null.
+  kQuarantined,
 };
 
 inline constexpr auto kDropNames = std::to_array<std::string_view>(
     {"unreadable", "too_large", "too_deep", "bad_time", "duplicate", "late", "partly_late",
      "too_many_keys", "memory", "bad_topic", "overload", "queue_full", "expired",
-     "too_many_attempts", "gap", "historical", "too_many_sensors", "too_costly"});
+     "too_many_attempts", "gap", "historical", "too_many_sensors", "too_costly", "quarantined"});
 
 constexpr std::string_view name_of(Drop reason) {
   return kDropNames[static_cast<std::size_t>(reason)];

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/value_text.h"
 #include "cli/commands.h"
 #include "cli/remote.h"
 #include "cli/table.h"
@@ -55,6 +56,20 @@ auto urgency(Value alarm) {
                     severity != "warning");
 }
 
+std::string quarantine_lines(Value result) {
+  std::string text;
+  for (const Value pipeline : items_of(result.member("quarantined"))) {
+    text +=
+        paint(
+            fmt::format(
+                "The pipeline {} is quarantined: it raises and clears nothing. See `weir status`.",
+                to_text(pipeline)),
+            Tone::kBad) +
+        "\n";
+  }
+  return text;
+}
+
 std::string alarm_table(Value result) {
   const std::span<const Value> listed = items_of(result.member("alerts"));
   std::vector<Value> alarms(listed.begin(), listed.end());
@@ -71,7 +86,7 @@ std::string alarm_table(Value result) {
                alarm_notes(alarm),
                text_in(alarm, "message")});
   }
-  return table.empty() ? "No alerts\n" : table.render();
+  return (table.empty() ? "No alerts\n" : table.render()) + quarantine_lines(result);
 }
 
 std::string history_table(Value result) {

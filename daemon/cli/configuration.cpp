@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cli/output.h"
+#include "config/plugins.h"
 #include "table/read.h"
 
 namespace weir::cli {
@@ -46,8 +47,12 @@ config::Loaded load_named(const Arguments& arguments) {
 
 }  // namespace
 
-config::Loaded load_with_tables(const Arguments& arguments, BrokenTables broken) {
-  return with_tables(load_named(arguments), arguments.value(kConfigOption), broken);
+config::Loaded load_with_tables(const Arguments& arguments, BrokenTables broken,
+                                const plan::Plan* earlier) {
+  const std::string file = arguments.value(kConfigOption);
+  return with_tables(
+      earlier != nullptr ? config::load_with_plugins_of(file, *earlier) : load_named(arguments),
+      file, broken);
 }
 
 std::shared_ptr<const plan::Plan> load_configuration(const Arguments& arguments) {

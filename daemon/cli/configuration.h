@@ -11,8 +11,10 @@ namespace weir::cli {
 
 enum class BrokenTables : std::uint8_t { kRefuse, kLeaveUnread };
 
-// The file of `--config`, with the rows of its tables.
-config::Loaded load_with_tables(const Arguments& arguments, BrokenTables broken);
+// The file of `--config`, with the rows of its tables. If `earlier` is given, its plugins and
+// models stand in for their files.
+config::Loaded load_with_tables(const Arguments& arguments, BrokenTables broken,
+                                const plan::Plan* earlier = nullptr);
 
 // Loads the file that kConfigOption names, and prints its errors and warnings. Null if there are
 // errors; the command then ends with Exit::kUsage.

@@ -8,6 +8,7 @@
 #include "cli/configuration.h"
 #include "cli/output.h"
 #include "control/control.h"
+#include "explain/past.h"
 #include "plan/broker_url.h"
 #include "service/daemon.h"
 #include "service/log.h"
@@ -22,8 +23,9 @@ constexpr Option kBrokerOption{.name = "broker",
                                .value_name = "URL",
                                .help = "Use this URL for the configuration's first broker"};
 
-config::Loaded load_to_run(const Arguments& arguments, BrokenTables broken) {
-  config::Loaded loaded = load_with_tables(arguments, broken);
+config::Loaded load_to_run(const Arguments& arguments, BrokenTables broken,
+                           const plan::Plan* earlier = nullptr) {
+  config::Loaded loaded = load_with_tables(arguments, broken, earlier);
   if (!loaded.plan || !arguments.has(kBrokerOption)) {
     return loaded;
   }
@@ -34,6 +36,25 @@ config::Loaded load_to_run(const Arguments& arguments, BrokenTables broken) {
   }
   loaded.plan = set ? std::move(plan) : nullptr;
   return loaded;
+}
+
+// A broken table, plugin or model must not keep every alarm from starting. The daemon reports it.
+std::shared_ptr<const plan::Plan> plan_to_start(const Arguments& arguments) {
+  const config::Loaded loaded = load_to_run(arguments, BrokenTables::kLeaveUnread);
+  control::log_diagnostics(loaded);
+  if (loaded.plan) {
+    return loaded.plan;
+  }
+  const auto last = explain::running_plan(arguments.value(kStateDirOption));
+  if (!last || (*last)->plugins.empty()) {
+    return nullptr;
+  }
+  const config::Loaded spared = load_to_run(arguments, BrokenTables::kLeaveUnread, last->get());
+  if (spared.plan) {
+    service::write_log(Severity::kWarning,
+                       "starting all the same, with the plugins and models of the last run");
+  }
+  return spared.plan;
 }
 
 // Blocked in every thread, these wait until the main one asks for them.
@@ -51,14 +72,12 @@ sigset_t block_handled_signals() {
 
 Exit run_daemon(const Arguments& arguments) {
   const sigset_t signals = block_handled_signals();
-  // A broken table must not keep every alarm from starting. The daemon reports it.
-  config::Loaded loaded = load_to_run(arguments, BrokenTables::kLeaveUnread);
-  control::log_diagnostics(loaded);
-  if (!loaded.plan) {
+  std::shared_ptr<const plan::Plan> plan = plan_to_start(arguments);
+  if (!plan) {
     return Exit::kUsage;
   }
   const std::string state_folder = arguments.value(kStateDirOption);
-  const auto daemon = service::Daemon::open(std::move(loaded.plan), state_folder);
+  const auto daemon = service::Daemon::open(std::move(plan), state_folder);
   if (!daemon) {
     return fail(Exit::kFailure, daemon.error().message);
   }

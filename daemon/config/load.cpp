@@ -14,6 +14,7 @@
 #include "plan/compile.h"
 #include "plan/destinations.h"
 #include "plugin/output.h"
+#include "plugin/trial.h"
 
 namespace weir::config {
 namespace {
@@ -105,7 +106,15 @@ Loaded load(const std::string& file, std::optional<std::string_view> yaml,
     loading.gathered.root = &with_query(*loading.gathered.root, *query, loading.forest);
   }
   std::vector<std::string> asides;
-  Loaded loaded = loading.finish(choose_plugins(loading.gathered, loading.report, asides), false);
+  const auto finish = [&] {
+    return loading.finish(choose_plugins(loading.gathered, loading.report, asides), false);
+  };
+  if (!yaml && needs_plugins(loading.gathered)) {
+    if (const Status tried = plugin::try_in_child(finish); !tried) {
+      return {.diagnostics = {{.file = file, .message = tried.error().message}}};
+    }
+  }
+  Loaded loaded = finish();
   for (std::size_t i = 0; !loaded.plan && i < asides.size(); ++i) {
     loaded.diagnostics.push_back(
         {.level = Diagnostic::Level::kWarning, .file = file, .message = asides[i]});
@@ -176,6 +185,10 @@ Loaded load_saved(std::string_view expanded, const std::string& copies) {
   Loading loading(kSavedName, expanded);
   return loading.finish(load_pinned_plugins(loading.gathered, copies, loading.report), true,
                         {.copies = copies});
+}
+
+Loaded load_with_plugins_of(const std::string& file, const plan::Plan& earlier) {
+  return Loading(file, std::nullopt).finish(earlier.plugins, false, {.in_memory = earlier.models});
 }
 
 Loaded swap_plugin(const plan::Plan& running, const plugin::PluginPtr& next) {

@@ -16,6 +16,10 @@ namespace weir::config {
 // to them.
 Loaded load_saved(std::string_view expanded, const std::string& copies = {});
 
+// Like `load_file`, but with the plugins and models of `earlier`, whatever has become of their
+// files.
+Loaded load_with_plugins_of(const std::string& file, const plan::Plan& earlier);
+
 // The same configuration, with `next` in the place of the plugin that came from its path.
 Loaded swap_plugin(const plan::Plan& running, const plugin::PluginPtr& next);
 // Likewise, in the place of the model of its name.

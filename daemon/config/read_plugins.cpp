@@ -51,6 +51,8 @@ struct Wants {
     });
   }
 
+  bool nothing() const { return calls.empty() && outputs.empty() && !models; }
+
   Words calls;
   Words outputs;
   bool models = false;
@@ -74,9 +76,19 @@ std::vector<std::string> plugin_places(std::span<const Node* const> listed, Repo
   return places;
 }
 
+bool needs_plugins(const Gathered& gathered) {
+  const Wants wants(*gathered.root);
+  Report unheard;
+  return !wants.nothing() &&
+         std::ranges::any_of(plugin::find_plugins(plugin_places(gathered.plugins, unheard)),
+                             [&](const plugin::Candidate& found) {
+                               return found.manifest && wants.any_of(*found.manifest);
+                             });
+}
+
 Plugins choose_plugins(const Gathered& gathered, Report& report, std::vector<std::string>& asides) {
   const Wants wants(*gathered.root);
-  if (gathered.plugins.empty() && wants.calls.empty() && wants.outputs.empty() && !wants.models) {
+  if (gathered.plugins.empty() && wants.nothing()) {
     return {};
   }
   Plugins chosen;

@@ -18,6 +18,8 @@ using Plugins = std::vector<plugin::PluginPtr>;
 // Absolute paths, one for each of `listed`.
 std::vector<std::string> plugin_places(std::span<const Node* const> listed, Report& report);
 
+// Whether `choose_plugins` would load any.
+bool needs_plugins(const Gathered& gathered);
 // Loads those plugins that the configuration may use. `asides` gets the refusals among the
 // installed ones, which matter only if the configuration turns out to be wrong.
 Plugins choose_plugins(const Gathered& gathered, Report& report, std::vector<std::string>& asides);

@@ -120,6 +120,7 @@ Answer ask_snapshot(const std::string& state_folder, std::string_view request) {
   const auto status = [&] {
     return service::DaemonStatus{.now = machine.now(),
                                  .outputs = machine.outbox().total(),
+                                 .quarantines = machine.quarantines(),
                                  .engine = machine.engine().stats()};
   };
   return read_answer(answer_line(answer_query(*query, {.engine = machine.engine(),

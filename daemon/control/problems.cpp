@@ -54,6 +54,8 @@ std::string_view advice_on(Drop reason) {
     case Drop::kTooManyAttempts:
       return "Give the pattern a shorter `within` or a rarer first symbol, or raise "
              "`max_attempts`.";
+    case Drop::kQuarantined:
+      return "They came while a plugin that had crashed or hung was quarantined.";
     case Drop::kTooManySensors:
       return "Use `select` to pick the fields that Home Assistant should show.";
     case Drop::kTooCostly:
@@ -73,6 +75,7 @@ class ProblemFinder {
     }
     examine(now_.disk);
     examine_daemon();
+    examine_plugins();
     if (now_.failover && !now_.failover->in_step) {
       examine(*now_.failover);
     }
@@ -185,6 +188,19 @@ class ProblemFinder {
     } else {
       add(Severity::kWarning, "no_standby", node.problem,
           "If it lasts, read the log of the node that should stand by.");
+    }
+  }
+
+  void examine_plugins() {
+    for (const service::QuarantineStatus& quarantine : now_.quarantines) {
+      subject_ = quarantine.title;
+      add(Severity::kError, "quarantine", quarantine.text(),
+          "Replace its file with a mended one, or take it out of the configuration and reload.");
+    }
+    subject_ = "plugins";
+    for (const std::string& refusal : now_.plugin_refusals) {
+      add(Severity::kWarning, "plugin_refused", refusal,
+          "Mend the file. Until then its earlier version keeps running.");
     }
   }
 

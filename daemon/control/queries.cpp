@@ -58,6 +58,13 @@ std::string describe_alarms(bool history, const engine::Engine& engine) {
     engine.describe_history(json.key("history"));
   } else {
     engine.describe_alerts(json.key("alerts"));
+    json.key("quarantined").begin_list();
+    for (const engine::PipelineStats& pipeline : engine.stats().pipelines) {
+      if (pipeline.quarantined) {
+        json.text(pipeline.name);
+      }
+    }
+    json.end_list();
   }
   json.end_object();
   return text;

@@ -120,6 +120,7 @@ class StatusWriter {
     write_count(json_, "keys", pipeline.keys);
     write_count(json_, "memory_bytes", pipeline.memory);
     write_count(json_, "alerts_raised", pipeline.raised);
+    json_.key("quarantined").boolean(pipeline.quarantined);
     write_drops(pipeline.drops);
     write_count(json_, "bad_clocks", pipeline.bad_clocks);
     write_texts("bad_clock_examples", pipeline.bad_clock_examples);

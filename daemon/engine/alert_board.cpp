@@ -85,6 +85,9 @@ void AlertPost::inhibit_by(AlertPost& inhibitor) {
 Time AlertPost::inhibited_until(std::span<const Value> key) {
   Time until = kFirstTime;
   for (const AlertPost* inhibitor : inhibitors_) {
+    if (inhibitor->pipeline_.quarantined()) {
+      continue;  // Its alarm could never clear, and so would hold this one back for ever.
+    }
     const Key* found = inhibitor->pipeline_.find(project_key(key, pipeline_, inhibitor->pipeline_));
     if (const auto* cause = found != nullptr ? inhibitor->alarm(*found).occurrence() : nullptr) {
       until = std::max(until, cause->standing.raised ? kNever : cause->ended_at);

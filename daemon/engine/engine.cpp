@@ -128,6 +128,8 @@ void Engine::reannounce(Stamp now) {
   graph_->board.reannounce();
 }
 
+void Engine::quarantine(const std::set<std::string>& names) { graph_->quarantine(names); }
+
 void Engine::finish() {
   tick(now());
   graph_->world.finishing = true;

@@ -11,6 +11,8 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -78,7 +80,12 @@ class Engine {
   void set_table(Stamp now, std::size_t table, std::shared_ptr<const plan::TableRows> rows);
   // Swaps the plan, keeping all state that still means the same. Brokers keep their connectedness
   // by name; a new one starts disconnected. The next save must be Save::kAll, into an empty store.
-  void reload(Stamp now, std::shared_ptr<const plan::Plan> plan);
+  void reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
+              const std::set<std::string>& quarantined = {});
+  // Stops these sources and pipelines as of the last input, and no others. Each keeps its state and
+  // obeys commands, but takes no record, runs no timer and inhibits no alert. This is not saved, so
+  // say it again after `restored`, and to `reload`.
+  void quarantine(const std::set<std::string>& names);
   // Says how many alarms or keys it applied to, or why it applied to none.
   Result<std::size_t> command(Stamp now, const Command& command);
   // After input was lost: makes the retained notices agree with the state, by sending each alarm's

@@ -134,6 +134,26 @@ void Graph::update_listening() {
   }
 }
 
+void Graph::quarantine(const std::set<std::string>& names) {
+  for (Source& source : sources) {
+    source.set_quarantined(names.contains(source.plan().name));
+  }
+  for (Pipeline& pipeline : pipelines) {
+    pipeline.set_quarantined(names.contains(pipeline.plan().name));
+  }
+  update_listening();
+  for (AlertPost& post : board.posts()) {
+    if (!post.pipeline().quarantined()) {
+      continue;
+    }
+    for (const Key& key : post.pipeline().keys()) {
+      if (post.alarm(key).raised()) {
+        post.released(key.values.values());
+      }
+    }
+  }
+}
+
 void Graph::save(Save what, StateSink& rows) {
   std::string bytes;
   ByteWriter out(bytes);

@@ -26,6 +26,7 @@ class Graph {
   // Does what the last input has made due at once.
   void settle() { run_until(world.now); }
   void update_listening();
+  void quarantine(const std::set<std::string>& names);
 
   Source* find_source(std::string_view name);
   Pipeline* find_pipeline(std::string_view name);

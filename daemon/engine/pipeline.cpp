@@ -18,7 +18,7 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key*
   if (inlet.computes_key) {
     steps::assign_fields(inlet.key, record, {record, world_.arena});
   }
-  key = key != nullptr ? key : admit(inlet, record);
+  key = key != nullptr && !quarantined_ ? key : admit(inlet, record);
   if (key == nullptr) {
     return nullptr;
   }
@@ -86,7 +86,7 @@ Key* Pipeline::admit(const Inlet& inlet, const Record& record) {
     values[i] = record.slots[inlet.key[i].slot].present();
     append_key_id(id_, values[i]);
   }
-  if (Key* known = find(id_)) {
+  if (Key* known = find(id_); known != nullptr && !quarantined_) {
     return known;
   }
   if (record.header.has(kAlertOnly)) {
@@ -95,6 +95,10 @@ Key* Pipeline::admit(const Inlet& inlet, const Record& record) {
   const Layout& layout = inlet.join != nullptr ? *inlet.join->entry : *plan_.entry;
   if (world_.tracer != nullptr) {
     trace(values, inlet.step);
+  }
+  if (quarantined_) {
+    outlet_.drop(Drop::kQuarantined, record, layout, "a plugin has crashed or hung");
+    return nullptr;
   }
   if (keys_.size() >= plan_.max_keys) {
     outlet_.drop(Drop::kTooManyKeys, record, layout, "max_keys is reached");

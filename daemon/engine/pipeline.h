@@ -60,6 +60,9 @@ class Pipeline {
   // Timers only get later by this, so each is moved when it comes up.
   void pause_listening_until(Time steady) { listening_.pause(world_.now.time(), steady); }
   void set_listening(const std::vector<bool>& connected);
+  // See Engine::quarantine. `set_listening` must follow.
+  void set_quarantined(bool quarantined);
+  bool quarantined() const { return quarantined_; }
   // Around a step of the wall clock: first the steps of every pipeline, then the clocks.
   void shift_steps(Duration step);
   void shift_clocks(Duration step);
@@ -152,6 +155,7 @@ class Pipeline {
   bool tracks_senders_ = false;
   // Its keys can have several senders, but only a pipeline that reads it has a use for their times.
   bool hands_on_senders_ = false;
+  bool quarantined_ = false;
   std::vector<Stage> stages_;
   std::list<Announcer> announcers_;
   std::list<Inlet> inlets_;

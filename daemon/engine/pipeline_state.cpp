@@ -119,6 +119,7 @@ PipelineStats Pipeline::stats() const {
                       .records_out = records_out_,
                       .keys = keys_.size(),
                       .drops = outlet_.drops()};
+  stats.quarantined = quarantined_;
   for (const Key& key : keys_) {
     stats.memory += key.bytes;
     const std::vector<const Straggler*> stragglers =

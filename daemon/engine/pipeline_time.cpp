@@ -1,5 +1,6 @@
 // A pipeline's clocks and timers: the one place that decides how far each key has come.
 #include <algorithm>
+#include <utility>
 
 #include "engine/run.h"
 
@@ -81,6 +82,9 @@ Moment Pipeline::clock_reaches(const Key& key, Moment target) const {
 }
 
 Moment Pipeline::next_due(const Key& key) const {
+  if (quarantined_) [[unlikely]] {
+    return Moment::never();
+  }
   const steps::Due& due = key.due;
   // Off the gateway's clock, only a record moves the data clock.
   Moment when = clock_reaches(key, on_gateway_clock_ ? std::min(due.clock, due.data) : due.clock);
@@ -132,8 +136,15 @@ void Pipeline::refresh_followers(std::string_view id) {
   }
 }
 
+void Pipeline::set_quarantined(bool quarantined) {
+  if (std::exchange(quarantined_, quarantined) != quarantined) {
+    rearm();
+  }
+}
+
 void Pipeline::set_listening(const std::vector<bool>& connected) {
-  const bool listens = std::ranges::all_of(brokers_, [&](std::size_t i) { return connected[i]; });
+  const bool listens =
+      !quarantined_ && std::ranges::all_of(brokers_, [&](std::size_t i) { return connected[i]; });
   if (listens == listening_.running()) {
     return;
   }

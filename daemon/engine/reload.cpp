@@ -75,7 +75,8 @@ void review_alarms(const AlertPost& post) {
 
 }  // namespace
 
-void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan) {
+void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
+                    const std::set<std::string>& quarantined) {
   graph_->move_to(now);
   auto next = std::make_unique<Graph>(std::move(plan), graph_->world.sink);
   // A raised notice must not stay retained on a topic where its clear will never come.
@@ -98,7 +99,7 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan) {
   RowCopier copier(*next);
   graph_->save(Save::kAll, copier);
   next->restored();
-  next->update_listening();
+  next->quarantine(quarantined);
   const std::unique_ptr<Graph> old = std::exchange(graph_, std::move(next));
   for (Source& source : old->sources) {
     set_tapped(source.plan().name, source.outlet().tapped());

@@ -82,12 +82,15 @@ void Run::advance(std::size_t index) {
 }
 
 void Run::advance_if_due(std::size_t index) {
-  if (reached(key_.states[index]->due())) {
+  if (reached(key_.states[index]->due()) && !pipeline_.quarantined_) {
     advance(index);
   }
 }
 
 bool Run::settle(std::size_t first) {
+  if (pipeline_.quarantined_) [[unlikely]] {
+    return false;
+  }
   bool advanced = false;
   steps::Due all;
   for (std::size_t index = first; index < key_.states.size(); ++index) {

@@ -70,6 +70,11 @@ bool Source::match(std::string_view topic, Match& match) {
 
 void Source::take(const Message& message, Match& match) {
   ++messages_;
+  if (quarantined_) [[unlikely]] {
+    outlet_.drop(Drop::kQuarantined, message.topic, message.payload,
+                 "a plugin has crashed or hung");
+    return;
+  }
   if (!is_news(message, match) || !fits(message.topic, message.payload)) {
     return;
   }

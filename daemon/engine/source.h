@@ -50,6 +50,8 @@ class Source {
   const plan::Source& plan() const { return plan_; }
   Outlet& outlet() { return outlet_; }
   void add_reader(const Inlet& inlet);
+  // See Engine::quarantine.
+  void set_quarantined(bool quarantined) { quarantined_ = quarantined; }
 
   // Fills `match`, if this source wants the topic.
   bool match(std::string_view topic, Match& match);
@@ -105,6 +107,7 @@ class Source {
   std::uint64_t evicted_ = 0;
   std::uint64_t messages_saved_ = 0;
   bool warned_of_zone_ = false;
+  bool quarantined_ = false;
 };
 
 }  // namespace weir::engine

@@ -36,6 +36,7 @@ struct PipelineStats {
   std::size_t bad_clocks = 0;                   // Keys with a straggler or a guessed last time,
   std::vector<std::string> bad_clock_examples;  // and the first few of them.
   std::vector<std::string> stragglers;  // A sentence for each of the first few beyond `max_skew`.
+  bool quarantined = false;
 };
 
 struct TableStats {

@@ -142,6 +142,10 @@ class Reliving {
   std::unique_ptr<service::Machine> make_machine(const PlanPtr& plan) {
     auto machine = std::make_unique<service::Machine>(plan, folder_, no_log());
     machine->divert(sink_);
+    if (const auto crash = service::Crash::read(store::real_files(), folder_);
+        crash && crash->is_conclusive()) {
+      machine->foresee(*crash);
+    }
     focus_.widen(*plan);
     return machine;
   }
@@ -192,17 +196,18 @@ class Reliving {
     guessing_plan_ = false;
   }
 
-  bool may_pass_over(Stamp stamp, const service::MessageInput& message) const {
+  bool may_pass_over(store::JournalRecord record, const service::MessageInput& message) const {
+    const Stamp stamp = record.stamp;
     const Stamp last = machine_->now();
     return narrow_ && machine_->started() && stamp.wall - stamp.steady == last.wall - last.steady &&
-           !focus_.concerns(message.topic);
+           !focus_.concerns(message.topic) && !service::take_leading_fault(record.body);
   }
 
   void apply(const store::JournalRecord& record) {
     const std::optional<service::Input> input = service::decode_input(record.body);
     const auto* message = input ? std::get_if<service::MessageInput>(&*input) : nullptr;
     surveyor_.reach.messages += message != nullptr ? 1 : 0;
-    if (message != nullptr && may_pass_over(record.stamp, *message)) {
+    if (message != nullptr && may_pass_over(record, *message)) {
       return;
     }
     machine_->apply(record);

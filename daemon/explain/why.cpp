@@ -95,8 +95,18 @@ std::string absence_text(const Question& question, const Dossier& dossier) {
 }
 
 std::vector<std::string> notes_on(const Question& question, const Dossier& dossier, Value state,
-                                  bool disk_fails) {
+                                  const Relived& past, bool disk_fails) {
   std::vector<std::string> notes = obstacles(dossier);
+  if (past.machine && past.machine->started()) {
+    for (const service::QuarantineStatus& each : past.machine->quarantines()) {
+      if (std::ranges::count(each.pipelines, question.pipeline) > 0) {
+        notes.insert(
+            notes.begin(),
+            fmt::format("{} is quarantined, and judges nothing: at {} the {} {}.",
+                        question.pipeline, instant_text(each.since), each.title, each.cause));
+      }
+    }
+  }
   if (disk_fails) {
     notes.emplace_back("The disk is failing, so the journal lacks the latest events.");
   }
@@ -216,7 +226,7 @@ Result<std::string> why(const Question& question) {
   json.key("running").boolean(static_cast<bool>(status));
   write_verdicts(*std::ranges::find((*plan)->pipelines, question.pipeline, &plan::Pipeline::name),
                  state, dossier, json.key("alerts"));
-  write_sentences(notes_on(question, dossier, state, disk_fails), json.key("notes"));
+  write_sentences(notes_on(question, dossier, state, past, disk_fails), json.key("notes"));
   write_past(dossier, json);
   json.key("from").value(past.reach.from ? Value::time(*past.reach.from) : Value());
   json.key("until").value(past.reach.from ? Value::time(past.reach.until) : Value());

@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "plan/compiler.h"
+#include "plan/table_rows.h"
 
 namespace weir::plan {
 namespace {
@@ -68,6 +69,7 @@ class Linker {
     }
     pass_wants_upstream();
     tell_alerts_what_is_read();
+    tell_tables_what_is_read();
     check_alert_names(finished_, compiler_);
     check_broker_loops(plan_, finished_, compiler_);
     return {std::move(plan_), compiler_.take_problems()};
@@ -84,6 +86,7 @@ class Linker {
   void add_source(const draft::Source& source) {
     define(source.settings.name, source.origin, {Input::Kind::kSource, plan_.sources.size()});
     plan_.sources.push_back(compile_source(source, source_flows_.emplace_back(), compiler_));
+    plan_.sources.back().calls = compiler_.take_calls();
     compiler_.take_reads();
   }
 
@@ -161,6 +164,7 @@ class Linker {
     Flow& flow = finished_.emplace_back(Finished{.draft = &written}).flow;
     plan_.pipelines.push_back(compile_pipeline(written, flows, sides, flow, compiler_));
     plan_.pipelines.back().inputs = std::move(inputs);
+    plan_.pipelines.back().calls = compiler_.take_calls();
     insert_paths_below_data(compiler_.take_reads(), finished_.back().read_of_data);
   }
 
@@ -217,6 +221,20 @@ class Linker {
         if (input.kind == Input::Kind::kPipeline && finished_[input.index].flow.after_alert) {
           finished_[input.index].read_of_data.insert(read.begin(), read.end());
         }
+      }
+    }
+  }
+
+  // The rows of a file are checked as they are read. A saved configuration has run, and so stands.
+  void tell_tables_what_is_read() {
+    for (std::size_t i = 0; i < plan_.tables.size(); ++i) {
+      Table& table = plan_.tables[i];
+      table.reads = compiler_.columns().take(i);
+      if (draft_.saved || !table.rows || table.rows->size() == 0) {
+        continue;
+      }
+      if (const Status fits = check_columns(table, *table.rows, nullptr); !fits) {
+        compiler_.error(draft_.tables[i].origin, fits.error().message);
       }
     }
   }

@@ -86,6 +86,7 @@ Lookup compile_lookup(const draft::Lookup& draft, draft::Origin origin, Flow& fl
                    "nest the row under another name, with `as`");
   }
   lookup.slot = stream.layout->write(draft.name, meaning);
+  compiler.columns().note_row(meaning, *table);
 
   if (draft.where) {
     conditions.push_back(draft.where->tree);
@@ -96,6 +97,7 @@ Lookup compile_lookup(const draft::Lookup& draft, draft::Origin origin, Flow& fl
     lookup.where = compiler.condition({*where, written}, stream, memory);
     meaning = meaning.with(lookup.where->meaning());
     stream.layout->write(draft.name, meaning);
+    compiler.columns().note_row(meaning, *table);
     if (!memory.empty()) {
       compiler.error(written, "a lookup's condition cannot use a remembering function",
                      "compute it in a `set` before the lookup");

@@ -81,7 +81,7 @@ class StepCompiler {
     spec.memory_limit = compiler_.draft().settings.limits.memory;
     for (const draft::Field& field : step.fields) {
       spec.fields.push_back({field.name.text, field.value.tree});
-      compiler_.note_reads(field.value.tree);
+      compiler_.note_reads(field.value.tree, flow_.stream);
     }
     const auto compiled = compile_aggregate(spec, flow_.stream, compiler_.registry());
     flow_.filters.clear();
@@ -136,7 +136,7 @@ class StepCompiler {
   Work operator()(const draft::Pattern& step) const {
     for (const draft::Fields* fields : {&step.define, &step.fields}) {
       for (const draft::Field& field : *fields) {
-        compiler_.note_reads(field.value.tree);
+        compiler_.note_reads(field.value.tree, flow_.stream);
       }
     }
     return compile_pattern_step(step, origin_, flow_, compiler_);

@@ -56,9 +56,15 @@ void Compiler::warn(draft::Origin origin, std::string message, std::string mend)
   problems_.back().warning = true;
 }
 
-void Compiler::note_reads(const draft::Template& text) {
+void Compiler::note_reads(const expr::Node& tree, const Stream& stream) {
+  append_paths_read(tree, reads_);
+  insert_calls(tree, calls_);
+  columns_.note_reads(tree, *stream.layout);
+}
+
+void Compiler::note_reads(const draft::Template& text, const Stream& stream) {
   for (const expr::TemplateSyntax::Hole& hole : text.syntax.holes) {
-    note_reads(hole.value);
+    note_reads(hole.value, stream);
   }
 }
 
@@ -73,20 +79,20 @@ expr::Expression Compiler::or_null(const Result<expr::Expression, expr::SyntaxEr
 
 expr::Expression Compiler::expression(const draft::Code& code, const Stream& stream,
                                       expr::MemoryPlan* memory) {
-  note_reads(code.tree);
+  note_reads(code.tree, stream);
   return or_null(expr::compile(code.tree, {stream, registry_, memory, aggregates_}), code.origin,
                  stream);
 }
 
 expr::Expression Compiler::condition(const draft::Code& code, const Stream& stream,
                                      expr::MemoryPlan& memory) {
-  note_reads(code.tree);
+  note_reads(code.tree, stream);
   return or_null(expr::compile_condition(code.tree, {stream, registry_, &memory, aggregates_}),
                  code.origin, stream);
 }
 
 expr::Template Compiler::text(const draft::Template& text, const Stream& stream) {
-  note_reads(text);
+  note_reads(text, stream);
   const auto compiled = expr::compile_text(text.syntax, {stream, registry_, nullptr, aggregates_});
   if (!compiled) {
     error(text.origin, compiled.error());
@@ -107,8 +113,9 @@ Assignment Compiler::assign(const draft::Field& field, const Stream& stream,
   // A field under a new name still means the same.
   const expr::Node& value = field.value.tree;
   const bool renames = value.kind == expr::Node::Kind::kField;
-  assignment.slot = layout.write(assignment.name,
-                                 renames ? layout.meaning(value.name) : assignment.value.meaning());
+  const Fingerprint meaning = renames ? layout.meaning(value.name) : assignment.value.meaning();
+  columns_.note_field(meaning, value, layout);
+  assignment.slot = layout.write(assignment.name, meaning);
   return assignment;
 }
 
@@ -118,7 +125,7 @@ std::vector<Output> Compiler::outputs(std::span<const draft::Output> drafts, con
   std::vector<Output> compiled;
   for (const draft::Output& written : drafts) {
     Output& output = compiled.emplace_back(written.settings);
-    note_reads(written.topic);
+    note_reads(written.topic, flow.stream);
     if (const auto topic = expr::compile_topic(written.topic.syntax, scope, spanning)) {
       output.topic = *topic;
     } else {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/stream.h"
+#include "plan/column_reads.h"
 #include "plan/compile.h"
 #include "plan/draft.h"
 
@@ -68,12 +69,15 @@ class Compiler {
   std::vector<Output> rejects(std::span<const draft::Output> drafts);
 
   // What the code compiled since the last `take_reads` reads. The calls above note it themselves.
-  void note_reads(const expr::Node& tree) { append_paths_read(tree, reads_); }
+  void note_reads(const expr::Node& tree, const Stream& stream);
   std::span<const FieldPath> reads() const { return reads_; }
   std::vector<FieldPath> take_reads() { return std::exchange(reads_, {}); }
+  // Likewise what it calls, and which columns of tables all the code so far reads.
+  Calls take_calls() { return std::exchange(calls_, {}); }
+  ColumnReadFinder& columns() { return columns_; }
 
  private:
-  void note_reads(const draft::Template& text);
+  void note_reads(const draft::Template& text, const Stream& stream);
   expr::Expression or_null(const Result<expr::Expression, expr::SyntaxError>& compiled,
                            draft::Origin origin, const Stream& stream);
 
@@ -82,6 +86,8 @@ class Compiler {
   std::vector<std::string_view> aggregates_;
   std::vector<Problem> problems_;
   std::vector<FieldPath> reads_;
+  Calls calls_;
+  ColumnReadFinder columns_{registry_};
 };
 
 // Whether the field's value is the field itself.

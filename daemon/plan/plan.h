@@ -15,6 +15,7 @@
 #include "base/topic.h"
 #include "plan/aggregate.h"
 #include "plan/alert.h"
+#include "plan/calls.h"
 #include "plan/join.h"
 #include "plan/notation.h"
 #include "plan/pattern.h"
@@ -105,6 +106,7 @@ struct Source {
   std::optional<expr::Expression> dedupe;
   Duration dedupe_within = 10 * kMinute;
   std::vector<Output> rejects;
+  Calls calls;
 };
 
 struct Input {
@@ -141,6 +143,7 @@ struct Pipeline {
   Duration max_skew = 2 * kMinute;
   Duration ttl = 7 * kDay;
   std::size_t max_keys = 100'000;
+  Calls calls;
 };
 
 struct Plan {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,6 +16,15 @@ namespace weir::plan {
 
 class TableRows;
 
+// What expressions need of a column's cells, the least first. Any cell may be empty.
+enum class ReadAs : std::uint8_t {
+  kAnything,
+  kNumberOrText,  // Ordered or added, as are dates. A column that has numbers must keep to them.
+  kNumber,
+};
+
+using ColumnReads = std::map<std::string, ReadAs>;
+
 // Where a table's rows come from. Those of a file or a database reach the engine as an input.
 struct Table {
   enum class Kind : std::uint8_t { kRows, kFile, kSqlite };
@@ -25,6 +35,7 @@ struct Table {
   std::string path;  // Absolute.
   std::string query;
   Notation notation;
+  ColumnReads reads;  // As far as the compiler could follow the rows.
   // What a file's header should name besides the key, as `table::read_all` guessed it.
   std::vector<std::string> columns_read;
   // For a file or a database: as `table::read_all` found them, if it has.

@@ -7,6 +7,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "plugin/bridge.h"
+#include "plugin/library.h"
 
 namespace weir::plugin {
 namespace {
@@ -15,6 +16,8 @@ using Word = std::uint64_t;
 
 constexpr std::uint32_t kLargestPartial = 65'536;
 constexpr std::uint32_t kMostArguments = 16;
+// Stored for a partial whose plugin may not be asked to save it, and restored as an empty one.
+constexpr std::string_view kUnsavedPartial = "weir: the plugin could not save this";
 
 bool is_partial_size(std::uint32_t size) { return size > 0 && size <= kLargestPartial; }
 
@@ -37,11 +40,12 @@ class PluginAggregate final : public AggregateFunction {
         owns_(table.destroy != nullptr),
         words_((table.partial_size + sizeof(Word) - 1) / sizeof(Word)),
         state_(std::move(state)),
-        library_(std::move(library)) {}
+        library_(std::move(library)),
+        guard_(library_->guard()) {}
 
   ~PluginAggregate() override {
     if (bound_ && table_.unbind != nullptr) {
-      table_.unbind(context_);
+      guard_.call(Work::kLoad, table_.unbind, context_);
     }
   }
 
@@ -65,7 +69,8 @@ class PluginAggregate final : public AggregateFunction {
       Arena arena;
       WeirError error{};
       const std::span given = to_plugin(constants, numeric_, arena);
-      if (table_.bind(&binding, given.data(), given.size(), &error) != WEIR_OK) {
+      if (guard_.call(Work::kLoad, table_.bind, &binding, given.data(), given.size(), &error) !=
+          WEIR_OK) {
         return Error{printable(text_of(error), sizeof error.text)};
       }
     }
@@ -89,14 +94,16 @@ class PluginAggregate final : public AggregateFunction {
 
   void create(void* partial) const override {
     std::memset(partial, 0, words_ * sizeof(Word));
-    if (table_.create != nullptr) {
-      table_.create(context_, partial);
+    // No work that is still allowed may meet a partial that was not made.
+    if (table_.create != nullptr &&
+        (guard_.allows(Work::kCompute) || guard_.allows(Work::kUpkeep))) {
+      guard_.call_despite_ban(Work::kUpkeep, table_.create, context_, partial);
     }
   }
 
   void destroy(void* partial) const override {
     if (owns_) {
-      table_.destroy(context_, partial);
+      guard_.call(Work::kUpkeep, table_.destroy, context_, partial);
     }
   }
 
@@ -109,7 +116,9 @@ class PluginAggregate final : public AggregateFunction {
   }
 
   std::size_t owned_bytes(const void* partial) const override {
-    return table_.owned_bytes != nullptr ? table_.owned_bytes(context_, partial) : 0;
+    return table_.owned_bytes != nullptr
+               ? guard_.call(Work::kUpkeep, table_.owned_bytes, context_, partial)
+               : 0;
   }
 
   void lift(void* partial, std::span<const Value> arguments, Moment moment) const override {
@@ -117,20 +126,20 @@ class PluginAggregate final : public AggregateFunction {
     if (arguments.size() == 1 && (first.is(Type::kDouble) || (numeric_ && first.is(Type::kInt))))
         [[likely]] {
       const WeirValue number{WEIR_DOUBLE, 0, {.real = first.number()}};
-      table_.lift(context_, partial, &number, moment.time());
+      guard_.call(Work::kCompute, table_.lift, context_, partial, &number, moment.time());
     } else {
       lift_any(partial, arguments, moment);
     }
   }
 
   void combine(void* partial, const void* later) const override {
-    table_.combine(context_, partial, later);
+    guard_.call(Work::kCompute, table_.combine, context_, partial, later);
   }
 
   void combine_all(void* partial, const void* later, std::size_t count,
                    std::size_t stride) const override {
     if (table_.combine_all != nullptr) {
-      table_.combine_all(context_, partial, later, count, stride);
+      guard_.call(Work::kCompute, table_.combine_all, context_, partial, later, count, stride);
     } else {
       AggregateFunction::combine_all(partial, later, count, stride);
     }
@@ -146,12 +155,13 @@ class PluginAggregate final : public AggregateFunction {
   }
 
   void invert(void* partial, const void* earliest) const override {
-    table_.invert(context_, partial, earliest);
+    guard_.call(Work::kCompute, table_.invert, context_, partial, earliest);
   }
 
   Value lower(const void* partial, const Extent& extent, Arena& arena) const override {
     const Call lent(arena, extent);
-    return from_plugin(table_.lower(context_, partial, &lent.table), arena);
+    return from_plugin(guard_.call(Work::kCompute, table_.lower, context_, partial, &lent.table),
+                       arena);
   }
 
   void save(const void* partial, ByteWriter& out) const override {
@@ -159,21 +169,22 @@ class PluginAggregate final : public AggregateFunction {
       out.text({static_cast<const char*>(partial), table_.partial_size});
       return;
     }
-    std::string bytes;
+    std::string bytes(guard_.allows(Work::kUpkeep) ? "" : kUnsavedPartial);
     const Writer writer{{sizeof(WeirWriter), Writer::write}, &bytes};
-    table_.save(context_, partial, &writer.table);
+    guard_.call(Work::kUpkeep, table_.save, context_, partial, &writer.table);
     out.text(bytes);
   }
 
   void restore(void* partial, ByteReader& in) const override {
     const std::string_view bytes = in.text();
-    if (!in.ok()) {
+    if (!in.ok() || bytes == kUnsavedPartial) {
       return;
     }
     if (table_.restore == nullptr && bytes.size() == table_.partial_size) {
       std::ranges::copy(bytes, static_cast<char*>(partial));
     } else if (table_.restore == nullptr ||
-               table_.restore(context_, partial, bytes.data(), bytes.size()) != WEIR_OK) {
+               guard_.call(Work::kUpkeep, table_.restore, context_, partial, bytes.data(),
+                           bytes.size()) != WEIR_OK) {
       in.fail();
     }
   }
@@ -190,7 +201,8 @@ class PluginAggregate final : public AggregateFunction {
                                   Moment moment) const {
     thread_local Arena scratch;
     const Arena::Scope scope(scratch);
-    table_.lift(context_, partial, to_plugin(arguments, numeric_, scratch).data(), moment.time());
+    guard_.call(Work::kCompute, table_.lift, context_, partial,
+                to_plugin(arguments, numeric_, scratch).data(), moment.time());
   }
 
   WeirAggregate table_;
@@ -202,6 +214,7 @@ class PluginAggregate final : public AggregateFunction {
   std::vector<Word> empty_;  // Unless partials own memory.
   std::string state_;
   std::shared_ptr<const Library> library_;
+  const Guard& guard_;
 };
 
 Status check_aggregate(const WeirAggregate& table) {

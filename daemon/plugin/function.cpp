@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "plugin/bridge.h"
+#include "plugin/library.h"
 
 namespace weir::plugin {
 namespace {
@@ -21,7 +22,9 @@ class PluginFunction final : public ScalarFunction {
   Value call(std::span<const Value> arguments, Arena& arena) const override {
     const std::span given = to_plugin(arguments, (table_.flags & WEIR_NUMERIC) != 0, arena);
     const Call lent(arena);
-    return from_plugin(table_.call(table_.context, given.data(), given.size(), &lent.table), arena);
+    return from_plugin(library_->guard().call(Work::kCompute, table_.call, table_.context,
+                                              given.data(), given.size(), &lent.table),
+                       arena);
   }
 
  private:

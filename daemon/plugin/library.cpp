@@ -38,7 +38,8 @@ std::shared_ptr<const Library> Library::find(const std::string& hash) {
   return found == loaded.by_hash.end() ? nullptr : found->second.lock();
 }
 
-Result<std::shared_ptr<const Library>> Library::load(std::string_view bytes) {
+Result<std::shared_ptr<const Library>> Library::load(std::string_view bytes,
+                                                     const std::string& path) {
   const std::string hash = hash_of(bytes);
   if (std::shared_ptr<const Library> known = find(hash)) {
     return known;
@@ -51,7 +52,8 @@ Result<std::shared_ptr<const Library>> Library::load(std::string_view bytes) {
   if (!manifest) {
     return manifest.error();
   }
-  const std::shared_ptr<Library> library(new Library(hash, std::move(*copy), std::move(*manifest)));
+  const std::shared_ptr<Library> library(
+      new Library(hash, path, std::move(*copy), std::move(*manifest)));
   if (const Status linked = library->link(); !linked) {
     return linked.error();
   }
@@ -63,7 +65,7 @@ Result<std::shared_ptr<const Library>> Library::load(std::string_view bytes) {
 
 Status Library::link() {
   const std::string alias = copy_.alias();
-  handle_ = ::dlopen(alias.c_str(), RTLD_NOW | RTLD_LOCAL);
+  handle_ = guard_->call(Work::kLoad, ::dlopen, alias.c_str(), RTLD_NOW | RTLD_LOCAL);
   exported_ = handle_ != nullptr ? ::dlsym(handle_, kExportedSymbol) : nullptr;
   if (exported_ != nullptr) {
     return {};
@@ -78,7 +80,7 @@ Library::~Library() {
   if (handle_ == nullptr) {
     return;
   }
-  ::dlclose(handle_);
+  guard_->call(Work::kLoad, ::dlclose, handle_);
   // The dynamic linker knows a library by its path. If it holds on to this one, as it may for C++,
   // the next plugin to get the same descriptor would be taken for it.
   if (void* still_loaded = ::dlopen(copy_.alias().c_str(), RTLD_NOW | RTLD_NOLOAD)) {

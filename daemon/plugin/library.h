@@ -8,14 +8,16 @@
 
 #include "base/result.h"
 #include "plugin/file.h"
+#include "plugin/guard.h"
 #include "plugin/manifest.h"
 
 namespace weir::plugin {
 
 class Library {
  public:
-  // Equal bytes are loaded only once at a time.
-  static Result<std::shared_ptr<const Library>> load(std::string_view bytes);
+  // Equal bytes are loaded only once at a time. The path only names them for people.
+  static Result<std::shared_ptr<const Library>> load(std::string_view bytes,
+                                                     const std::string& path);
   // Null unless it is loaded.
   static std::shared_ptr<const Library> find(const std::string& hash);
   static std::string hash_of(std::string_view bytes);
@@ -26,17 +28,22 @@ class Library {
 
   const std::string& hash() const { return hash_; }
   const Manifest& manifest() const { return manifest_; }
+  const Guard& guard() const { return *guard_; }
   Result<std::string> bytes() const { return copy_.read(0, copy_.size()); }
   // The plugin's own struct for one of its offers.
   const void* definition(const Offer& offer) const;
 
  private:
-  Library(std::string hash, File copy, Manifest manifest)
-      : hash_(std::move(hash)), copy_(std::move(copy)), manifest_(std::move(manifest)) {}
+  Library(std::string hash, const std::string& path, File copy, Manifest manifest)
+      : hash_(std::move(hash)),
+        guard_(Guard::of(hash_, "plugin " + path)),
+        copy_(std::move(copy)),
+        manifest_(std::move(manifest)) {}
 
   Status link();
 
   std::string hash_;
+  std::shared_ptr<const Guard> guard_;
   File copy_;
   Manifest manifest_;
   void* handle_ = nullptr;

@@ -20,22 +20,26 @@ Result<ModelPtr> Model::open(ModelSource source, std::shared_ptr<const ModelForm
   }
   WeirModel opened{.size = sizeof opened};
   WeirError error{};
-  if (format->table.open(&opened, bytes.data(), bytes.size(), source.output.c_str(), &error) !=
-      WEIR_OK) {
+  std::shared_ptr<const Guard> guard =
+      Guard::of(Library::hash_of(bytes) + format->library->hash(), "model " + source.path);
+  if (guard->call(Work::kLoad, format->table.open, &opened, bytes.data(), bytes.size(),
+                  source.output.c_str(), &error) != WEIR_OK) {
     return Error{printable(text_of(error), sizeof error.text)};
   }
-  return ModelPtr(new Model(std::move(source), std::move(format), std::move(bytes), opened));
+  return ModelPtr(
+      new Model(std::move(source), std::move(format), std::move(bytes), std::move(guard), opened));
 }
 
 Model::Model(ModelSource source, std::shared_ptr<const ModelFormat> format, std::string bytes,
-             const WeirModel& opened)
+             std::shared_ptr<const Guard> guard, const WeirModel& opened)
     : source_(std::move(source)),
       format_(std::move(format)),
       bytes_(std::move(bytes)),
       hash_(Library::hash_of(bytes_)),
+      guard_(std::move(guard)),
       opened_(opened) {}
 
-Model::~Model() { format_->table.close(opened_.context); }
+Model::~Model() { guard_->call(Work::kLoad, format_->table.close, opened_.context); }
 
 Result<ModelPtr> Model::successor() const {
   Result<std::string> bytes = read_settled(source_.path, Holds::kData);
@@ -69,7 +73,9 @@ Value Model::call(std::span<const Value> arguments, Arena& arena) const {
     inputs[i] = number.number();
   }
   const Call lent(arena);
-  return from_plugin(format_->table.predict(opened_.context, inputs.data(), &lent.table), arena);
+  return from_plugin(guard_->call(Work::kCompute, format_->table.predict, opened_.context,
+                                  inputs.data(), &lent.table),
+                     arena);
 }
 
 std::string model_copy_name(std::string_view hash) {

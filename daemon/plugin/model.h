@@ -9,6 +9,7 @@
 
 #include "base/function.h"
 #include "base/result.h"
+#include "plugin/guard.h"
 
 namespace weir::plugin {
 
@@ -43,6 +44,8 @@ class Model final : public ScalarFunction {
   const ModelFormat& format() const { return *format_; }
   const std::string& bytes() const { return bytes_; }
   const std::string& hash() const { return hash_; }
+  // Stands for these bytes in this plugin, so that a change of either ends a quarantine.
+  const Guard& guard() const { return *guard_; }
   // Such as "2 numbers to 1 text".
   std::string shape() const;
 
@@ -53,12 +56,13 @@ class Model final : public ScalarFunction {
 
  private:
   Model(ModelSource source, std::shared_ptr<const ModelFormat> format, std::string bytes,
-        const WeirModel& opened);
+        std::shared_ptr<const Guard> guard, const WeirModel& opened);
 
   ModelSource source_;
   std::shared_ptr<const ModelFormat> format_;
   std::string bytes_;
   std::string hash_;
+  std::shared_ptr<const Guard> guard_;
   WeirModel opened_;
 };
 

@@ -7,6 +7,7 @@
 #include "base/time_text.h"
 #include "base/value_text.h"
 #include "plugin/bridge.h"
+#include "plugin/library.h"
 #include "plugin/output.h"
 
 namespace weir::plugin {
@@ -85,7 +86,9 @@ Result<WeirValue, std::vector<OptionProblem>> prepare_options(const Destination&
   const WeirValue options = to_plugin(Value::map(prepared), false, arena);
   WeirError error{};
   const bool checks = problems.empty() && kind.table.check != nullptr;
-  const int verdict = checks ? kind.table.check(&options, &error) : WEIR_OK;
+  const int verdict =
+      checks ? kind.library->guard().call(Work::kLoad, kind.table.check, &options, &error)
+             : WEIR_OK;
   if (verdict == WEIR_LATER && warning != nullptr) {
     *warning = destination.without_secrets(error);
   } else if (verdict != WEIR_OK && verdict != WEIR_LATER) {

@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "base/text.h"
+#include "os/fatal_signals.h"
 #include "plugin/bridge.h"
+#include "plugin/library.h"
 
 namespace weir::plugin {
 namespace {
@@ -61,6 +63,8 @@ std::string Destination::without_secrets(const WeirError& error) const {
   return printable(text, sizeof error.text);
 }
 
+const Guard& Channel::guard() const { return destination_->kind->library->guard(); }
+
 Status Channel::open() {
   Arena arena;
   const auto options = prepare_options(*destination_, arena);
@@ -69,18 +73,24 @@ Status Channel::open() {
   }
   const WeirOutput& table = destination_->kind->table;
   WeirError error{};
-  is_open_ = table.open == nullptr || table.open(&instance_, &*options, &error) == WEIR_OK;
+  is_open_ =
+      table.open == nullptr ||
+      guard().call_despite_ban(Work::kOutput, table.open, &instance_, &*options, &error) == WEIR_OK;
   return is_open_ ? Status() : Error{destination_->without_secrets(error)};
 }
 
 void Channel::close() {
   const WeirOutput& table = destination_->kind->table;
   if (std::exchange(is_open_, false) && table.close != nullptr) {
-    table.close(std::exchange(instance_, nullptr));
+    guard().call(Work::kOutput, table.close, std::exchange(instance_, nullptr));
   }
 }
 
 Sent Channel::send(std::span<const Message> messages) {
+  if (!guard().allows(Work::kOutput)) {
+    return {0, Sent::End::kFailed, "its plugin is quarantined"};
+  }
+  os::provide_signal_stack();
   if (const Status opened = is_open_ ? Status() : open(); !opened) {
     return {0, Sent::End::kFailed, opened.error().message};
   }
@@ -99,7 +109,8 @@ Sent Channel::send(std::span<const Message> messages) {
   WeirError error{};
   std::size_t sent = 0;
   const int outcome =
-      destination_->kind->table.send(instance_, pointers.data(), pointers.size(), &sent, &error);
+      guard().call_despite_ban(Work::kOutput, destination_->kind->table.send, instance_,
+                               pointers.data(), pointers.size(), &sent, &error);
   if (outcome == WEIR_OK) {
     return {messages.size()};
   }

@@ -17,6 +17,7 @@
 
 namespace weir::plugin {
 
+class Guard;
 class Library;
 
 struct OutputKind {
@@ -89,6 +90,7 @@ class Channel {
   Sent send(std::span<const Message> messages);
 
  private:
+  const Guard& guard() const;
   Status open();
   void close();
 

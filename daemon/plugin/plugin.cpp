@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <tuple>
 #include <utility>
 
 #include "base/text.h"
 #include "plugin/bridge.h"
 #include "plugin/model.h"
 #include "plugin/output.h"
+#include "plugin/trial.h"
 
 namespace weir::plugin {
 namespace {
@@ -88,7 +90,7 @@ Result<PluginPtr> plugin_of(const std::string& path, std::shared_ptr<const Libra
 
 Result<PluginPtr> load_plugin(const std::string& path) {
   const Result<std::string> bytes = read_settled(path, Holds::kCode);
-  const auto library = bytes ? Library::load(*bytes) : bytes.error();
+  const auto library = bytes ? Library::load(*bytes, path) : bytes.error();
   return library ? plugin_of(path, *library) : library.error();
 }
 
@@ -99,9 +101,10 @@ Result<PluginPtr> load_plugin_again(const std::string& path, const std::string& 
   }
   if (!copies.empty()) {
     const Result<std::string> bytes = read_settled(copies + "/" + copy_name(hash), Holds::kCode);
-    if (bytes && Library::hash_of(*bytes) == hash) {
-      // It fails if the state has moved to another architecture.
-      if (const auto library = Library::load(*bytes)) {
+    // It fails if the state has moved to another architecture, or the system has changed under it.
+    if (bytes && Library::hash_of(*bytes) == hash &&
+        try_in_child([&] { std::ignore = Library::load(*bytes, path); })) {
+      if (const auto library = Library::load(*bytes, path)) {
         return plugin_of(path, *library);
       }
     }

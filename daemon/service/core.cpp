@@ -71,11 +71,18 @@ void Core::start(const Recovery& recovery) {
   const bool resumed = machine_->started();
   const bool same_plan =
       resumed && !recovery.tail.has_reload && machine_->engine().plan().expanded == plan_->expanded;
+  if (resumed) {
+    plan_ = without_refused_rows(plan_, machine_->engine());
+  }
   plugin_copies_.keep(*plan_);
   configure();
   intake_.configure(*plan_);
   for (const InputSpan& span : recovery.tail.unapplied) {
     backlog_.add(span);
+  }
+  if (recovery.unjournalled) {
+    intake_.submit(recovery.unjournalled->fault(), recovery.tail.last);
+    saver_.request();  // The last snapshot may hold what the plugin cannot restore.
   }
   intake_.submit(StartInput{}, recovery.tail.last);
   // A disk that takes no writes now may not have let the last run say that it lost input.
@@ -92,7 +99,7 @@ void Core::start(const Recovery& recovery) {
   } else {
     intake_.submit_tables(*plan_);
   }
-  table_watch_.configure(*plan_);
+  table_watch_.configure(*plan_, resumed ? &machine_->engine() : nullptr);
   if (recovery.tail.unapplied.empty()) {
     catch_up(kNever);
   }
@@ -103,6 +110,9 @@ void Core::start(const Recovery& recovery) {
                                   (recovery.restore_time + recovery.replay_time) / kMillisecond,
                                   recovery.tail.replayed)
                     : fmt::format("starting with empty state in {}", folder_.path()));
+  for (const QuarantineStatus& each : machine_->quarantines()) {
+    host_.log(Severity::kError, fmt::format("the {} {}", each.title, each.text()));
+  }
   publisher_.configure(plan_);
   if (switchboard_) {
     intake_.set_mode(Intake::Mode::kShut);
@@ -131,7 +141,7 @@ void Core::configure() {
 }
 
 Status Core::may_reload(const plan::Plan& plan) const {
-  return plan.failover == plan_->failover ? Status()
+  return plan.failover == plan_->failover ? check_table_changes(plan, machine_->engine())
                                           : Error{"a change of `failover` takes a restart"};
 }
 
@@ -410,6 +420,8 @@ DaemonStatus Core::status() {
                    .snapshot_age = saved ? std::optional(now.steady - *saved) : std::nullopt,
                    .missed = saver_.missed()},
           .table_problems = table_watch_.problems(),
+          .quarantines = machine_->quarantines(),
+          .plugin_refusals = plugin_watch_.refusals(),
           .failover = pair_ ? std::optional(pair_->status()) : std::nullopt,
           .engine = machine_->engine().stats()};
 }

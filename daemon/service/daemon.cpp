@@ -11,6 +11,7 @@
 #include <fstream>
 #include <future>
 #include <mutex>
+#include <optional>
 #include <random>
 #include <thread>
 #include <utility>
@@ -21,6 +22,7 @@
 #include "os/clocks.h"
 #include "os/stall_detector.h"
 #include "service/core.h"
+#include "service/crash_watch.h"
 #include "service/log.h"
 #include "service/notify.h"
 
@@ -60,20 +62,24 @@ std::string read_boot_id() {
 
 class Daemon::Runtime final : public Host {
  public:
-  Runtime() = default;
+  explicit Runtime(const std::string& state_folder) : crash_watch_(std::in_place, state_folder) {}
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime() override {
     join();
+    crash_watch_
+        .reset();  // The state is saved or given up, so no later crash calls for a quarantine.
     core_.reset();
   }
 
   Status open(std::shared_ptr<const plan::Plan> plan, const std::string& state_folder) {
+    const CrashWatch::Watched watched(*crash_watch_);
     auto core = Core::open(std::move(plan), state_folder, store::real_files(), *this);
     if (!core) {
       return core.error();
     }
     core_ = std::move(*core);
+    crash_watch_->reserve_note();
     return {};
   }
 
@@ -92,6 +98,7 @@ class Daemon::Runtime final : public Host {
   Status stop() {
     std::future<Status> stopped = std::async(std::launch::async, [this] {
       join();
+      const CrashWatch::Watched watched(*crash_watch_);
       run_posted();
       return core_->stop();
     });
@@ -147,6 +154,7 @@ class Daemon::Runtime final : public Host {
   }
 
   void run_engine() {
+    const CrashWatch::Watched watched(*crash_watch_);
     Pace pace;
     Heartbeat heartbeat;
     Time next_trim = monotonic() + kSecond;
@@ -184,13 +192,14 @@ class Daemon::Runtime final : public Host {
   std::atomic<bool> stopping_ = false;
   std::mutex posted_mutex_;
   std::vector<std::function<void(Core&)>> posted_;
+  std::optional<CrashWatch> crash_watch_;
   std::unique_ptr<Core> core_;
   std::vector<std::thread> threads_;
 };
 
 Result<std::unique_ptr<Daemon>> Daemon::open(std::shared_ptr<const plan::Plan> plan,
                                              const std::string& state_folder) {
-  auto runtime = std::make_unique<Runtime>();
+  auto runtime = std::make_unique<Runtime>(state_folder);
   if (const Status opened = runtime->open(std::move(plan), state_folder); !opened) {
     return opened.error();
   }

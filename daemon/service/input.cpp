@@ -32,6 +32,9 @@ auto fields_of(CommandInput& input) {
 auto fields_of(CommandMessageInput& input) { return fields_of(input.message); }
 auto fields_of(TableInput& input) { return std::tie(input.name, input.rows); }
 auto fields_of(UnheardInput& input) { return std::tie(input.since); }
+auto fields_of(FaultInput& input) {
+  return std::tie(input.culprit, input.title, input.work, input.cause);
+}
 
 void write_field(ByteWriter& writer, std::string_view field) { writer.text(field); }
 void write_field(ByteWriter& writer, bool field) { writer.flag(field); }
@@ -40,6 +43,7 @@ void write_field(ByteWriter& writer, std::uint32_t field) { writer.u32(field); }
 void write_field(ByteWriter& writer, std::uint64_t field) { writer.u64(field); }
 void write_field(ByteWriter& writer, std::int64_t field) { writer.i64(field); }
 void write_field(ByteWriter& writer, engine::Command::Verb field) { writer.choice(field); }
+void write_field(ByteWriter& writer, plugin::Work field) { writer.choice(field); }
 void write_field(ByteWriter& writer, const std::optional<std::string_view>& field) {
   writer.flag(field.has_value());
   writer.text(field.value_or(""));
@@ -60,6 +64,9 @@ void read_field(ByteReader& reader, std::uint64_t& field) { field = reader.u64()
 void read_field(ByteReader& reader, std::int64_t& field) { field = reader.i64(); }
 void read_field(ByteReader& reader, engine::Command::Verb& field) {
   field = reader.choice(engine::Command::Verb::kForget);
+}
+void read_field(ByteReader& reader, plugin::Work& field) {
+  field = reader.choice(plugin::Work::kOutput);
 }
 void read_field(ByteReader& reader, std::optional<std::string_view>& field) {
   const bool is_given = reader.flag();
@@ -119,7 +126,23 @@ void encode_input(Input input, std::string& out) {
       input);
 }
 
+std::optional<FaultInput> take_leading_fault(std::string_view& bytes) {
+  constexpr std::size_t kFaultKind = Input(FaultInput()).index();
+  if (!bytes.starts_with(static_cast<char>(kFaultKind))) [[likely]] {
+    return std::nullopt;
+  }
+  ByteReader reader(bytes.substr(1));
+  const std::optional<Input> input = read_input(kFaultKind, reader);
+  if (!input || reader.at_end()) {
+    return std::nullopt;
+  }
+  bytes = reader.rest();
+  return std::get<FaultInput>(*input);
+}
+
 std::optional<Input> decode_input(std::string_view bytes) {
+  while (take_leading_fault(bytes)) {
+  }
   ByteReader reader(bytes);
   return read_input(reader.u8(), reader);
 }

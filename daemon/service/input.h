@@ -12,6 +12,7 @@
 
 #include "base/time.h"
 #include "engine/command.h"
+#include "plugin/guard.h"
 #include "store/outbox.h"
 
 namespace weir::service {
@@ -89,16 +90,28 @@ struct UnheardInput {
   Time since = 0;
 };
 
+// A plugin or model has crashed or hung; or, with no culprit, Weir itself. If that was in an input,
+// the fault stands in that input's record, ahead of it (see crash_note.h).
+struct FaultInput {
+  std::string_view culprit;  // The id of a plugin::Guard,
+  std::string_view title;    // and its title.
+  plugin::Work work = plugin::Work::kCompute;
+  std::string_view cause;
+};
+
 // The order is part of the stored format.
 using Input = std::variant<MessageInput, TickInput, ConnectionInput, NewSessionInput, StartInput,
                            ReloadInput, HealthInput, ReannounceInput, DeliveredInput, CommandInput,
-                           CommandMessageInput, TableInput, UnheardInput>;
+                           CommandMessageInput, TableInput, UnheardInput, FaultInput>;
 
 // What a broker sent, of either kind; else null.
 MessageInput* message_in(Input& input);
 
 void encode_input(Input input, std::string& out);
-// Nothing if the bytes are damaged, or of a kind this release does not know.
+// Takes a fault off the front of a record's body, if it stands ahead of another input.
+std::optional<FaultInput> take_leading_fault(std::string_view& bytes);
+// Passes over leading faults. Nothing if the bytes are damaged, or of a kind this release does not
+// know.
 std::optional<Input> decode_input(std::string_view bytes);
 
 }  // namespace weir::service

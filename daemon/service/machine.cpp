@@ -13,6 +13,7 @@
 #include "plugin/output.h"
 #include "service/command_text.h"
 #include "service/history.h"
+#include "table/changes.h"
 
 namespace weir::service {
 namespace {
@@ -48,30 +49,28 @@ bool Machine::set_tapped(std::string_view name, bool tapped) {
   return exists;
 }
 
-bool Machine::apply(const store::JournalRecord& record, bool after_gap) {
+bool Machine::apply(const store::JournalRecord& record, bool after_gap) noexcept {
+  const WhereaboutsScope scope(Whereabouts::of(record));
   sound_ = true;
-  const std::optional<Input> input = decode_input(record.body);
+  std::optional<Input> input = decode_input(record.body);
   if (input && is_plausible(record.stamp)) {
     const std::optional<Stamp> last = started() ? std::optional(now_) : std::nullopt;
     begin(record);
+    const bool is_wanted = take_faults(record);
     if (after_gap && last) {
       // The lost inputs may have been readings, or a restart, so their time was no silence.
       engine_->pass_unheard(last->steady, now_);
     }
-    std::visit([this](const auto& each) { handle(each); }, *input);
+    if (is_wanted) {
+      std::visit([this](const auto& each) { handle(each); }, *input);
+    } else if (const MessageInput* message = message_in(*input)) {
+      admit(*message);  // So that its redeliveries are skipped too.
+    }
   } else {
     report(fmt::format("input {} of the journal cannot be read, and is left out", record.position));
   }
   next_ = {record.position + 1};
   return sound_;
-}
-
-void Machine::skip(const store::JournalRecord& record) {
-  std::optional<Input> input = decode_input(record.body);
-  if (const MessageInput* message = input ? message_in(*input) : nullptr) {
-    admit(*message);
-  }
-  next_ = {record.position + 1};
 }
 
 void Machine::begin(const store::JournalRecord& record) {
@@ -115,11 +114,12 @@ void Machine::handle(const StartInput& /*input*/) {
 }
 
 void Machine::handle(const ReloadInput& input) {
-  if (std::shared_ptr<const plan::Plan> plan = plan_of(input.expanded)) {
+  if (const std::shared_ptr<const plan::Plan> plan = plan_of(input.expanded)) {
     if (!replaying_ && plan.get() != &engine_->plan()) {
       log_lost_state(engine_->preview_reload(plan), log_);
     }
-    engine_->reload(now_, std::move(plan));
+    engine_->reload(now_, plan, quarantine_.stopped_in(*plan));
+    release_quarantines();
     needs_full_save_ = true;
   }
 }
@@ -182,8 +182,14 @@ void Machine::handle(const TableInput& input) {
     report(fmt::format("table {}: {}", table->name, rows.error().message));
     return;
   }
-  engine_->set_table(now_, static_cast<std::size_t>(table - tables.begin()),
-                     std::make_shared<const plan::TableRows>(std::move(*rows)));
+  const auto index = static_cast<std::size_t>(table - tables.begin());
+  if (const auto before = engine_->table_rows(index); before && !replaying_) {
+    if (const std::string changes = table::describe_changes(*table, *before, *rows);
+        !changes.empty()) {
+      log_.log(Severity::kInfo, fmt::format("table {} has changed: {}", table->name, changes));
+    }
+  }
+  engine_->set_table(now_, index, std::make_shared<const plan::TableRows>(std::move(*rows)));
 }
 
 Result<std::size_t> Machine::obey(const engine::Command& command) {

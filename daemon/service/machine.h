@@ -14,8 +14,10 @@
 #include <string_view>
 
 #include "engine/engine.h"
+#include "service/crash_note.h"
 #include "service/host.h"
 #include "service/input.h"
+#include "service/quarantine.h"
 #include "service/rationed_log.h"
 #include "store/outbox.h"
 #include "store/redelivery.h"
@@ -47,6 +49,9 @@ class Machine final : private engine::Sink {
   // comes first and leaves it `started`. The state folder has copies of saved plans' plugins.
   Machine(std::shared_ptr<const plan::Plan> plan, std::string state_folder, Log& log);
 
+  // Before the snapshot and the first input: keeps it from running into that crash again, even if
+  // the journal does not have the fault yet.
+  void foresee(const Crash& crash);
   // Before any input. Whatever is damaged is logged and left out, and the result is then false.
   // A `configuration` stands in for the snapshot's own.
   bool restore(const store::Snapshot& snapshot,
@@ -58,11 +63,9 @@ class Machine final : private engine::Sink {
   bool replace(const store::Snapshot& snapshot);
 
   // False, and logged, if the input could not be used. `after_gap` if those before it are lost.
-  bool apply(const store::JournalRecord& record, bool after_gap = false);
+  bool apply(const store::JournalRecord& record, bool after_gap = false) noexcept;
   // Whether an input with this stamp can be applied.
   static bool is_plausible(Stamp stamp);
-  // Passes over an input, and over its redeliveries.
-  void skip(const store::JournalRecord& record);
 
   // A saved configuration with this plan's text stands for this plan, and is not loaded again.
   void offer(std::shared_ptr<const plan::Plan> plan) { offered_ = std::move(plan); }
@@ -88,6 +91,7 @@ class Machine final : private engine::Sink {
   store::Outbox& outbox() { return outbox_; }
   const store::Outbox& outbox() const { return outbox_; }
   const Counts& counts() const { return counts_; }
+  std::vector<QuarantineStatus> quarantines() const { return quarantine_.status(engine_->plan()); }
   // Of the last CommandInput, as Engine::command gave it.
   const Result<std::size_t>& command_outcome() const { return command_outcome_; }
 
@@ -109,8 +113,12 @@ class Machine final : private engine::Sink {
   void handle(const CommandMessageInput& input);
   void handle(const TableInput& input);
   void handle(const UnheardInput& input);
+  void handle(const FaultInput& input);
 
   void begin(const store::JournalRecord& record);
+  // Says whether the record's own input is to be applied.
+  bool take_faults(const store::JournalRecord& record);
+  void release_quarantines();
   Result<std::size_t> obey(const engine::Command& command);
   bool admit(const MessageInput& message);
   bool restore_engine(const store::Rows& rows, std::shared_ptr<const plan::Plan> plan);
@@ -126,6 +134,8 @@ class Machine final : private engine::Sink {
   std::set<std::string> tapped_;
   engine::Sink* sink_ = this;
   std::shared_ptr<const plan::Plan> offered_;
+  std::optional<Crash> foreseen_;
+  Quarantine quarantine_;  // Its bans must outlive the engine.
   std::unique_ptr<engine::Engine> engine_;
   std::map<std::string, store::RedeliveryFilter, std::less<>> filters_;
   store::Outbox outbox_;

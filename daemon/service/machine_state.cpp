@@ -13,6 +13,7 @@ using store::Section;
 
 constexpr std::string_view kConfigurationRow = "configuration";
 constexpr std::string_view kStampRow = "stamp";
+constexpr std::string_view kQuarantineRow = "quarantine";
 
 class EngineRows final : public engine::StateSink {
  public:
@@ -31,9 +32,11 @@ class EngineRows final : public engine::StateSink {
 
 bool Machine::restore(const store::Snapshot& snapshot,
                       std::optional<std::string_view> configuration) {
+  const WhereaboutsScope scope({.phase = Whereabouts::Phase::kRestoring});
   sound_ = true;
   next_ = {snapshot.position};
   std::string_view expanded;
+  std::string_view quarantine;
   std::optional<Stamp> stamp;
   bool readable = outbox_.restore(snapshot.rows);
   snapshot.rows.for_each([&](const store::Row& row) {
@@ -41,6 +44,8 @@ bool Machine::restore(const store::Snapshot& snapshot,
       readable = filter_of(store::RedeliveryFilter::broker_of(row)).restore(row) && readable;
     } else if (row.section == Section::kService && row.name == kConfigurationRow) {
       expanded = row.bytes.value_or("");
+    } else if (row.section == Section::kService && row.name == kQuarantineRow) {
+      quarantine = row.bytes.value_or("");
     } else if (row.section == Section::kService && row.name == kStampRow) {
       ByteReader reader(row.bytes.value_or(""));
       stamp = Stamp{reader.i64(), reader.i64()};
@@ -49,11 +54,18 @@ bool Machine::restore(const store::Snapshot& snapshot,
   if (!readable) {
     report("some queued outputs or redelivery records in the snapshot are damaged, and left out");
   }
+  if (!quarantine_.restore(quarantine)) {
+    report("the snapshot's list of quarantined plugins is damaged");
+  }
   const std::shared_ptr<const plan::Plan> saved = plan_of(configuration.value_or(expanded));
   if (!stamp || !is_plausible(*stamp) || !restore_engine(snapshot.rows, saved ? saved : offered_)) {
     report("the snapshot's pipelines cannot be restored; they start empty");
     engine_.reset();
     return false;
+  }
+  if (!quarantine.empty()) {
+    engine_->quarantine(quarantine_.stopped_in(engine_->plan()));
+    release_quarantines();  // The plan may stand in for the one that was saved.
   }
   now_ = engine_->now().steady > stamp->steady ? engine_->now() : *stamp;
   return sound_;
@@ -91,6 +103,9 @@ store::Snapshot Machine::save(bool full) {
   store::Snapshot snapshot{.position = next_.position, .full = full};
   if (full) {
     snapshot.rows.add({Section::kService, kConfigurationRow, engine_->plan().expanded});
+    if (const std::string faults = quarantine_.save(); !faults.empty()) {
+      snapshot.rows.add({Section::kService, kQuarantineRow, faults});
+    }
     std::erase_if(filters_, [&](const auto& entry) { return !broker_index(entry.first); });
   }
   std::string stamp;

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "base/text.h"
 #include "config/plugins.h"
 #include "engine/engine.h"
 #include "os/file_stamp.h"
+#include "plugin/trial.h"
 
 namespace weir::service {
 namespace {
@@ -47,6 +49,14 @@ Result<std::shared_ptr<const plan::Plan>> plan_with_file_of(const plugin::Model&
   return swapped_plan(config::swap_model(running, *next));
 }
 
+// The file's code, and all that the configuration asks of it, first runs where it can do no harm.
+template <typename Old>
+Result<std::shared_ptr<const plan::Plan>> tried_plan_with_file_of(const Old& old,
+                                                                  const plan::Plan& running) {
+  const Status tried = plugin::try_in_child([&] { std::ignore = plan_with_file_of(old, running); });
+  return tried ? plan_with_file_of(old, running) : tried.error();
+}
+
 void log_swap(const std::string& path, const std::vector<engine::StateChange>& changes, Log& log) {
   log.log(Severity::kInfo, fmt::format("swapping in the changed plugin {}", printable(path)));
   for (const engine::StateChange& change : changes) {
@@ -62,6 +72,9 @@ void log_swap(const std::string& path, const std::vector<engine::StateChange>& c
 
 std::shared_ptr<const plan::Plan> PluginWatch::step(const plan::Plan& running,
                                                     const engine::Engine& engine, Time now) {
+  if (running.plugins.empty()) {
+    seen_.clear();
+  }
   if (now < due(running)) {
     return nullptr;
   }
@@ -75,10 +88,9 @@ std::shared_ptr<const plan::Plan> PluginWatch::step(const plan::Plan& running,
     if (!wants_judging(old->path, old->path, old->library->hash())) {
       continue;
     }
-    const auto plan = plan_with_file_of(*old, running);
+    const auto plan = tried_plan_with_file_of(*old, running);
     if (!plan) {
-      log_.log(Severity::kError,
-               plugin::describe_refusal(old->path, plan.error()) + "; the old one keeps running");
+      refuse(old->path, plugin::describe_refusal(old->path, plan.error()));
     } else if (*plan) {
       log_swap(old->path, engine.preview_reload(*plan), log_);
       return *plan;
@@ -89,10 +101,9 @@ std::shared_ptr<const plan::Plan> PluginWatch::step(const plan::Plan& running,
     if (!wants_judging(source.name, source.path, old->hash())) {
       continue;
     }
-    const auto plan = plan_with_file_of(*old, running);
+    const auto plan = tried_plan_with_file_of(*old, running);
     if (!plan) {
-      log_.log(Severity::kError,
-               plugin::describe_refusal(source, plan.error()) + "; the old one keeps running");
+      refuse(source.name, plugin::describe_refusal(source, plan.error()));
     } else if (*plan) {
       log_.log(Severity::kInfo, fmt::format("swapping in the changed model `{}`", source.name));
       return *plan;
@@ -109,7 +120,26 @@ bool PluginWatch::wants_judging(const std::string& key, const std::string& path,
     return false;
   }
   // A reload may bring in what it read before the file's last change.
-  return std::exchange(seen.judged_against, running) != running;
+  if (std::exchange(seen.judged_against, running) == running) {
+    return false;
+  }
+  seen.refusal.clear();
+  return true;
+}
+
+void PluginWatch::refuse(const std::string& key, std::string refusal) {
+  log_.log(Severity::kError, refusal + "; the old one keeps running");
+  seen_[key].refusal = std::move(refusal);
+}
+
+std::vector<std::string> PluginWatch::refusals() const {
+  std::vector<std::string> all;
+  for (const auto& [key, seen] : seen_) {
+    if (!seen.refusal.empty()) {
+      all.push_back(seen.refusal);
+    }
+  }
+  return all;
 }
 
 }  // namespace weir::service

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/hash.h"
 #include "base/time.h"
@@ -27,6 +28,8 @@ class PluginWatch {
   // Null unless there is a plan to reload. A refusal is logged once for each change of the file.
   std::shared_ptr<const plan::Plan> step(const plan::Plan& running, const engine::Engine& engine,
                                          Time now);
+  // For each file that is refused, and whose earlier version keeps running: which, and why.
+  std::vector<std::string> refusals() const;
   void shift(Duration by) { next_look_ += by; }
   Time due(const plan::Plan& running) const {
     return running.plugins.empty() ? kNever : next_look_;  // A model needs a plugin.
@@ -36,10 +39,12 @@ class PluginWatch {
   struct Seen {
     Fingerprint stamp;
     std::string judged_against;  // The hash of what ran then.
+    std::string refusal;
   };
 
   // Whether the file has come to rest in a state that has not been judged.
   bool wants_judging(const std::string& key, const std::string& path, const std::string& running);
+  void refuse(const std::string& key, std::string refusal);
 
   Log& log_;
   Time next_look_ = kFirstTime;

@@ -46,10 +46,18 @@ Status restore_snapshot(const store::Folder& folder, Machine& machine, Log& log,
 Result<Recovery> recover(const store::Folder& folder, Machine& machine, Host& host) {
   Recovery recovery;
   const Time began = host.monotonic();
+  const std::optional<Crash> crash = Crash::read(folder.files(), folder.path());
+  if (crash && crash->is_conclusive()) {
+    machine.foresee(*crash);
+  }
   if (const Status restored = restore_snapshot(folder, machine, host, recovery); !restored) {
     return restored.error();
   }
   recovery.restore_time = host.monotonic() - began;
+  if (crash && crash->is_conclusive() && !enter_in_journal(*crash, folder, host) &&
+      !crash->culprit.empty()) {
+    recovery.unjournalled = crash;
+  }
   Result<JournalTail> tail = replay_tail(folder, recovery.covered, machine, host);
   if (!tail) {
     return tail.error();

@@ -2,6 +2,8 @@
 // journal holds from there on.
 #pragma once
 
+#include <optional>
+
 #include "base/result.h"
 #include "base/time.h"
 #include "service/host.h"
@@ -17,7 +19,8 @@ struct Recovery {
   Duration restore_time = 0;
   Duration replay_time = 0;
   bool database_damaged = false;
-  bool found_loss = false;  // Some state or input is known to be gone.
+  bool found_loss = false;            // Some state or input is known to be gone.
+  std::optional<Crash> unjournalled;  // A plugin's crash that happened in no input of the journal.
 };
 
 // Fails, having changed nothing, if a newer release wrote the state, if its database or

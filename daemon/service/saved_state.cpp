@@ -35,6 +35,9 @@ Result<std::unique_ptr<Machine>> read_last_snapshot(store::FileSystem& files,
     log.log(Severity::kWarning, "the state database is damaged: " + loaded->damage);
   }
   auto machine = std::make_unique<Machine>(nullptr, state_folder, log);
+  if (const auto crash = Crash::read(files, state_folder); crash && crash->is_conclusive()) {
+    machine->foresee(*crash);
+  }
   if (loaded->snapshot) {
     machine->restore(*loaded->snapshot);
   }

@@ -103,6 +103,7 @@ std::string health_json(const DaemonStatus& status) {
   write_drops(json, status);
   write_disk(json, status.disk);
   json.key("tables_ok").boolean(status.table_problems.empty());
+  json.key("plugins_ok").boolean(status.quarantines.empty() && status.plugin_refusals.empty());
   if (status.failover) {
     write_status(*status.failover, json);
   }

@@ -12,6 +12,7 @@
 #include "engine/stats.h"
 #include "failover/status.h"
 #include "mqtt/grant.h"
+#include "service/quarantine.h"
 #include "service/snapshot_policy.h"
 #include "store/outbox.h"
 #include "table/read.h"
@@ -62,6 +63,8 @@ struct DaemonStatus {
   store::Outbox::Counts outputs;       // Of all brokers.
   DiskStatus disk;
   std::vector<table::Problem> table_problems;
+  std::vector<QuarantineStatus> quarantines;
+  std::vector<std::string> plugin_refusals;  // Of files whose earlier version keeps running.
   std::optional<failover::NodeStatus> failover;
   engine::Stats engine;
 

@@ -6,10 +6,56 @@
 #include <utility>
 
 #include "base/text.h"
+#include "engine/engine.h"
+#include "plan/column_reads.h"
 
 namespace weir::service {
+namespace {
 
-void TableWatch::configure(const plan::Plan& plan) {
+// Null unless the engine has rows for a table of that name.
+std::shared_ptr<const plan::TableRows> rows_in(const engine::Engine& engine,
+                                               const std::string& name) {
+  const std::vector<plan::Table>& tables = engine.plan().tables;
+  const auto found = std::ranges::find(tables, name, &plan::Table::name);
+  return found == tables.end()
+             ? nullptr
+             : engine.table_rows(static_cast<std::size_t>(found - tables.begin()));
+}
+
+Status check_table_change(const plan::Table& table, const engine::Engine& engine) {
+  if (table.kind == plan::Table::Kind::kRows || !table.rows) {
+    return {};
+  }
+  return plan::check_columns(table, *table.rows, rows_in(engine, table.name).get());
+}
+
+}  // namespace
+
+Status check_table_changes(const plan::Plan& plan, const engine::Engine& engine) {
+  for (const plan::Table& table : plan.tables) {
+    if (const Status fits = check_table_change(table, engine); !fits) {
+      return Error{fmt::format("the table `{}` cannot be read: {}: {}", table.name, table.path,
+                               fits.error().message)};
+    }
+  }
+  return {};
+}
+
+std::shared_ptr<const plan::Plan> without_refused_rows(std::shared_ptr<const plan::Plan> plan,
+                                                       const engine::Engine& engine) {
+  if (check_table_changes(*plan, engine)) {
+    return plan;
+  }
+  auto sound = std::make_shared<plan::Plan>(*plan);
+  for (plan::Table& table : sound->tables) {
+    if (!check_table_change(table, engine)) {
+      table.rows = nullptr;
+    }
+  }
+  return sound;
+}
+
+void TableWatch::configure(const plan::Plan& plan, const engine::Engine* engine) {
   const std::scoped_lock lock(mutex_);
   ++configurations_;
   watched_.clear();
@@ -17,6 +63,9 @@ void TableWatch::configure(const plan::Plan& plan) {
     if (table.kind != plan::Table::Kind::kRows) {
       watched_.push_back(
           {table, table.rows ? std::optional(stable_hash(table.rows->bytes())) : std::nullopt});
+      if (!table.rows && engine != nullptr) {
+        watched_.back().table.rows = rows_in(*engine, table.name);
+      }
     }
   }
 }
@@ -87,6 +136,7 @@ void TableWatch::judge(Watched& watched, const Result<table::Reading>& reading, 
     return;
   }
   watched.read_at = kNever;
+  watched.table.rows = reading->rows;
   const std::uint64_t hash = stable_hash(reading->rows->bytes());
   const bool differs = std::exchange(watched.handed_on, hash) != hash;
   if (differs) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -14,7 +15,17 @@
 #include "service/input.h"
 #include "table/read.h"
 
+namespace weir::engine {
+class Engine;
+}
+
 namespace weir::service {
+
+// Whether the rows that the plan brings may replace those that the engine has.
+Status check_table_changes(const plan::Plan& plan, const engine::Engine& engine);
+// The plan without those rows that may not.
+std::shared_ptr<const plan::Plan> without_refused_rows(std::shared_ptr<const plan::Plan> plan,
+                                                       const engine::Engine& engine);
 
 class TableWatch {
  public:
@@ -30,7 +41,8 @@ class TableWatch {
   TableWatch(Log& log, Submit submit) : log_(log), submit_(std::move(submit)) {}
 
   // The plan's own `rows` count as handed on. Once it returns, none of an earlier plan will be.
-  void configure(const plan::Plan& plan);
+  // A table that the plan has no rows for is taken to have those in `engine`, if that is given.
+  void configure(const plan::Plan& plan, const engine::Engine* engine = nullptr);
   // Hands every table on again, changed or not.
   void read_again();
   // Returns how long until it should be called again.
@@ -39,7 +51,7 @@ class TableWatch {
 
  private:
   struct Watched {
-    plan::Table table;
+    plan::Table table;                       // Its `rows` are the last good ones.
     std::optional<std::uint64_t> handed_on;  // The hash of the rows.
     std::optional<Fingerprint> stamp;
     Time changed_at = 0;

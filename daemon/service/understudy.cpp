@@ -69,6 +69,9 @@ Status Understudy::apply(store::JournalRecord record) {
   std::string own_reload;
   if (input && std::holds_alternative<ReloadInput>(*input)) {
     // The manifests agree, and the leader's text names the leader's files.
+    while (const std::optional<FaultInput> fault = take_leading_fault(record.body)) {
+      encode_input(*fault, own_reload);
+    }
     encode_input(ReloadInput{core_.plan->expanded}, own_reload);
     record.body = own_reload;
   }

@@ -14,7 +14,14 @@ namespace {
 
 constexpr int kBusyTimeoutMs = 2000;
 
-std::string database_uri(std::string_view path, Database::Mode mode) {
+int permit_reading(void* /*context*/, int action, const char* /*first*/, const char* /*second*/,
+                   const char* /*schema*/, const char* /*view*/) {
+  return action == SQLITE_ATTACH || action == SQLITE_DETACH ? SQLITE_DENY : SQLITE_OK;
+}
+
+}  // namespace
+
+std::string database_uri(std::string_view path, bool immutable) {
   std::string uri = path.starts_with('/') ? "file://" : "file:";
   for (const char letter : path) {
     if (letter == '%' || letter == '?' || letter == '#') {
@@ -23,15 +30,8 @@ std::string database_uri(std::string_view path, Database::Mode mode) {
       uri += letter;
     }
   }
-  return mode == Database::Mode::kSalvage ? uri + "?immutable=1" : uri;
+  return immutable ? uri + "?immutable=1" : uri;
 }
-
-int permit_reading(void* /*context*/, int action, const char* /*first*/, const char* /*second*/,
-                   const char* /*schema*/, const char* /*view*/) {
-  return action == SQLITE_ATTACH || action == SQLITE_DETACH ? SQLITE_DENY : SQLITE_OK;
-}
-
-}  // namespace
 
 Value column_value(sqlite3_stmt* statement, int column) {
   switch (sqlite3_column_type(statement, column)) {
@@ -53,7 +53,7 @@ Database::Database(FileSystem& files, std::string path, Mode mode)
       mode == Mode::kWrite ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
   sqlite3* opened = nullptr;
   const int code =
-      sqlite3_open_v2(database_uri(path_, mode).c_str(), &opened,
+      sqlite3_open_v2(database_uri(path_, mode == Mode::kSalvage).c_str(), &opened,
                       access | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, files.sqlite_vfs());
   connection_.reset(opened);
   note(code);

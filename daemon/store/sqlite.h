@@ -19,6 +19,9 @@ struct sqlite3_stmt;
 
 namespace weir::store {
 
+// An immutable file is read as it lies: SQLite takes no lock, and heeds no log or journal.
+std::string database_uri(std::string_view path, bool immutable);
+
 // Borrows from the statement, until its next step. A blob is text.
 Value column_value(sqlite3_stmt* statement, int column);
 

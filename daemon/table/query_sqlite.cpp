@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <filesystem>
+#include <fstream>
 #include <utility>
 
 #include "base/text.h"
@@ -39,11 +41,19 @@ Result<Query> prepare(sqlite3* connection, const std::string& text) {
   return query;
 }
 
-}  // namespace
+// A database in WAL mode has no log while no program has it open, and is then whole in one file.
+bool is_closed_wal_database(const std::string& path) {
+  constexpr int kReadVersionOffset = 19;
+  constexpr int kWalVersion = 2;
+  std::error_code failure;
+  return !std::filesystem::exists(path + "-wal", failure) &&
+         std::ifstream(path).seekg(kReadVersionOffset).get() == kWalVersion;
+}
 
-Result<plan::TableRows> query_sqlite(const plan::Table& table) {
+Result<plan::TableRows> run_table_query(const plan::Table& table, bool immutable) {
   sqlite3* opened = nullptr;
-  const int code = sqlite3_open_v2(table.path.c_str(), &opened, SQLITE_OPEN_READONLY, nullptr);
+  const int code = sqlite3_open_v2(store::database_uri(table.path, immutable).c_str(), &opened,
+                                   SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
   const Connection connection(opened, sqlite3_close);
   if (code != SQLITE_OK) {
     return failure_of(opened);
@@ -82,6 +92,21 @@ Result<plan::TableRows> query_sqlite(const plan::Table& table) {
     }
   }
   return rows;
+}
+
+}  // namespace
+
+Result<plan::TableRows> query_sqlite(const plan::Table& table) {
+  // SQLite would create a log even to read such a file, and the service may write in no folder but
+  // its own. Read without one, the rows stand only if no writer came meanwhile.
+  const Fingerprint before = stamp_of(table);
+  if (is_closed_wal_database(table.path)) {
+    Result<plan::TableRows> rows = run_table_query(table, true);
+    if (stamp_of(table) == before) {
+      return rows;
+    }
+  }
+  return run_table_query(table, false);
 }
 
 }  // namespace weir::table

@@ -10,6 +10,7 @@ from operating import alarms, ask, run
 from pairing import Load, Pair, failover_of
 from pipelines import FREEZERS, counts, states
 from test_plugins import LEVELS, built
+from test_quarantine import ALERT, PLANT, quarantines, write_plugin
 
 AUDITED = """
 sources:
@@ -199,3 +200,21 @@ def test_a_different_plugin_or_pipeline_is_refused_by_name(client, make_pair):
 
     active.configure(LEVELS)
     assert "takes a restart" in run(active, "reload", code=2).stderr
+
+
+def test_a_standby_learns_of_a_quarantine(make_pair, client):
+    pair = make_pair(PLANT % ALERT)
+    for node in pair.nodes:
+        write_plugin(node, "call")
+    active, standby = pair.start()
+    standby.stop()
+    client.publish("in/a", 666)
+    assert active.wait() != 0
+    active.start()
+    client.expect("out/count")
+    standby.start()
+    assert pair.formed() == [active, standby]
+    active.kill()
+    client.publish("in/a", 666)
+    assert client.expect("out/count", 2)[-1]["n"] == 2
+    assert quarantines(standby)[0].endswith("pipelines: victim")

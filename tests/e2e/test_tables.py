@@ -54,3 +54,24 @@ def test_tables_follow_their_files_and_outlive_a_crash(broker, client, make_weir
     wait_for(lambda: "table_unreadable" in str(ask(weir, "status")["problems"]), "the problem")
     assert named(ask(weir, "status")["tables"], "limits")["rows"] == 2
     assert tagged(3) == (2, "south")
+
+
+COMPARED = """
+sources: {probes: {topic: "in/{device}"}}
+tables: {limits: {file: limits.csv, key: device}}
+pipelines:
+  hot: {from: probes, steps: [lookup: limits, alert: {when: value > limits.high}], to: out/hot}
+"""
+
+
+def test_a_word_for_a_limit_gets_in_by_no_reload_or_restart(broker, client, make_weir):
+    weir = make_weir(COMPARED, start=False, main=broker)
+    limits = weir.file.with_name("limits.csv")
+    limits.write_text("device,high\na,-10\n")
+    weir.start()
+    limits.write_text("device,high\na,minus ten\n")
+    assert "`high` is read as a number" in run(weir, "reload", code=2).stderr
+    weir.restart("stop")
+    wait_for(lambda: "table_unreadable" in str(ask(weir, "status")["problems"]), "the problem")
+    client.publish("in/a", 40)
+    assert client.expect("out/hot")[0]["state"] == "raised"

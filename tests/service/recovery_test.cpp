@@ -1,9 +1,13 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <csignal>
 #include <string>
 
+#include "service/crash_note.h"
 #include "service/rig.h"
 #include "service/saved_state.h"
+#include "store/journal_reader.h"
 
 namespace weir::test {
 namespace {
@@ -81,6 +85,42 @@ TEST_CASE_FIXTURE(Rig, "with a damaged database and no journal it starts empty, 
   send("1");
   CHECK(world.logged("starting empty") == 1);
   CHECK(on("count/a") == Lines{"1", "2", "1"});
+}
+
+TEST_CASE_FIXTURE(Rig, "an input in which Weir has crashed twice is skipped and kept") {
+  start();
+  send("1");
+  send("424242");
+  send("1");
+  world.kill();
+  service::Whereabouts poison;
+  store::JournalReader reader(world.disk(), World::kFolder);
+  while (const std::optional<store::JournalRecord> record = reader.next()) {
+    if (record->body.find("424242") != std::string_view::npos) {
+      poison = service::Whereabouts::of(*record);
+    }
+  }
+  std::uint8_t crashes = 2;
+  Disk::Health health = Disk::Health::kWell;
+  SUBCASE("after two crashes") {}
+  SUBCASE("also while the journal cannot be changed") { health = Disk::Health::kReadOnly; }
+  SUBCASE("but not after one") { crashes = 1; }
+  const service::CrashBytes note = service::encode_crash(poison, nullptr, {}, SIGABRT, crashes);
+  world.disk().put("/state/crash", {note.data(), note.size()});
+  world.disk().health = health;
+  REQUIRE(world.start(counting()));
+  CHECK(status().engine.messages == (crashes == 2 ? 2 : 3));
+  world.kill();  // Before any snapshot, so the next recovery meets it again.
+  world.disk().health = Disk::Health::kWell;
+  start();
+  send("1");
+  CHECK(last_on("count/a") == (crashes == 2 ? "3" : "4"));
+  const auto is_kept = [](const auto& file) {
+    return file.first.starts_with("/state/skipped-") &&
+           file.second.find("424242") != std::string::npos;
+  };
+  CHECK(std::ranges::any_of(world.disk().contents(), is_kept) == (crashes == 2));
+  CHECK((world.logged("on in/a, which is skipped") > 0) == (crashes == 2));
 }
 
 TEST_CASE_FIXTURE(Rig, "a failing disk leaves alerts running, and heals by itself") {

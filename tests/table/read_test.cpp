@@ -3,6 +3,8 @@
 #include <doctest/doctest.h>
 #include <sqlite3.h>
 
+#include <filesystem>
+
 #include "base/json_writer.h"
 #include "support/workspace.h"
 
@@ -48,6 +50,22 @@ class ScratchDatabase {
   test::Workspace workspace_;
   sqlite3* writer_ = nullptr;
 };
+
+TEST_CASE("a database in WAL mode that nobody has open is read without writing beside it") {
+  const test::Workspace workspace;
+  const std::string path = workspace.path("plant?.db");
+  sqlite3* writer = nullptr;
+  REQUIRE(sqlite3_open(path.c_str(), &writer) == SQLITE_OK);
+  sqlite3_exec(writer, "PRAGMA journal_mode = WAL; CREATE TABLE t AS SELECT 7 AS id", nullptr,
+               nullptr, nullptr);
+  sqlite3_close(writer);
+  CHECK(shown(query_sqlite({.key = {"id"},
+                            .kind = plan::Table::Kind::kSqlite,
+                            .path = path,
+                            .query = "SELECT id FROM t"})) == R"({"id":7})");
+  CHECK_FALSE(std::filesystem::exists(path + "-wal"));
+  CHECK_FALSE(std::filesystem::exists(path + "-shm"));
+}
 
 TEST_CASE("a CSV file as people save it") {
   CHECK(from_csv("\xEF\xBB\xBFid;max;note;\r\n007;-1.5;\"a;\nb\";\r\n;;;\r\n\r\n7;;true;") ==
