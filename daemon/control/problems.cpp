@@ -70,8 +70,8 @@ class ProblemFinder {
       : now_(now), before_(before) {}
 
   std::vector<Problem> find() {
-    for (const service::BrokerStatus& broker : now_.brokers) {
-      examine(broker);
+    for (const service::SinkStatus& sink : now_.sinks) {
+      examine(sink);
     }
     examine(now_.disk);
     examine_daemon();
@@ -95,36 +95,36 @@ class ProblemFinder {
   }
 
  private:
-  void examine(const service::BrokerStatus& broker) {
-    subject_ = (broker.is_plugin ? "output " : "broker ") + broker.name;
-    if (broker.url.empty()) {
+  void examine(const service::SinkStatus& sink) {
+    subject_ = (sink.is_broker ? "broker " : "output ") + sink.name;
+    if (sink.url.empty()) {
       add(Severity::kWarning, "broker_removed",
           fmt::format("is not in the configuration, but {} outputs wait for it",
-                      broker.outputs.queued),
+                      sink.outputs.queued),
           "Put it back, under that name, to deliver them.");
-    } else if (!broker.connected && broker.is_plugin) {
-      add(Severity::kError, "output_failing", broker.problem,
+    } else if (!sink.connected && !sink.is_broker) {
+      add(Severity::kError, "output_failing", sink.trouble.failure,
           "Check its options, and what it writes to. Weir keeps trying, and queues its messages.");
-    } else if (!broker.connected) {
+    } else if (!sink.connected) {
       add(Severity::kError, "broker_down",
-          "is not connected" + (broker.problem.empty() ? " yet" : ": " + broker.problem),
-          "Check that it runs at " + broker.url +
+          "is not connected" + (sink.problem.empty() ? " yet" : ": " + sink.problem),
+          "Check that it runs at " + sink.url +
               " and accepts the login. Weir keeps trying, and queues outputs.");
-    } else if (!broker.problem.empty()) {
-      add(Severity::kError, "subscription_refused", broker.problem,
+    } else if (!sink.problem.empty()) {
+      add(Severity::kError, "subscription_refused", sink.problem,
           "Allow the topic in the broker's access list, then run `weir reload`.");
     }
-    examine_delivery(broker, namesake(before_.brokers, broker));
-    examine(broker.session, namesake(before_.brokers, broker).session);
+    examine_delivery(sink, namesake(before_.sinks, sink));
+    examine(sink.session, namesake(before_.sinks, sink).session);
   }
 
-  void examine_delivery(const service::BrokerStatus& sink, const service::BrokerStatus& before) {
+  void examine_delivery(const service::SinkStatus& sink, const service::SinkStatus& before) {
     const delivery::Trouble& trouble = sink.trouble;
-    const std::string_view check =
-        sink.is_plugin ? "Check its options, and the log of what it writes to."
-                       : "Check the broker's quota, access list and limit on sizes.";
+    const std::string_view check = sink.is_broker
+                                       ? "Check the broker's quota, access list and limit on sizes."
+                                       : "Check its options, and the log of what it writes to.";
     const std::string waits = fmt::format("{} Weir keeps trying.", check);
-    if (!sink.is_plugin && !trouble.failure.empty()) {
+    if (sink.is_broker && sink.connected && !trouble.failure.empty()) {
       add(Severity::kError, "outputs_waiting", "its messages wait: " + trouble.failure, waits);
     } else if (trouble.lanes_refused > 0) {
       add(Severity::kError, "outputs_waiting",

@@ -24,7 +24,7 @@ class StatusWriter {
     json_.begin_object();
     if (running_) {
       write_daemon();
-      write_list("brokers", now_.brokers);
+      write_list("brokers", now_.sinks);
       write_disk();
       if (now_.failover) {
         write_status(*now_.failover, json_);
@@ -86,18 +86,18 @@ class StatusWriter {
     json_.end_list();
   }
 
-  void write_members(const service::BrokerStatus& broker) {
-    const service::BrokerStatus before = namesake(before_.brokers, broker);
-    json_.key("name").text(broker.name);
-    json_.key("url").text(broker.url);
-    json_.key("connected").boolean(broker.connected);
-    write_count(json_, "received", broker.received);
-    write_rate("received_per_second", broker.received, before.received);
-    write_count(json_, "delivered", broker.outputs.delivered);
-    write_rate("delivered_per_second", broker.outputs.delivered, before.outputs.delivered);
-    write_count(json_, "refused", broker.outputs.refused);
-    write_count(json_, "queued", broker.outputs.queued);
-    write_count(json_, "queued_bytes", broker.outputs.bytes);
+  void write_members(const service::SinkStatus& sink) {
+    const service::SinkStatus before = namesake(before_.sinks, sink);
+    json_.key("name").text(sink.name);
+    json_.key("url").text(sink.url);
+    json_.key("connected").boolean(sink.connected);
+    write_count(json_, "received", sink.received);
+    write_rate("received_per_second", sink.received, before.received);
+    write_count(json_, "delivered", sink.outputs.delivered);
+    write_rate("delivered_per_second", sink.outputs.delivered, before.outputs.delivered);
+    write_count(json_, "refused", sink.outputs.refused);
+    write_count(json_, "queued", sink.outputs.queued);
+    write_count(json_, "queued_bytes", sink.outputs.bytes);
   }
 
   void write_members(const engine::SourceStats& source) {

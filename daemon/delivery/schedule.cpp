@@ -44,17 +44,16 @@ Schedule::Next Schedule::next(SinkQueue& queue, Time now, bool idle) {
     }
   }
   const Next retry = next_retry(queue, now);
-  if (retry.attempt) {
+  const std::optional<OutputRef> ordinary =
+      rounds_ == 0 ? queue.pick(SinkQueue::Pick::kOldest, now) : std::nullopt;
+  if (retry.attempt && (retry.attempt->output.notice || !ordinary || !ordinary->notice)) {
     return idle ? retry : Next();
   }
   if (rounds_ > 0) {
     const Next round = next_round(queue, now);
     return {round.attempt, std::min(round.at, retry.at)};
   }
-  if (const std::optional<OutputRef> output = queue.pick(SinkQueue::Pick::kOldest, now)) {
-    return {attempt(*output, Role::kOrdinary)};
-  }
-  return retry;
+  return ordinary ? Next{attempt(*ordinary, Role::kOrdinary)} : retry;
 }
 
 Schedule::Next Schedule::next_retry(SinkQueue& queue, Time now) {
@@ -176,8 +175,8 @@ bool Schedule::answer(SinkQueue& queue, const Attempt& attempt, const Answer& an
   const bool has_left = verdict == Verdict::kTaken || verdict == Verdict::kWritten;
   if (has_left || verdict == Verdict::kImpossible) {
     queue.settle(output, has_left ? SinkQueue::Fate::kDelivered : SinkQueue::Fate::kRefused);
-    if (const Suspect* suspect = find(output.lane);
-        suspect != nullptr && suspect->output == output) {
+    const Suspect* suspect = find(output.lane);
+    if (suspect != nullptr && suspect->output == output) {
       forget(queue, output.lane);
     }
     if (has_left && rounds_ > 0) {
@@ -192,18 +191,39 @@ bool Schedule::answer(SinkQueue& queue, const Attempt& attempt, const Answer& an
     return false;
   }
   if (verdict == Verdict::kFailed) {
-    if (attempt.role == Role::kRetry && aside_.contains(output.lane)) {
-      const Suspect suspect = aside_.at(output.lane);
-      set_aside(suspect, now + back_off(std::max(suspect.evidence.refusals(), rounds_)));
-    }
+    on_unreached(queue, attempt, now);
     on_failure(attempt, answer, Evidence(), now);
     return false;
   }
   return on_refusal(queue, attempt, answer, now);
 }
 
+// A released suspect starts afresh, as the witness says nothing about the time after an outage.
+void Schedule::on_unreached(SinkQueue& queue, const Attempt& attempt, Time now) {
+  const Suspect* suspect = find(attempt.output.lane);
+  if (suspect != nullptr && attempt.role == Role::kRetry) {
+    set_aside(*suspect, now + back_off(std::max(suspect->evidence.refusals(), rounds_)));
+  } else if (suspect != nullptr && suspect->released) {
+    forget(queue, attempt.output.lane);
+  }
+}
+
+// When a quota is renewed, the notices that it held back get it before any result.
+void Schedule::hasten_notices() {
+  for (auto& [lane, suspect] : aside_) {
+    if (suspect.output.notice && suspect.evidence.verdict() == Verdict::kBusy) {
+      due_.erase({std::exchange(suspect.due, kFirstTime), lane});
+      due_.emplace(kFirstTime, lane);
+    }
+  }
+  retry_at_ = kFirstTime;
+}
+
 // Each retry of a hang-up breaks the connection, so such a suspect does not rejoin the flow.
 void Schedule::on_success(SinkQueue& queue, bool is_proof, Time now) {
+  if (is_proof && rounds_ > 1) {
+    hasten_notices();
+  }
   end_rounds();
   for (auto each = open_.begin(); each != open_.end();) {
     Suspect& suspect = (each++)->second;
@@ -285,7 +305,9 @@ void Schedule::on_failure(const Attempt& attempt, const Answer& answer, const Ev
   if (rounds_ > 0 && attempt.role == Role::kOrdinary) {
     return;  // It was under way together with the first to fail.
   }
-  failure_ = answer.cause;
+  if (!answer.cause.empty()) {
+    failure_ = answer.cause;
+  }
   verdict_ = answer.verdict;
   if (attempt.role == Role::kNewWitness || attempt.role == Role::kOldWitness) {
     new_witnesses_ += attempt.role == Role::kNewWitness ? 1 : 0;

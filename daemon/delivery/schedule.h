@@ -95,6 +95,8 @@ class Schedule {
   static bool may_be_overtaken(const Suspect& suspect);
   void drop_stale_suspects(store::SinkQueue& queue);
 
+  void on_unreached(store::SinkQueue& queue, const Attempt& attempt, Time now);
+  void hasten_notices();
   void on_success(store::SinkQueue& queue, bool is_proof, Time now);
   bool on_refusal(store::SinkQueue& queue, const Attempt& attempt, const Answer& answer, Time now);
   void on_failure(const Attempt& attempt, const Answer& answer, const Evidence& evidence, Time now);

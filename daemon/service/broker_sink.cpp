@@ -78,8 +78,8 @@ void BrokerSink::on_delivery(std::uint64_t tagged_token, mqtt::Delivery outcome,
   }
 }
 
-BrokerStatus BrokerSink::status() const {
-  BrokerStatus status = link_.status();
+SinkStatus BrokerSink::status() const {
+  SinkStatus status = link_.status();
   status.trouble = loop_.trouble();
   return status;
 }

@@ -25,7 +25,7 @@ class BrokerSink final : private delivery::Sink {
   Time pump() { return loop_.pump(*this); }
 
   // Any thread. Leaves out the backlog.
-  BrokerStatus status() const;
+  SinkStatus status() const;
 
  private:
   Time room_at(Time now) const override;

@@ -403,7 +403,7 @@ DaemonStatus Core::status() {
   return {.now = now,
           .uptime = now.steady - started_,
           .ready = ready(),
-          .brokers = publisher_.status(),
+          .sinks = publisher_.status(),
           .backlog_bytes = backlog_.bytes(),
           .backlog_age = backlog_age(),
           .input_paused = intake_.is_pausing(),

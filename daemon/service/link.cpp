@@ -49,11 +49,15 @@ void Link::update(const plan::Broker& broker, std::vector<mqtt::Subscription> su
   transport_->subscribe(std::move(subscriptions));
 }
 
-BrokerStatus Link::status() const {
+SinkStatus Link::status() const {
   const std::scoped_lock lock(mutex_);
-  BrokerStatus status{broker_.name, broker_.url, listening_, problem_, received_};
-  status.session = session_.status();
-  return status;
+  return {.name = broker_.name,
+          .url = broker_.url,
+          .connected = listening_,
+          .is_broker = true,
+          .problem = problem_,
+          .received = received_,
+          .session = session_.status()};
 }
 
 void Link::on_connected(bool session_present) {

@@ -65,7 +65,7 @@ class Link final : private mqtt::Listener {
   bool has_failed() const { return has_failed_; }
   bool is_down() const { return has_failed_ && !online_; }
   // Any thread. Leaves out the outputs.
-  BrokerStatus status() const;
+  SinkStatus status() const;
 
  private:
   void on_connected(bool session_present) override;

@@ -62,12 +62,12 @@ std::string status_line(const DaemonStatus& status) {
   if (status.failover) {
     line += fmt::format("; role: {}", name_of(status.failover->role));
   }
-  for (const BrokerStatus& broker : status.brokers) {
-    if (!broker.is_plugin) {
-      line += fmt::format("; broker {} is {}", printable(broker.name),
-                          broker.connected ? "connected" : "not connected");
-    } else if (!broker.connected) {
-      line += fmt::format("; output {} is failing", printable(broker.name));
+  for (const SinkStatus& sink : status.sinks) {
+    if (sink.is_broker) {
+      line += fmt::format("; broker {} is {}", printable(sink.name),
+                          sink.connected ? "connected" : "not connected");
+    } else if (!sink.connected) {
+      line += fmt::format("; output {} is failing", printable(sink.name));
     }
   }
   return status.disk.problem.empty() ? line : line + "; the disk is failing";

@@ -206,8 +206,8 @@ void Publisher::warn_of_strays(const plan::Plan& plan) const {
   }
 }
 
-std::vector<BrokerStatus> Publisher::status() const {
-  std::vector<BrokerStatus> sinks;
+std::vector<SinkStatus> Publisher::status() const {
+  std::vector<SinkStatus> sinks;
   std::unique_lock lock(mutex_);
   for (const Slot& slot : slots_) {
     if (slot.closes_at == kNever) {
@@ -217,9 +217,9 @@ std::vector<BrokerStatus> Publisher::status() const {
   lock.unlock();
   std::ranges::move(thread_sinks_.status(), std::back_inserter(sinks));
   for (const auto& [name, backlog] : wiring_.outbox.by_sink()) {
-    auto sink = std::ranges::find(sinks, name, &BrokerStatus::name);
+    auto sink = std::ranges::find(sinks, name, &SinkStatus::name);
     if (sink == sinks.end() && backlog.counts.queued > 0 && reach_ == Reach::kAll && confined_) {
-      sink = sinks.insert(sink, {.name = name, .problem = "not in the configuration"});
+      sink = sinks.insert(sink, {.name = name});
     }
     if (sink != sinks.end()) {
       sink->outputs = backlog.counts;

@@ -43,7 +43,7 @@ class Publisher {
   bool ready() const { return ready_; }
   // Whether each broker of the last plan has answered for its subscriptions, or is down.
   bool settled() const { return settled_; }
-  std::vector<BrokerStatus> status() const;
+  std::vector<SinkStatus> status() const;
 
  private:
   struct Slot {

@@ -12,18 +12,18 @@ void write_count(JsonWriter& json, std::string_view name, std::uint64_t count) {
   json.key(name).integer(static_cast<std::int64_t>(count));
 }
 
-void write_brokers(JsonWriter& json, const std::vector<BrokerStatus>& brokers) {
+void write_sinks(JsonWriter& json, const std::vector<SinkStatus>& sinks) {
   const auto down = std::ranges::count_if(
-      brokers, [](const BrokerStatus& broker) { return !broker.url.empty() && !broker.connected; });
+      sinks, [](const SinkStatus& sink) { return !sink.url.empty() && !sink.connected; });
   json.key("connected").boolean(down == 0);
   json.key("brokers_down").integer(down);
   json.key("brokers").begin_object();
-  for (const BrokerStatus& broker : brokers) {
-    json.key(broker.name).begin_object();
-    json.key("connected").boolean(broker.connected);
-    write_count(json, "received", broker.received);
-    write_count(json, "delivered", broker.outputs.delivered);
-    write_count(json, "queued", broker.outputs.queued);
+  for (const SinkStatus& sink : sinks) {
+    json.key(sink.name).begin_object();
+    json.key("connected").boolean(sink.connected);
+    write_count(json, "received", sink.received);
+    write_count(json, "delivered", sink.outputs.delivered);
+    write_count(json, "queued", sink.outputs.queued);
     json.end_object();
   }
   json.end_object();
@@ -90,7 +90,7 @@ std::string health_json(const DaemonStatus& status) {
   JsonWriter json(text);
   json.begin_object();
   json.key("uptime").integer(status.uptime / kSecond);
-  write_brokers(json, status.brokers);
+  write_sinks(json, status.sinks);
   write_count(json, "messages", status.engine.messages);
   write_count(json, "redeliveries", status.redeliveries);
   write_count(json, "backlog_bytes", status.backlog_bytes);

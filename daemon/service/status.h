@@ -24,17 +24,21 @@ struct SessionStatus {
   mqtt::Grant grant;
 };
 
-struct BrokerStatus {
+// A broker, a plugin's output or the history. What users see lists them all as `brokers`.
+struct SinkStatus {
   std::string name;
-  std::string url;         // Empty for one that is gone from the file, but still has outputs.
-  bool connected = false;  // And its subscriptions stand.
-  std::string problem;     // Why not; or else a subscription that it refused.
-  std::uint64_t received = 0;
+  std::string url;  // Empty for one that is gone from the file, but still has outputs.
+  // A broker's subscriptions stand; any other sink works.
+  bool connected = false;
   store::Outbox::Counts outputs;
-  bool is_plugin = false;  // A plugin's output, which is `connected` while it works.
-  SessionStatus session;
-  delivery::Trouble trouble;
   store::OutputLoss loss;
+  delivery::Trouble trouble;
+
+  // The rest is a broker's.
+  bool is_broker = false;
+  std::string problem;  // Why it is not connected; or else a subscription that it refused.
+  std::uint64_t received = 0;
+  SessionStatus session;
 };
 
 struct DiskStatus {
@@ -52,7 +56,7 @@ struct DaemonStatus {
   Stamp now;
   Duration uptime = 0;
   bool ready = false;
-  std::vector<BrokerStatus> brokers;
+  std::vector<SinkStatus> sinks;
   std::uint64_t backlog_bytes = 0;  // Input waiting for the engine.
   Duration backlog_age = 0;         // How far the engine is behind.
   bool input_paused = false;        // More waits at the brokers.
@@ -60,7 +64,7 @@ struct DaemonStatus {
   std::uint64_t redeliveries = 0;
   std::uint64_t commands_done = 0;
   std::uint64_t commands_refused = 0;  // On a `command_topic`.
-  store::Outbox::Counts outputs;       // Of all brokers.
+  store::Outbox::Counts outputs;       // Of all sinks.
   DiskStatus disk;
   std::vector<table::Problem> table_problems;
   std::vector<QuarantineStatus> quarantines;

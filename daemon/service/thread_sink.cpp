@@ -178,12 +178,9 @@ void ThreadSink::drop_sender() {
   call_at_ = lingers_until_ = kFirstTime;
 }
 
-BrokerStatus ThreadSink::status() const {
-  BrokerStatus status{.name = name_, .url = url_, .is_plugin = true};
-  status.trouble = loop_.trouble();
-  status.connected = status.trouble.failure.empty();
-  status.problem = status.trouble.failure;
-  return status;
+SinkStatus ThreadSink::status() const {
+  const delivery::Trouble trouble = loop_.trouble();
+  return {.name = name_, .url = url_, .connected = trouble.failure.empty(), .trouble = trouble};
 }
 
 }  // namespace weir::service

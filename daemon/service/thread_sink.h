@@ -36,7 +36,7 @@ class ThreadSink final : private delivery::Sink {
   void close(std::chrono::steady_clock::time_point deadline);
 
   // Any thread. Leaves out the backlog.
-  BrokerStatus status() const;
+  SinkStatus status() const;
 
  private:
   void poll(Time now) override;

@@ -54,9 +54,9 @@ void ThreadSinks::close() {
   sinks_.clear();
 }
 
-std::vector<BrokerStatus> ThreadSinks::status() const {
+std::vector<SinkStatus> ThreadSinks::status() const {
   const std::scoped_lock lock(mutex_);
-  std::vector<BrokerStatus> all(sinks_.size());
+  std::vector<SinkStatus> all(sinks_.size());
   std::ranges::transform(sinks_, all.begin(), &ThreadSink::status);
   return all;
 }

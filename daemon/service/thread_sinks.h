@@ -29,7 +29,7 @@ class ThreadSinks {
   bool serves(std::string_view queue) const { return find(queue) != nullptr; }
 
   // Any thread. Leaves out the backlogs.
-  std::vector<BrokerStatus> status() const;
+  std::vector<SinkStatus> status() const;
 
  private:
   ThreadSink* find(std::string_view queue) const;

@@ -1,3 +1,5 @@
+#include <map>
+
 #include "delivery/rig.h"
 
 namespace weir::delivery {
@@ -153,6 +155,22 @@ TEST_CASE("a rate limit that is enforced by hanging up loses nothing") {
     rig.run_for(kHour);
     CHECK(rig.counts().delivered == 33);
   }
+}
+
+TEST_CASE("a quota goes to the notices first") {
+  Rig rig;
+  std::map<Time, int> used;  // In each five minutes.
+  rig.judge = [&](const Rig::Message&) {
+    return ++used[rig.time / (5 * kMinute)] <= 10 ? Verdict::kTaken : Verdict::kBusy;
+  };
+  for (int count = 0; count < 50; ++count) {
+    rig.add("alarm/" + std::to_string(count), "!" + std::to_string(count));
+    rig.add("result/" + std::to_string(count), std::to_string(count));
+  }
+  rig.run_for(29 * kMinute);
+  // A result may be the one that finds a quota renewed.
+  CHECK(rig.taken.size() == 60);
+  CHECK(std::ranges::count_if(rig.taken, [](const auto& each) { return each[0] == '!'; }) == 50);
 }
 
 TEST_CASE("a message that nobody confirms is no witness") {

@@ -153,7 +153,7 @@ TEST_CASE_FIXTURE(Rig, "a broker that a reload removes still gets the clears it 
   world.reload(counting("brokers: {default: {url: 'mqtt://near'}}"));
   world.run_for(2 * kMinute);
   CHECK(world.broker("cloud").payloads_on("far") == Lines{"raised", "cleared"});
-  CHECK(status().brokers.size() == 1);
+  CHECK(status().sinks.size() == 1);
 }
 
 TEST_CASE_FIXTURE(Rig, "a new session makes old packet ids mean nothing") {
