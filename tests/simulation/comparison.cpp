@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
+#include <deque>
+#include <functional>
 
 #include "engine/engine.h"
 #include "simulation/promise.h"
@@ -27,12 +28,14 @@ class UndisturbedRun final : private engine::Sink {
     for (const std::size_t number : history) {
       if (const Reading& reading = readings[number]; reading.kind == Reading::Kind::kSensor) {
         cause_ = number;
+        taken.insert(number);
         engine.take(now, engine::Message{0, reading.topic(), reading.payload()});
       }
     }
     engine.tick({now.steady + kSecond, now.wall + kSecond});
   }
 
+  std::set<std::size_t> taken;
   std::map<std::string, std::vector<Expected>> outputs;
 
  private:
@@ -46,6 +49,10 @@ class UndisturbedRun final : private engine::Sink {
   std::size_t cause_ = 0;
 };
 
+bool holds(const std::vector<std::string>& payloads, const std::string& payload) {
+  return std::ranges::find(payloads, payload) != payloads.end();
+}
+
 class Comparison {
  public:
   Comparison(const Settings& settings, std::span<const Reading> readings, const History& history,
@@ -53,14 +60,12 @@ class Comparison {
       : has_plugin_(settings.has_plugin),
         readings_(readings),
         leeway_(leeway),
-        run_(has_plugin_, readings, history) {
-    note_doubtful(run_);
-  }
+        run_(has_plugin_, readings, history) {}
 
   std::size_t judge(Outputs outputs) {
     std::size_t count = 0;
     for (const auto& [topic, expected] : run_.outputs) {
-      require_all(topic, expected, outputs[topic]);
+      require_all(topic, outputs[topic]);
       count += expected.size();
     }
     for (const auto& [topic, actual] : outputs) {
@@ -72,20 +77,20 @@ class Comparison {
   }
 
  private:
-  void require_all(const std::string& topic, const std::vector<Expected>& expected,
-                   const std::vector<std::string>& actual) const {
+  void require_all(const std::string& topic, const std::vector<std::string>& actual) {
     auto reached = actual.begin();
-    for (const Expected& each : expected) {
+    for (const Expected& each : run_.outputs[topic]) {
       const Content content{topic, each.payload};
-      if (const auto found = std::find(reached, actual.end(), each.payload);
-          found != actual.end()) {
-        reached = leeway_.overtaken.contains(content) ? reached : found;
-      } else if (std::ranges::count(actual, each.payload) > 0) {
-        require(leeway_.overtaken.contains(content),
-                fmt::format("`{}` came out of order on {}", each.payload, topic));
-      } else {
-        require(leeway_.dropped.contains(content),
-                fmt::format("`{}` never arrived on {}", each.payload, topic));
+      const bool keeps_order =
+          !leeway_.overtaken.contains(content) && !leeway_.at_risk.contains(each.cause);
+      if (keeps_order && holds(actual, each.payload)) {
+        reached = std::find(reached, actual.end(), each.payload);
+        if (reached == actual.end()) {
+          throw Broken{fmt::format("`{}` came out of order on {}", each.payload, topic)};
+        }
+      } else if (!holds(actual, each.payload) && !leeway_.dropped.contains(content) &&
+                 !was_answered_before(each.cause, topic, actual)) {
+        throw Broken{fmt::format("`{}` never arrived on {}", each.payload, topic)};
       }
     }
   }
@@ -97,11 +102,25 @@ class Comparison {
     }
     for (const std::string& payload : actual) {
       if (awaited.erase(payload) == 0 && !is_fair_repeat(topic, payload) &&
-          !is_doubtful({topic, payload})) {
+          !follows_from_risk(topic, payload)) {
         throw Broken{
             fmt::format("`{}` on {} is more than an undisturbed run gives", payload, topic)};
       }
     }
+  }
+
+  // A reading can outlive a crash that takes earlier ones. If its outputs arrived before the
+  // crash, they were made from more input, and need not come again in a poorer version.
+  bool was_answered_before(std::size_t reading, const std::string& topic,
+                           const std::vector<std::string>& actual) {
+    const auto is_settled = [&](const Expected& each) {
+      return each.cause != reading || holds(actual, each.payload) ||
+             leeway_.dropped.contains({topic, each.payload});
+    };
+    return leeway_.at_risk.contains(reading) && in_a_lost_history([&](UndisturbedRun& run) {
+             return run.taken.contains(reading) &&
+                    std::ranges::all_of(run.outputs[topic], is_settled);
+           });
   }
 
   // A notice that is sent again names a reading of its device, and tells the truth about it.
@@ -114,30 +133,33 @@ class Comparison {
            topic.ends_with(fmt::format("/{}", reading.device));
   }
 
-  // A lost history is run only when something is left to explain.
-  bool is_doubtful(const Content& content) {
-    while (!doubtful_.contains(content) && histories_run_ < leeway_.lost_histories.size()) {
-      note_doubtful({has_plugin_, readings_, leeway_.lost_histories[histories_run_++]});
-    }
-    return doubtful_.contains(content);
+  bool follows_from_risk(const std::string& topic, const std::string& payload) {
+    const auto gives_it = [&](UndisturbedRun& run) {
+      return std::ranges::any_of(run.outputs[topic], [&](const Expected& each) {
+        return each.payload == payload && leeway_.at_risk.contains(each.cause);
+      });
+    };
+    return gives_it(run_) || in_a_lost_history(gives_it);
   }
 
-  void note_doubtful(const UndisturbedRun& run) {
-    for (const auto& [topic, outputs] : run.outputs) {
-      for (const Expected& each : outputs) {
-        if (leeway_.at_risk.contains(each.cause)) {
-          doubtful_.emplace(topic, each.payload);
-        }
+  // A lost history is run only when something is left to explain.
+  bool in_a_lost_history(const std::function<bool(UndisturbedRun&)>& is_so) {
+    for (std::size_t index = 0; index < leeway_.lost_histories.size(); ++index) {
+      if (index == lost_runs_.size()) {
+        lost_runs_.emplace_back(has_plugin_, readings_, leeway_.lost_histories[index]);
+      }
+      if (is_so(lost_runs_[index])) {
+        return true;
       }
     }
+    return false;
   }
 
   const bool has_plugin_;
   const std::span<const Reading> readings_;
   const Leeway& leeway_;
   UndisturbedRun run_;
-  std::set<Content> doubtful_;  // The outputs of readings at risk, in any history.
-  std::size_t histories_run_ = 0;
+  std::deque<UndisturbedRun> lost_runs_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "world/broker.h"
 
@@ -49,10 +50,15 @@ class FarSide {
   const std::set<Content>& blamed() const { return blamed_; }
 
  private:
+  void take(const Broker::Publication& publication);
+
   std::set<std::string> confirmed_;
   std::string repeated_;
-  std::size_t taken_ = 0;
-  std::map<std::string, std::size_t> taken_at_first_refusal_;  // By id.
+  std::vector<std::pair<std::string, std::string>> taken_;  // Topics and ids, in order.
+  std::set<std::string> may_repeat_;                        // Ids.
+  // By id: how many it had taken when it first refused that one at all, and for its content.
+  std::map<std::string, std::size_t> first_refusal_;
+  std::map<std::string, std::size_t> first_accusation_;
   std::set<Content> refused_;
   std::set<Content> blamed_;
 };
