@@ -3,30 +3,27 @@
 #include <map>
 
 #include "codec/capture.h"
+#include "service/first_deliveries.h"
 #include "store/journal_reader.h"
-#include "store/redelivery.h"
 
 namespace weir::control {
 namespace {
 
 // Judges redeliveries as the machine did.
-class FirstDeliveries {
- public:
-  // The message for the pipelines that `input` holds, if any.
-  const service::MessageInput* pick(service::Input& input) {
-    if (const auto* session = std::get_if<service::NewSessionInput>(&input)) {
-      filters_[std::string(session->broker)].clear();
-    }
-    const service::MessageInput* message = service::message_in(input);
-    const bool is_first = message != nullptr && filters_[std::string(message->broker)].admit(
-                                                    message->packet_id, message->duplicate,
-                                                    message->topic, message->payload);
-    return is_first ? std::get_if<service::MessageInput>(&input) : nullptr;
+void follow_record(const store::JournalRecord& record, service::FirstDeliveries& deliveries,
+                   service::FirstDeliveries::Take take) {
+  deliveries.release(record.stamp.steady, take);
+  std::optional<service::Input> input = service::decode_input(record.body);
+  if (!input) {
+    return;
   }
-
- private:
-  std::map<std::string, store::RedeliveryFilter> filters_;
-};
+  if (const auto* session = std::get_if<service::NewSessionInput>(&*input)) {
+    deliveries.forget_session(session->broker, take);
+  } else if (const service::MessageInput* message = service::message_in(*input)) {
+    deliveries.offer(*message, std::holds_alternative<service::CommandMessageInput>(*input),
+                     record.stamp.steady, take);
+  }
+}
 
 Status check_journal(const std::string& state_folder) {
   const auto segments = store::list_segments(store::real_files(), state_folder);
@@ -59,7 +56,7 @@ Result<Excerpt> record_journal(const std::string& state_folder, Time since,
   }
   // From the very beginning, as a redelivery may repeat a message from before `since`.
   store::JournalReader reader(store::real_files(), state_folder);
-  FirstDeliveries deliveries;
+  service::FirstDeliveries deliveries;
   Excerpt excerpt;
   std::optional<store::Position> expected;
   bool has_begun = false;
@@ -71,9 +68,13 @@ Result<Excerpt> record_journal(const std::string& state_folder, Time since,
       excerpt.trimmed_to = record->stamp.wall;
     }
     expected = record->position + 1;
-    std::optional<service::Input> input = service::decode_input(record->body);
-    const service::MessageInput* message = input ? deliveries.pick(*input) : nullptr;
-    if (has_begun && message != nullptr && !take(capture_line(record->stamp, *message))) {
+    bool wants_more = true;
+    follow_record(*record, deliveries, [&](const service::MessageInput& message, bool is_command) {
+      if (wants_more && has_begun && !is_command) {
+        wants_more = take(capture_line(record->stamp, message));
+      }
+    });
+    if (!wants_more) {
       break;
     }
   }

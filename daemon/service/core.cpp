@@ -275,7 +275,7 @@ Duration Core::step_pair() {
 // Returns when to call again. An engine that is behind needs no ticks, as each input moves it on.
 Time Core::keep_time(bool is_behind) {
   const auto tick_due = [&] {
-    return is_behind ? kNever : std::max(machine_->engine().next_due(), next_tick_);
+    return is_behind ? kNever : std::max(machine_->next_due(), next_tick_);
   };
   if (const Time now = timeline_.steady(); now >= tick_due()) {
     next_tick_ = now + kShortestTickGap;

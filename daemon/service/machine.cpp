@@ -62,9 +62,12 @@ bool Machine::apply(const store::JournalRecord& record, bool after_gap) noexcept
       engine_->pass_unheard(last->steady, now_);
     }
     if (is_wanted) {
+      if (deliveries_.next_due() <= now_.steady) [[unlikely]] {
+        deliveries_.release(now_.steady, std::bind_front(&Machine::take_message, this));
+      }
       std::visit([this](const auto& each) { handle(each); }, *input);
-    } else if (const MessageInput* message = message_in(*input)) {
-      admit(*message);  // So that its redeliveries are skipped too.
+    } else {
+      deliveries_.skip(message_in(*input), now_.steady);
     }
   } else {
     report(fmt::format("input {} of the journal cannot be read, and is left out", record.position));
@@ -84,14 +87,21 @@ void Machine::begin(const store::JournalRecord& record) {
   now_ = {std::max(record.stamp.steady, now_.steady), record.stamp.wall};
 }
 
-void Machine::handle(const MessageInput& input) {
-  if (!admit(input)) {
-    ++counts_.redeliveries;
-  } else if (const std::optional<std::size_t> broker = broker_index(input.broker)) {
+void Machine::handle(const MessageInput& input) { offer_message(input, false); }
+
+void Machine::offer_message(const MessageInput& message, bool is_command) {
+  counts_.redeliveries += deliveries_.offer(message, is_command, now_.steady,
+                                            std::bind_front(&Machine::take_message, this));
+}
+
+void Machine::take_message(const MessageInput& message, bool is_command) {
+  if (is_command) {
+    take_command(message);
+  } else if (const std::optional<std::size_t> broker = broker_index(message.broker)) {
     if (observer_) {
-      observer_->received(now_, input);
+      observer_->received(now_, message);
     }
-    engine_->take(now_, engine::Message{broker, input.topic, input.payload, input.retained});
+    engine_->take(now_, engine::Message{broker, message.topic, message.payload, message.retained});
   }
 }
 
@@ -105,7 +115,9 @@ void Machine::handle(const ConnectionInput& input) {
   }
 }
 
-void Machine::handle(const NewSessionInput& input) { filter_of(input.broker).clear(); }
+void Machine::handle(const NewSessionInput& input) {
+  deliveries_.forget_session(input.broker, std::bind_front(&Machine::take_message, this));
+}
 
 void Machine::handle(const StartInput& /*input*/) {
   for (std::size_t broker = 0; broker < engine_->plan().brokers.size(); ++broker) {
@@ -148,15 +160,13 @@ void Machine::handle(const CommandInput& input) {
   }
 }
 
-void Machine::handle(const CommandMessageInput& input) {
-  if (!admit(input.message)) {
-    ++counts_.redeliveries;
-    return;
-  }
-  if (input.message.payload.empty()) {
+void Machine::handle(const CommandMessageInput& input) { offer_message(input.message, true); }
+
+void Machine::take_command(const MessageInput& message) {
+  if (message.payload.empty()) {
     return;  // Somebody has erased a retained command.
   }
-  const Result<engine::Command> command = read_command(input.message);
+  const Result<engine::Command> command = read_command(message);
   const Result<std::size_t> outcome = command ? obey(*command) : command.error();
   if (replaying_) {
     return;
@@ -166,7 +176,7 @@ void Machine::handle(const CommandMessageInput& input) {
   } else {
     ++counts_.commands_refused;
     remote_log_.log(now_.steady, Severity::kWarning,
-                    fmt::format("refused a command from the broker {}: {}", input.message.broker,
+                    fmt::format("refused a command from the broker {}: {}", message.broker,
                                 printable(outcome.error().message, kLongestCommand)));
   }
 }
@@ -237,11 +247,6 @@ void Machine::tapped(std::string_view name, std::string_view json) {
   }
 }
 
-bool Machine::admit(const MessageInput& message) {
-  return filter_of(message.broker)
-      .admit(message.packet_id, message.duplicate, message.topic, message.payload);
-}
-
 std::shared_ptr<const plan::Plan> Machine::plan_of(std::string_view expanded) {
   if (offered_ && offered_->expanded == expanded) {
     return offered_;
@@ -261,11 +266,6 @@ std::optional<std::size_t> Machine::broker_index(std::string_view name) const {
     return std::nullopt;
   }
   return static_cast<std::size_t>(found - brokers.begin());
-}
-
-store::RedeliveryFilter& Machine::filter_of(std::string_view broker) {
-  const auto found = filters_.find(broker);
-  return found != filters_.end() ? found->second : filters_[std::string(broker)];
 }
 
 bool Machine::is_plausible(Stamp stamp) {

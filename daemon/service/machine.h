@@ -3,10 +3,10 @@
 // except for the outbox.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -15,12 +15,12 @@
 
 #include "engine/engine.h"
 #include "service/crash_note.h"
+#include "service/first_deliveries.h"
 #include "service/host.h"
 #include "service/input.h"
 #include "service/quarantine.h"
 #include "service/rationed_log.h"
 #include "store/outbox.h"
-#include "store/redelivery.h"
 #include "store/snapshots.h"
 
 namespace weir::service {
@@ -83,6 +83,8 @@ class Machine final : private engine::Sink {
   const engine::Engine& engine() const { return *engine_; }
   // The stamp of the last input.
   Stamp now() const { return now_; }
+  // The steady time at which it needs a tick, or kNever.
+  Time next_due() const { return std::min(engine_->next_due(), deliveries_.next_due()); }
   // Of the next input.
   store::Position position() const { return next_.position; }
   // Whether a snapshot of only the changes would be wrong.
@@ -120,11 +122,12 @@ class Machine final : private engine::Sink {
   bool take_faults(const store::JournalRecord& record);
   void release_quarantines();
   Result<std::size_t> obey(const engine::Command& command);
-  bool admit(const MessageInput& message);
+  void offer_message(const MessageInput& message, bool is_command);
+  void take_message(const MessageInput& message, bool is_command);
+  void take_command(const MessageInput& message);
   bool restore_engine(const store::Rows& rows, std::shared_ptr<const plan::Plan> plan);
   std::shared_ptr<const plan::Plan> plan_of(std::string_view expanded);
   std::optional<std::size_t> broker_index(std::string_view name) const;
-  store::RedeliveryFilter& filter_of(std::string_view broker);
   void report(const std::string& problem);
 
   Log& log_;
@@ -137,7 +140,7 @@ class Machine final : private engine::Sink {
   std::optional<Crash> foreseen_;
   Quarantine quarantine_;  // Its bans must outlive the engine.
   std::unique_ptr<engine::Engine> engine_;
-  std::map<std::string, store::RedeliveryFilter, std::less<>> filters_;
+  FirstDeliveries deliveries_;
   store::Outbox outbox_;
   Stamp now_;
   store::Ticket next_;

@@ -41,7 +41,7 @@ bool Machine::restore(const store::Snapshot& snapshot,
   bool readable = outbox_.restore(snapshot.rows);
   snapshot.rows.for_each([&](const store::Row& row) {
     if (row.section == Section::kRedelivery) {
-      readable = filter_of(store::RedeliveryFilter::broker_of(row)).restore(row) && readable;
+      readable = deliveries_.restore(row) && readable;
     } else if (row.section == Section::kService && row.name == kConfigurationRow) {
       expanded = row.bytes.value_or("");
     } else if (row.section == Section::kService && row.name == kQuarantineRow) {
@@ -106,7 +106,8 @@ store::Snapshot Machine::save(bool full) {
     if (const std::string faults = quarantine_.save(); !faults.empty()) {
       snapshot.rows.add({Section::kService, kQuarantineRow, faults});
     }
-    std::erase_if(filters_, [&](const auto& entry) { return !broker_index(entry.first); });
+    deliveries_.forget_brokers_unless(
+        [&](std::string_view broker) { return broker_index(broker).has_value(); });
   }
   std::string stamp;
   ByteWriter writer(stamp);
@@ -116,9 +117,7 @@ store::Snapshot Machine::save(bool full) {
 
   EngineRows engine_rows(snapshot.rows);
   engine_->save(full ? engine::Save::kAll : engine::Save::kChanged, engine_rows);
-  for (auto& [broker, filter] : filters_) {
-    filter.save(broker, full, snapshot.rows);
-  }
+  deliveries_.save(full, snapshot.rows);
   outbox_.save(full, snapshot.rows);
   return snapshot;
 }
@@ -131,7 +130,7 @@ store::Snapshot Machine::copy() {
 
 bool Machine::replace(const store::Snapshot& snapshot) {
   engine_.reset();
-  filters_.clear();
+  deliveries_ = {};
   outbox_.clear();
   needs_full_save_ = true;
   // Another node's text names its own files, so the offered plan stands in for it.

@@ -12,23 +12,74 @@ namespace {
 // The ring is saved in blocks, so that a snapshot writes only the stretch that changed.
 constexpr std::size_t kHashesInBlock = 500;
 constexpr std::size_t kBlocksInRing = RedeliveryFilter::kWindow / kHashesInBlock;
+constexpr std::uint64_t kIdBits = 0xffff;
 
 }  // namespace
+
+RedeliveryFilter::Content RedeliveryFilter::content_of(std::string_view topic,
+                                                       std::string_view payload) {
+  return stable_hash(payload, stable_hash(topic)) & ~kIdBits;
+}
+
+std::uint16_t RedeliveryFilter::id_after(std::uint16_t packet_id) {
+  return static_cast<std::uint16_t>(packet_id % kIdBits + 1);
+}
 
 bool RedeliveryFilter::admit(std::uint16_t packet_id, bool duplicate, std::string_view topic,
                              std::string_view payload) {
   if (packet_id == 0) {
     return true;
   }
-  const std::uint64_t hash = stable_hash(payload, stable_hash(topic, packet_id));
-  // Searching the whole ring costs about as much as receiving a message, and DUP is rare.
-  if (duplicate && std::ranges::find(ring_, hash) != ring_.end()) {
+  if (duplicate && knows(packet_id, topic, payload)) {
     return false;
   }
   const auto slot = static_cast<std::size_t>(added_++ % kWindow);
   ring_.resize(std::max(ring_.size(), slot + 1));
-  ring_[slot] = hash;
+  ring_[slot] = content_of(topic, payload) | packet_id;
   return true;
+}
+
+// Searching the whole ring costs about as much as receiving a message, and DUP is rare.
+bool RedeliveryFilter::knows(std::uint16_t packet_id, std::string_view topic,
+                             std::string_view payload) const {
+  const std::uint64_t entry = content_of(topic, payload) | packet_id;
+  const std::uint64_t entry_in_format_1 = stable_hash(payload, stable_hash(topic, packet_id));
+  const auto found = std::ranges::find_if(
+      ring_, [&](std::uint64_t each) { return each == entry || each == entry_in_format_1; });
+  return found != ring_.end() && (*found != entry || !has_renumbered());
+}
+
+// The ids went back to 1 before they had run out. The id that follows is looked at as well, because
+// an entry in format 1 has arbitrary bits in the id's place.
+bool RedeliveryFilter::has_renumbered() const {
+  const auto id_at = [this](std::size_t age) { return entry_at(age) & kIdBits; };
+  for (std::size_t age = 0; age + 1 < ring_.size(); ++age) {
+    if (id_at(age) == 1 && id_at(age + 1) != kIdBits && (age == 0 || id_at(age - 1) <= 2)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool RedeliveryFilter::comes_next(std::uint16_t packet_id) const {
+  return !ring_.empty() && packet_id == id_after(static_cast<std::uint16_t>(entry_at(0)));
+}
+
+RedeliveryFilter::Fit RedeliveryFilter::fit_of(std::span<const Content> run) const {
+  for (std::size_t start = run.size(); start <= std::min(ring_.size(), kLongestRun); ++start) {
+    std::size_t age = start;
+    if (std::ranges::all_of(run,
+                            [&](Content each) { return each == (entry_at(--age) & ~kIdBits); })) {
+      return start == run.size() ? Fit::kEnd : Fit::kEarlier;
+    }
+  }
+  return Fit::kNone;
+}
+
+std::uint64_t RedeliveryFilter::entry_at(std::size_t age) const {
+  // The ring is shorter than the count says only if a saved block was lost.
+  const auto slot = static_cast<std::size_t>((added_ - 1 - age) % kWindow);
+  return slot < ring_.size() ? ring_[slot] : 0;
 }
 
 void RedeliveryFilter::clear() {
