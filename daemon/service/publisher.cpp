@@ -151,6 +151,7 @@ void Publisher::open_link(const plan::Broker& broker,
                           std::vector<mqtt::Subscription> subscriptions) {
   mqtt::Session session{client_id_of(broker, wiring_.folder.id()), std::move(subscriptions)};
   session.leftovers = filters_.add(broker.name, session.subscriptions);
+  session.has_subscribed = filters_.has_subscribed(broker.name);
   auto sink = std::make_unique<BrokerSink>(wiring_, broker, std::move(session));
   const std::scoped_lock lock(mutex_);
   slots_.push_back({std::move(sink)});

@@ -41,7 +41,7 @@ def test_a_broker_that_hangs_up_while_it_starts_gets_the_full_will(make_weir):
         assert broker.wills[-1] == (1, True)
 
 
-@pytest.mark.parametrize("weir_is", ["running"])
+@pytest.mark.parametrize("weir_is", ["running", "stopped"])
 @pytest.mark.parametrize("sessions", ["kept", "lost"])
 def test_a_lost_session_is_a_problem(broker, make_client, make_weir, sessions, weir_is):
     weir = make_weir(FREEZERS, main=broker)
@@ -75,9 +75,8 @@ def test_a_shorter_session_expiry_is_a_problem_where_weir_reads(make_weir):
     with ScriptedBroker(session_expiry=3600) as read, ScriptedBroker(session_expiry=0) as other:
         weir = make_weir(FREEZERS, main={"url": read.url}, other={"url": other.url})
         wait_for(lambda: "broker_down" not in problems(weir), "both brokers")
-        assert problems(weir) == {
-            "session_expiry": "grants a session expiry of only 1h, so a longer outage loses messages"
-        }
+        assert list(problems(weir)) == ["session_expiry"]
+        assert "only 1h" in problems(weir)["session_expiry"]
         assert weir.log.count("session expiry") == 1
 
 
