@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/characters.h"
+#include "base/shared_filter.h"
 #include "base/text.h"
 
 namespace weir {
@@ -82,6 +83,14 @@ Result<TopicPattern> TopicPattern::parse(std::string_view text) {
   }
   TopicPattern pattern;
   pattern.text_ = text;
+  if (text.starts_with(kSharePrefix)) {
+    const std::string_view share = share_of(text);
+    if (share.size() <= kSharePrefix.size() + 1 || share == text ||
+        share.find_first_of("+#{}") != kNowhere) {
+      return Error{"a shared subscription is written $share/GROUP/FILTER, with a plain GROUP"};
+    }
+    text.remove_prefix(share.size());
+  }
   bool spanned = false;
   for (const std::string_view part : topic_levels(text)) {
     const Result<Level> level = parse_level(part);
@@ -106,7 +115,7 @@ Result<TopicPattern> TopicPattern::parse(std::string_view text) {
 }
 
 std::string TopicPattern::filter() const {
-  std::string filter;
+  std::string filter(share_of(text_));
   for (const Level& level : levels_) {
     if (level.kind >= Kind::kOneOrMore) {
       return filter + (level.kind == Kind::kRest ? "#" : "+/#");

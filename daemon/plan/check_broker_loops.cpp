@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/filter_index.h"
+#include "base/shared_filter.h"
 #include "plan/compiler.h"
 
 namespace weir::plan {
@@ -70,7 +71,7 @@ class FeedGraph {
       : plan_(plan), compiler_(compiler), feeds_(plan.sources.size() + plan.pipelines.size()) {
     for (std::size_t i = 0; i < plan.sources.size(); ++i) {
       for (const TopicPattern& topic : plan.sources[i].topics) {
-        topics_.insert(topic.filter(), i);
+        topics_.insert(without_share(topic.filter()), i);
       }
     }
     for (std::size_t i = 0; i < plan.pipelines.size(); ++i) {

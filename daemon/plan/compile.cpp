@@ -7,6 +7,7 @@
 #include <map>
 #include <ranges>
 
+#include "plan/check_shared_topics.h"
 #include "plan/compiler.h"
 #include "plan/table_rows.h"
 
@@ -72,6 +73,7 @@ class Linker {
     tell_tables_what_is_read();
     check_alert_names(finished_, compiler_);
     check_broker_loops(plan_, finished_, compiler_);
+    check_shared_topics(plan_, compiler_);
     return {std::move(plan_), compiler_.take_problems()};
   }
 
