@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "base/escape.h"
+
 namespace weir {
 namespace {
 
@@ -92,7 +94,7 @@ std::string printable(std::string_view text, std::size_t limit) {
       at += length;
     }
   }
-  return at < text.size() ? out + "..." : out;
+  return escape_invisible(out) + (at < text.size() ? "..." : "");
 }
 
 }  // namespace weir

@@ -1,23 +1,32 @@
 #include "cli/output.h"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <string>
 #include <system_error>
+
+#include "base/escape.h"
 
 namespace weir::cli {
 namespace {
 
 int output_errno = 0;  // Of the first write that failed.
 
-}  // namespace
-
-bool print(std::string_view text) {
+bool write_output(std::string_view text) {
   if (output_errno == 0 && !text.empty() &&
       std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) {
     output_errno = errno;
   }
   return output_errno == 0;
+}
+
+}  // namespace
+
+bool print(std::string_view text) {
+  static const bool is_terminal = ::isatty(STDOUT_FILENO) != 0;
+  return is_terminal ? write_output(escape_invisible(text)) : write_output(text);
 }
 
 bool flush_output() {
@@ -28,9 +37,8 @@ bool flush_output() {
 }
 
 void print_aside(std::string_view text) {
-  if (!text.empty()) {
-    std::fwrite(text.data(), 1, text.size(), stderr);
-  }
+  const std::string shown = escape_invisible(text);
+  std::fwrite(shown.data(), 1, shown.size(), stderr);
 }
 
 Exit fail(Exit code, std::string_view message) {

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cwchar>
 
+#include "base/escape.h"
 #include "base/text.h"
 #include "cli/output.h"
 
@@ -65,15 +66,6 @@ std::size_t display_width(std::string_view text) {
   return width;
 }
 
-bool print_json(std::string_view json) {
-  // U+0080 to U+009F are 0xc2 and then their own number.
-  for (std::size_t at = json.find('\xc2'); at < json.size() - 1; at = json.find('\xc2')) {
-    const auto point = static_cast<std::uint8_t>(json[at + 1]);
-    print(json.substr(0, at));
-    print(point < 0xa0 ? fmt::format("\\u{:04x}", point) : std::string(json.substr(at, 2)));
-    json.remove_prefix(at + 2);
-  }
-  return print(json) && print("\n");
-}
+bool print_json(std::string_view json) { return print(escape_invisible(json)) && print("\n"); }
 
 }  // namespace weir::cli

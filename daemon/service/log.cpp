@@ -14,6 +14,8 @@
 #include <memory>
 #include <string>
 
+#include "base/escape.h"
+
 namespace weir::service {
 namespace {
 
@@ -50,7 +52,7 @@ void write_log_verbatim(Severity severity, std::string_view lines) {
   std::string text;
   while (!lines.empty()) {
     const std::string_view line = lines.substr(0, lines.find('\n'));
-    text.append(prefix).append(line).append("\n");
+    text.append(prefix).append(escape_invisible(line)).append("\n");
     lines.remove_prefix(std::min(line.size() + 1, lines.size()));
   }
   std::fwrite(text.data(), 1, text.size(), stderr);
@@ -62,7 +64,7 @@ void write_log(Severity severity, std::string_view line) {
     return;
   }
   static spdlog::logger logger = make_logger();
-  logger.log(level_of(severity), spdlog::string_view_t(line.data(), line.size()));
+  logger.log(level_of(severity), spdlog::string_view_t(escape_invisible(line)));
 }
 
 }  // namespace weir::service
