@@ -5,6 +5,7 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -19,6 +20,9 @@ Value unsigned_value(std::uint64_t number) {
 }
 
 Value float_value(float number) {
+  if (std::trunc(number) == number) {  // A count: 2147483648 is not to become 2147483600.
+    return Value::real(number);
+  }
   std::array<char, 32> text{};
   const char* end =
       std::to_chars(text.begin(), text.end(), number, std::chars_format::scientific).ptr;

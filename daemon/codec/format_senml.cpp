@@ -20,6 +20,9 @@ struct SenmlEntry {
   };
   struct Own {
     Value name, unit, value, string, truth, data, sum, time, update_time;
+    // Given as null or NaN, which is no reading, where a label that is left out counts as 0.
+    bool value_is_null = false;
+    bool sum_is_null = false;
   };
 
   Base base;
@@ -71,6 +74,9 @@ Status read_labels(Value fields, bool is_cbor, SenmlEntry& entry) {
       return Error{fmt::format("`{}` has the wrong type", label->json)};
     } else if (!value.is_null()) {
       entry.mistyped = label->json;
+    } else {
+      own.value_is_null = own.value_is_null || label->json.starts_with('v');
+      own.sum_is_null = own.sum_is_null || label->json == "s";
     }
   }
   return {};
@@ -86,6 +92,19 @@ Value senml_sum(Value base, Value own) {
                  !__builtin_add_overflow(base.as_int(), own.as_int(), &sum)
              ? Value::integer(sum)
              : Value::real(base.number() + own.number());
+}
+
+Value senml_value(const SenmlEntry& entry) {
+  const SenmlEntry::Own& own = entry.own;
+  if (!own.value.is_null()) {
+    return senml_sum(entry.base.value, own.value);
+  }
+  for (const Value other : {own.string, own.truth, own.data}) {
+    if (!other.is_null()) {
+      return other;
+    }
+  }
+  return own.value_is_null ? Value() : entry.base.value;
 }
 
 Value senml_time(const SenmlEntry& entry, Time arrival) {
@@ -113,24 +132,28 @@ Result<Value> senml_record(const SenmlEntry& entry, Reading& reading) {
   }
   const std::span<char> name = reading.arena.allocate<char>(length);
   std::ranges::copy(text_of(own.name), std::ranges::copy(text_of(base.name), name.begin()).out);
-  Value value = own.value.is_null() ? Value() : senml_sum(base.value, own.value);
-  for (const Value other : {own.string, own.truth, own.data}) {
-    value = value.is_null() ? other : value;
-  }
   const auto members = std::to_array<Member>({
       {"name", Value::text({name.data(), name.size()})},
-      {"value", value},
+      {"value", senml_value(entry)},
       {"unit", given(own.unit.is_null() ? base.unit : own.unit)},
-      {"sum", own.sum.is_null() ? Value::absent() : senml_sum(base.sum, own.sum)},
+      {"sum", own.sum_is_null ? Value::absent() : given(senml_sum(base.sum, own.sum))},
       {"time", senml_time(entry, reading.arrival)},
       {"update_time", given(own.update_time)},
   });
   return map_from(members, reading.arena);
 }
 
-bool has_only_base(const SenmlEntry::Own& own) {
-  return std::ranges::all_of(
-      std::array{own.name, own.value, own.string, own.truth, own.data, own.sum}, &Value::is_null);
+// An entry with only base fields sets them for the entries after it. The last has none after it, so
+// there a base value or sum that it brings can only be a reading.
+bool is_senml_reading(const SenmlEntry& entry, const SenmlEntry::Base& before, bool is_last) {
+  const auto& [base, own, mistyped] = entry;
+  const bool has_base_number = !base.value.is_null() || !base.sum.is_null();
+  const bool brings_number = base.value != before.value || base.sum != before.sum;
+  return !mistyped.empty() ||
+         !std::ranges::all_of(
+             std::array{own.name, own.value, own.string, own.truth, own.data, own.sum},
+             &Value::is_null) ||
+         (has_base_number && !own.time.is_null()) || (is_last && brings_number);
 }
 
 }  // namespace
@@ -154,6 +177,7 @@ Read read_senml(std::string_view payload, Reading& reading) {
     const auto flaw = [&, at = ++number](const Error& error) {
       return fmt::format("invalid SenML in entry {}: {}", at, error.message);
     };
+    const SenmlEntry::Base before = entry.base;
     const Status labelled =
         fields.is(Type::kMap) ? read_labels(fields, is_cbor, entry) : Error{"it is no object"};
     if (!labelled ||
@@ -161,7 +185,7 @@ Read read_senml(std::string_view payload, Reading& reading) {
       return Unreadable{Drop::kUnreadable,
                         flaw(labelled ? Error{"`bver` is above 10"} : labelled.error())};
     }
-    if (has_only_base(entry.own) && entry.mistyped.empty()) {
+    if (!is_senml_reading(entry, before, number == pack->as_list().size())) {
       continue;
     }
     if (const Result<Value> record = senml_record(entry, reading)) {

@@ -109,6 +109,25 @@ TEST_CASE("line protocol: types, and the escapes of each part") {
   }
 }
 
+TEST_CASE("SenML: beside a base, a missing value or sum is 0, and a null one is no reading") {
+  const auto senml = [](std::string_view text) {
+    return records_from({.format = plan::Format::kSenml}, text);
+  };
+  const std::string now = R"(,"time":"2026-03-10T08:15:00Z"})";
+  CHECK(senml(R"([{"bv":20,"bs":7},{"n":"a"},{"n":"b","v":nan,"s":null}])") ==
+        R"({"name":"a","value":20,"sum":7)" + now + R"({"name":"b","value":null)" + now);
+  CHECK(senml(R"([{"bn":"a","bv":20,"t":0},{"v":1},{"bn":"b"}])") ==
+        R"({"name":"a","value":20)" + now + R"({"name":"a","value":21)" + now);
+  CHECK(senml(R"([{"bn":"a","bv":20}])") == R"({"name":"a","value":20)" + now);
+}
+
+TEST_CASE("a 32-bit float keeps its shortest spelling, or if it is whole, its value") {
+  CHECK(from_hex(plan::Format::kCbor, "fa41aa6666") == "21.3");
+  CHECK(from_hex(plan::Format::kCbor, "fa4f000000") == "2147483648");
+  CHECK(from_hex(plan::Format::kMsgpack, "cacf000000") == "-2147483648");
+  CHECK(from_hex(plan::Format::kMsgpack, "ca7f800000") == "null");
+}
+
 TEST_CASE("SenML: base fields carry on, and small times count from the arrival") {
   const auto senml = [](std::string_view text) {
     return records_from({.format = plan::Format::kSenml}, text);
@@ -117,8 +136,8 @@ TEST_CASE("SenML: base fields carry on, and small times count from the arrival")
       senml(R"([{"bn":"d:","bt":1773130000,"bu":"Cel","bv":10},{"n":"a","t":-60,"v":4.5,"x":1},)"
             R"({"bn":"e","u":"J","s":3,"bs":1,"ut":60},{"bt":0,"t":-5,"vb":false}])") ==
       R"({"name":"d:a","value":14.5,"unit":"Cel","time":"2026-03-10T08:05:40Z"})"
-      R"({"name":"e","value":null,"unit":"J","sum":4,"time":"2026-03-10T08:06:40Z","update_time":60})"
-      R"({"name":"e","value":false,"unit":"Cel","time":"2026-03-10T08:14:55Z"})");
+      R"({"name":"e","value":10,"unit":"J","sum":4,"time":"2026-03-10T08:06:40Z","update_time":60})"
+      R"({"name":"e","value":false,"unit":"Cel","sum":1,"time":"2026-03-10T08:14:55Z"})");
   const std::string plain = R"({"name":"a","value":1,"time":"2026-03-10T08:15:00Z"})";
   CHECK(from_hex(plan::Format::kSenml, "81a20061610201") == plain);
   CHECK(senml(R"([{"n":"b","v":"1"},{"v":2},{"n":"a","v":1}])") == plain + "!unreadable");
