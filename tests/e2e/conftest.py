@@ -95,7 +95,8 @@ def make_receiver():
 
 @pytest.fixture(scope="session")
 def certificates(tmp_path_factory):
-    """An authority, and what it has signed for `localhost` and for a client."""
+    """An authority, and what it has signed for `localhost` and for a client. It has not signed
+    `stranger`."""
     folder = tmp_path_factory.mktemp("certificates")
 
     def make(name, *options):
@@ -113,5 +114,6 @@ def certificates(tmp_path_factory):
         authority=authority.cert,
         server=server,
         client=make("client", *signed),
+        stranger=make("stranger"),
         listener=[f"cafile {authority.cert}", f"certfile {server.cert}", f"keyfile {server.key}"],
     )
