@@ -2,11 +2,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 #include <weir/plugin.hpp>
 
 namespace {
@@ -21,6 +23,9 @@ class AppendedFile {
   AppendedFile(const AppendedFile&) = delete;
   AppendedFile& operator=(const AppendedFile&) = delete;
   ~AppendedFile() { ::close(descriptor_); }
+
+  // A pipe or a terminal has no size, and so never is.
+  bool is_empty() const { return ::lseek(descriptor_, 0, SEEK_END) == 0; }
 
   // As after a full disk or a power cut.
   bool ends_within_line() const {
@@ -52,8 +57,42 @@ class AppendedFile {
   int descriptor_;
 };
 
-constexpr std::array<WeirOption, 3> kFileOptions{
-    {{"path", WEIR_OPTION_PATH, WEIR_OPTION_REQUIRED}, {"sync", WEIR_OPTION_BOOLEAN}, {}}};
+// All that some reader takes for the end of a line, each with its escape in a JSON string.
+constexpr auto kLineBreaks = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"\n", "\\n"},
+    {"\r", "\\r"},
+    {"\v", "\\u000b"},
+    {"\f", "\\f"},
+    {"\x1c", "\\u001c"},
+    {"\x1d", "\\u001d"},
+    {"\x1e", "\\u001e"},
+    {"\xc2\x85", "\\u0085"},
+    {"\xe2\x80\xa8", "\\u2028"},
+    {"\xe2\x80\xa9", "\\u2029"},
+});
+
+// A payload may end its own line, as one written in a block of YAML does.
+void append_line(std::string_view text, std::string& lines) {
+  text.remove_suffix(text.ends_with('\n') ? 1 : 0);
+  while (!text.empty()) {
+    const auto plain =
+        std::ranges::find_if(text, [](unsigned char byte) { return byte < 0x20 || byte > 0x7f; });
+    lines.append(text.begin(), plain);
+    text = {plain, text.end()};
+    const auto found = std::ranges::find_if(
+        kLineBreaks, [&](const auto& line_break) { return text.starts_with(line_break.first); });
+    const auto [from, to] =
+        found != kLineBreaks.end() ? *found : std::pair(text.substr(0, 1), text.substr(0, 1));
+    lines += to;
+    text.remove_prefix(from.size());
+  }
+  lines += '\n';
+}
+
+constexpr std::array<WeirOption, 4> kFileOptions{{{"path", WEIR_OPTION_PATH, WEIR_OPTION_REQUIRED},
+                                                  {"sync", WEIR_OPTION_BOOLEAN},
+                                                  {"header", WEIR_OPTION_TEXT},
+                                                  {}}};
 
 class FileOutput {
  public:
@@ -62,7 +101,8 @@ class FileOutput {
                                      .options = kFileOptions.data()};
 
   explicit FileOutput(const WeirValue& options)
-      : path_(weir::text_of(weir::member_of(options, "path"))) {
+      : path_(weir::text_of(weir::member_of(options, "path"))),
+        header_(weir::text_of(weir::member_of(options, "header"))) {
     const WeirValue sync = weir::member_of(options, "sync");
     sync_ = sync.type == WEIR_NULL || sync.as.integer != 0;
     const AppendedFile trial(path_);  // So that a wrong path shows before the first message.
@@ -72,8 +112,11 @@ class FileOutput {
   void send(weir::Messages messages, std::size_t& /*sent*/) const {
     const AppendedFile file(path_);
     std::string lines = file.ends_within_line() ? "\n" : "";
+    if (!header_.empty() && file.is_empty()) {
+      append_line(header_, lines);
+    }
     for (const WeirMessage* message : messages) {
-      lines.append(message->payload, message->payload_size).push_back('\n');
+      append_line({message->payload, message->payload_size}, lines);
     }
     file.write(lines);
     if (sync_) {
@@ -83,6 +126,7 @@ class FileOutput {
 
  private:
   std::string path_;
+  std::string header_;
   bool sync_ = true;
 };
 

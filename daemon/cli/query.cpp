@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/csv_cell.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "base/value_text.h"
@@ -15,6 +16,10 @@ namespace weir::cli {
 namespace {
 
 constexpr Positional kSqlPositional{.name = "SQL", .help = "One SELECT, in SQLite's dialect"};
+constexpr Option kRowFormatOption{.name = "format",
+                                  .value_name = "FORMAT",
+                                  .help = "Print the rows as a `table`, `csv` or `json`",
+                                  .default_value = "table"};
 
 void lay_over(Value unstored, store::HistoryReader& reader) {
   constexpr std::size_t kAnyDepth = 2048;
@@ -89,7 +94,44 @@ Status print_rows_as_table(store::HistoryReader& reader, const std::string& sql)
   return done;
 }
 
+Status print_rows_as_csv(store::HistoryReader& reader, const std::string& sql) {
+  bool is_first = true;
+  return reader.query(sql, [&](std::span<const Member> row) {
+    const auto print_line = [&](const auto& text_of) {
+      std::string line;
+      for (const Member& cell : row) {
+        line.append(&cell == row.data() ? "" : ",").append(csv_cell(text_of(cell)));
+      }
+      return print(line + "\n");
+    };
+    if (std::exchange(is_first, false)) {
+      print_line([](const Member& cell) { return cell.name; });
+    }
+    return print_line(cell_text);
+  });
+}
+
+using RowsPrinter = Status (*)(store::HistoryReader& reader, const std::string& sql);
+
+Result<RowsPrinter> printer_for(const Arguments& arguments) {
+  const std::string format = arguments.value(kRowFormatOption);
+  if (arguments.has(kJsonOption) && arguments.has(kRowFormatOption) && format != "json") {
+    return Error{"give either --json or --format"};
+  }
+  if (arguments.has(kJsonOption) || format == "json") {
+    return &print_rows_as_json;
+  }
+  if (format != "table" && format != "csv") {
+    return Error{"--format takes one of: table, csv, json"};
+  }
+  return format == "csv" ? &print_rows_as_csv : &print_rows_as_table;
+}
+
 Exit run_query(const Arguments& arguments) {
+  const Result<RowsPrinter> print_rows = printer_for(arguments);
+  if (!print_rows) {
+    return fail(Exit::kUsage, print_rows.error().message);
+  }
   const std::string& sql = arguments.values(kSqlPositional).front();
   const bool reads_open = to_lower(sql).find("_live") != std::string::npos;
   // First, so that a row is never on its way from the daemon to the file and seen in neither.
@@ -106,8 +148,7 @@ Exit run_query(const Arguments& arguments) {
   } else {
     print_aside("weir: showing only what is stored: " + printable(unstored.error().message) + "\n");
   }
-  const Status done = arguments.has(kJsonOption) ? print_rows_as_json(**reader, sql)
-                                                 : print_rows_as_table(**reader, sql);
+  const Status done = (*print_rows)(**reader, sql);
   return done ? Exit::kSuccess : fail(Exit::kFailure, printable(done.error().message, 1000));
 }
 
@@ -120,7 +161,7 @@ Command query_command() {
                         "weir query \"SELECT * FROM temps WHERE _time > unixepoch() - 3600\""},
                        {"Add up the energy so far, with the hour under way",
                         "weir query \"SELECT meter, sum(kwh) FROM hourly_live GROUP BY meter\""}},
-          .options = {kStateDirOption, kJsonOption},
+          .options = {kStateDirOption, kRowFormatOption, kJsonOption},
           .positionals = {kSqlPositional},
           .run = run_query};
 }

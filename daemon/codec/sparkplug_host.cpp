@@ -14,6 +14,7 @@ constexpr std::string_view kNamespace = "spBv1.0";
 // The first letter of a saved part's name.
 constexpr char kBirthsPart = 'b';
 constexpr char kSessionPart = 's';
+constexpr std::string_view kConnectedPart = "c";
 
 std::optional<std::uint64_t> bd_seq_of(const Payload& payload, const Node& node) {
   const auto own = node.births.find("");
@@ -63,6 +64,20 @@ struct Host::Topic {
   std::string_view device;
 };
 
+void Host::set_connected(bool connected, Time now) {
+  has_connected_ = has_connected_ || connected;
+  for (Entries::value_type& each : entries_) {
+    Node& node = each.second.node;
+    node.birth_in_doubt = node.birth_in_doubt || !connected;
+    each.second.session_changed = true;
+    if (connected && node.birth_in_doubt) {
+      node.needs_birth = true;
+      plan_request(each, now);
+      now += kRequestGap;
+    }
+  }
+}
+
 Read Host::read(std::string_view topic_text, std::string_view bytes, Time now, Reading& reading) {
   const std::optional<Topic> topic = Topic::parse(topic_text);
   if (!topic) {
@@ -82,6 +97,9 @@ Read Host::read(std::string_view topic_text, std::string_view bytes, Time now, R
   node.heard = now;
   entry.session_changed = true;
   entry.births_changed = entry.births_changed || is_new;
+  if (is_new && has_connected_) {  // Even a death may be old news, from the broker's queue.
+    node.birth_in_doubt = node.needs_birth = true;
+  }
 
   Records records(topic->group, topic->node, *payload, reading);
   if (topic->device.empty() && topic->kind == Topic::Kind::kBirth) {
@@ -92,6 +110,7 @@ Read Host::read(std::string_view topic_text, std::string_view bytes, Time now, R
     if (const std::size_t skipped =
             payload->seq ? node.follow(static_cast<std::uint8_t>(*payload->seq)) : 0) {
       reading.remark(Drop::kGap, fmt::format("`seq` skips {} before {}", skipped, *payload->seq));
+      node.birth_in_doubt = true;
     }
     take_in_sequence(entry, *topic, records);
   }
@@ -117,8 +136,8 @@ void Host::take_node_death(Entry& entry, const Payload& payload, Records& record
   Node& node = entry.node;
   if (const std::optional<std::uint64_t> bd_seq = bd_seq_of(payload, node);
       bd_seq && node.bd_seq && bd_seq != node.bd_seq) {
-    // The death of a later session means that its birth was missed.
-    if (static_cast<std::int8_t>(*bd_seq - *node.bd_seq) <= 0) {
+    // Only if a birth may have been missed can a later number be that of the current session.
+    if (!node.birth_in_doubt || static_cast<std::int8_t>(*bd_seq - *node.bd_seq) <= 0) {
       reading.remark(Drop::kLate,
                      fmt::format("it is the death of session {}, and the node is in session {}",
                                  *bd_seq, *node.bd_seq));
@@ -135,7 +154,7 @@ void Host::take_node_death(Entry& entry, const Payload& payload, Records& record
   }
   node.last_seq.reset();
   node.missing.reset();
-  node.needs_birth = false;
+  node.needs_birth = node.needs_birth && node.birth_in_doubt;  // It may have come back since.
   entry.births_changed = true;
 }
 
@@ -147,6 +166,7 @@ void Host::take_in_sequence(Entry& entry, const Topic& topic, Records& records) 
     Birth* birth = found == node.births.end() ? nullptr : &found->second;
     if (birth == nullptr || !birth->online) {
       node.needs_birth = true;
+      node.birth_in_doubt = node.birth_in_doubt || device.empty();
     }
     if (birth != nullptr && !std::exchange(birth->online, true)) {
       entry.births_changed = true;
@@ -182,12 +202,12 @@ void Host::take_in_sequence(Entry& entry, const Topic& topic, Records& records) 
   }
 }
 
-void Host::plan_request(Entries::value_type& entry, Time now) {
+void Host::plan_request(Entries::value_type& entry, Time earliest) {
   Node& node = entry.second.node;
   Time ask_at = kNever;
-  if (rebirth_ && (node.needs_birth || node.missing.any())) {
-    ask_at = std::min(node.ask_at, now + (node.needs_birth ? 0 : kReorderTimeout));
-    ask_at = node.asked == kNever ? ask_at : std::max(ask_at, node.asked + *rebirth_);
+  if (rebirth() != kNever && (node.needs_birth || node.missing.any())) {
+    ask_at = std::min(node.ask_at, earliest + (node.needs_birth ? 0 : kReorderTimeout));
+    ask_at = node.asked == kNever ? ask_at : std::max(ask_at, node.asked + rebirth());
   }
   if (ask_at != node.ask_at) {
     requests_.erase({node.ask_at, entry.first});
@@ -232,6 +252,9 @@ void Host::make_room(const Entry& spared) {
 }
 
 void Host::save(bool all, const Saver& put) {
+  if (has_connected_ && (!std::exchange(has_connected_is_saved_, true) || all)) {
+    put(kConnectedPart, kConnectedPart);
+  }
   for (const std::string& id : std::exchange(forgotten_, {})) {
     if (!all && !entries_.contains(id)) {
       put(kBirthsPart + id, std::nullopt);
@@ -253,6 +276,10 @@ void Host::save(bool all, const Saver& put) {
 }
 
 bool Host::restore(std::string_view part, std::string_view bytes) {
+  if (part == kConnectedPart) {
+    has_connected_ = true;
+    return true;
+  }
   if (!part.starts_with(kBirthsPart) && !part.starts_with(kSessionPart)) {
     return false;
   }
@@ -273,7 +300,7 @@ bool Host::restore(std::string_view part, std::string_view bytes) {
 void Host::restored() {
   for (auto& [id, entry] : entries_) {
     weigh(id, entry);
-    entry.node.ask_at = rebirth_ ? entry.node.ask_at : kNever;
+    entry.node.ask_at = rebirth() != kNever ? entry.node.ask_at : kNever;
     if (entry.node.ask_at != kNever) {
       requests_.emplace(entry.node.ask_at, id);
     }

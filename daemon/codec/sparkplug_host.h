@@ -1,6 +1,9 @@
-// Sparkplug B, as a host application that only listens: it follows each edge node's births,
-// sequence and deaths, without which its data cannot be read. It reads no clock; times here are
-// steady.
+// Sparkplug B, as a host application: it follows each edge node's births, sequence and deaths,
+// without which its data cannot be read. It reads no clock; times here are steady.
+//
+// Only deaths travel at QoS 1, so they are all that a broker keeps while the host is away. A node
+// that died and came back in that time would stay dead, and a value that changed would stay old,
+// because nodes report only changes. So after an outage every node is asked for its births.
 #pragma once
 
 #include <cstddef>
@@ -26,10 +29,17 @@ class Host {
   static constexpr std::uint64_t kMostBytes = 32 * plan::kMiB;
   // How long a skipped message is waited for.
   static constexpr Duration kReorderTimeout = 2 * kSecond;
+  static constexpr Duration kUsualRebirth = kMinute;
+  // Between the requests after an outage, so that the nodes do not all answer at once.
+  static constexpr Duration kRequestGap = 10 * kMillisecond;
 
-  // With a `rebirth`, a node whose births are in doubt is asked for them, at most once in that
-  // time.
+  // A node whose births are in doubt is asked for them at most once in `rebirth`, which may be
+  // kNever. With none given it is `kUsualRebirth`, once there is a broker to ask through.
   explicit Host(std::optional<Duration> rebirth) : rebirth_(rebirth) {}
+
+  void set_connected(bool connected, Time now);
+  // The least time between two requests to a node; kNever while it makes none.
+  Duration rebirth() const { return rebirth_.value_or(has_connected_ ? kUsualRebirth : kNever); }
 
   // A list of records, which also borrow from the host until its next message.
   Read read(std::string_view topic_text, std::string_view bytes, Time now, Reading& reading);
@@ -62,11 +72,13 @@ class Host {
   static void take_node_death(Entry& entry, const Payload& payload, Records& records,
                               Reading& reading);
   static void take_in_sequence(Entry& entry, const Topic& topic, Records& records);
-  void plan_request(Entries::value_type& entry, Time now);
+  void plan_request(Entries::value_type& entry, Time earliest);
   void weigh(std::string_view id, Entry& entry);
   void make_room(const Entry& spared);
 
   std::optional<Duration> rebirth_;
+  bool has_connected_ = false;
+  bool has_connected_is_saved_ = false;
   Entries entries_;
   std::set<std::pair<Time, std::string>> requests_;
   std::set<std::string> forgotten_;  // Since the last save.

@@ -100,6 +100,7 @@ void Node::save_session(ByteWriter& out) const {
   for (const Time time : {heard, asked, ask_at}) {
     out.i64(time);
   }
+  out.flag(birth_in_doubt);
 }
 
 void Node::restore_session(ByteReader& in) {
@@ -114,6 +115,7 @@ void Node::restore_session(ByteReader& in) {
   for (Time* time : {&heard, &asked, &ask_at}) {
     *time = in.time();
   }
+  birth_in_doubt = !in.at_end() && in.flag();
 }
 
 }  // namespace weir::codec::sparkplug

@@ -68,7 +68,9 @@ struct Node {
   std::optional<std::uint8_t> last_seq;
   std::bitset<kSeqCount> missing;  // Skipped, and perhaps still to come.
   bool needs_birth = false;        // Even if all that is missing should come.
-  Time heard = 0;                  // These are steady times.
+  // Messages may have been missed since the last birth, so it may have begun another session.
+  bool birth_in_doubt = false;
+  Time heard = 0;  // These are steady times.
   Time asked = kNever;
   Time ask_at = kNever;
 };

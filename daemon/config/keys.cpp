@@ -18,6 +18,9 @@ constexpr Key nested(std::string_view name, Takes takes, const Keys& section,
 constexpr std::string_view kSeverities = "info warning critical";
 
 constexpr Key kPayloadKey{"payload", kTemplate, "", "What to send; by default the record as JSON"};
+constexpr Key kOutputFormatKey{"format", kChoice, "auto",
+                               "With `csv`, a message is a row whose cells are quoted and defused",
+                               "auto csv"};
 constexpr Key kExpireKey{"expire", kPeriod, "",
                          "A message that has waited this long is never sent"};
 
@@ -27,9 +30,11 @@ constexpr auto kOutputKeys = std::to_array<Key>({
     {"qos", kChoice, "1", "The MQTT quality of service", "0 1 2"},
     {"retain", kBoolean, "", "Whether the broker keeps the message; by default only notices"},
     kPayloadKey,
+    kOutputFormatKey,
     kExpireKey,
     {"discovery", kBoolean, "false", "Whether to announce results and alerts to Home Assistant"},
     {"discovery_prefix", kTopic, "homeassistant", "The topic under which Home Assistant looks"},
+    {"units", kFields, "", "The unit of each field that is a sensor in Home Assistant"},
     {"table", kText, "", "In place of `topic`: a table of the history file"},
     {"keep", kPeriod, "30d", "How long the table keeps a row", "forever"},
 });
@@ -40,6 +45,7 @@ constexpr auto kPluginOutputKeys = std::to_array<Key>({
     {"name", kText, "", "Tells its queue from that of another output of its kind"},
     {"topic", kTemplate, "", "Passed to the plugin; by default the pipeline's name"},
     kPayloadKey,
+    kOutputFormatKey,
     kExpireKey,
 });
 constexpr Keys kPluginOutput{"plugin_output", "a plugin's output", kPluginOutputKeys};
@@ -57,7 +63,8 @@ constexpr auto kSourceKeys = std::to_array<Key>({
     {"format", kChoice, "auto", "How payloads are read",
      "auto json text csv influx senml sparkplug cbor msgpack"},
     {"columns", kTexts, "", "For `csv`: the names of the cells, if payloads have no header"},
-    {"rebirth", kPeriod, "", "For `sparkplug`: asks a node for its births, at most this often"},
+    {"rebirth", kPeriod, "1m", "For `sparkplug`: asks a node for its births, at most this often",
+     "never"},
     {"historical", kChoice, "skip", "For `sparkplug`: what becomes of stored values", "skip keep"},
     {"each", kTexts, "", "Paths of lists whose elements become records, outermost first"},
     {"fields", kFields, "", "Fields to add or replace, before `time` and `by` are read"},

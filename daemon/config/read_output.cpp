@@ -21,7 +21,7 @@ std::string_view what_is_wrong_with_table_name(std::string_view written) {
 }
 
 std::optional<plan::draft::Output> read_table_output(const Section& section) {
-  section.refuse("topic broker qos retain payload expire discovery discovery_prefix",
+  section.refuse("topic broker qos retain payload format expire discovery discovery_prefix units",
                  "does not go with `table`", "make two outputs of them, in a list");
   const std::optional<std::string> name = section.text("table");
   if (!name) {
@@ -45,10 +45,29 @@ std::optional<plan::draft::Output> read_table_output(const Section& section) {
 
 std::string read_discovery_prefix(const Section& section) {
   if (!section.has("discovery")) {
-    section.refuse("discovery_prefix", "needs `discovery: true`");
+    section.refuse("discovery_prefix units", "needs `discovery: true`");
   }
   const std::string prefix = section.text("discovery_prefix").value_or("homeassistant");
   return section.quantity("discovery") == 1 ? prefix : "";
+}
+
+std::map<std::string, std::string> read_units(const Section& section) {
+  const Section::Given* given = section.find("units");
+  if (given == nullptr || given->value->is(Node::Kind::kBroken)) {
+    return {};
+  }
+  if (!given->value->is(Node::Kind::kMap)) {
+    section.refuse("units", "must be a map of fields to units", "write `units: {temp: °C}`");
+  }
+  std::map<std::string, std::string> units;
+  for (const auto& [field, unit] : given->value->entries) {
+    if (unit->is(Node::Kind::kScalar) && !unit->text.empty()) {
+      units.emplace(field->text, unit->text);
+    } else if (!unit->is(Node::Kind::kBroken)) {
+      section.report().error(*field, "this field needs a unit, such as °C or \"%\"");
+    }
+  }
+  return units;
 }
 
 std::optional<plan::draft::Output> read_mqtt_output(const Section& section,
@@ -57,6 +76,8 @@ std::optional<plan::draft::Output> read_mqtt_output(const Section& section,
   plan::draft::Output output{.payload = section.text_template("payload")};
   output.settings.broker = read_broker_name(section, plan);
   output.settings.discovery_prefix = read_discovery_prefix(section);
+  output.settings.units = read_units(section);
+  section.read("format", output.is_csv);
   section.read("qos", output.settings.qos);
   section.read("retain", output.settings.retain);
   section.read("expire", output.settings.expire);

@@ -199,6 +199,7 @@ std::optional<plan::draft::Output> read_plugin_output(const Node& output, const 
       .topic = section.text_template("topic").value_or(
           plan::draft::Template{{.text_after = owner.title().text}, owner.title().id}),
       .payload = section.text_template("payload")};
+  section.read("format", read.is_csv);
   section.read("expire", read.settings.expire);
   prepend(read.topic.syntax, kind->topic_prefix());
   return read;

@@ -64,7 +64,11 @@ void read_format_settings(const Section& section, plan::Source& source) {
     }
     source.columns.push_back(column->text);
   }
-  section.read("rebirth", source.rebirth);
+  if (section.says("rebirth", "never")) {
+    source.rebirth = kNever;
+  } else {
+    section.read("rebirth", source.rebirth);
+  }
   section.read("historical", source.keeps_historical);
   if (source.format == Format::kText || source.format == Format::kCsv ||
       source.format == Format::kInflux || source.format == Format::kSenml) {

@@ -30,8 +30,8 @@ constexpr auto kValueSchemas = std::to_array<std::pair<std::string_view, std::st
     // Which kinds and options there are depends on the plugins, so any one other key will do.
     {"plugin_output",
      R"({"type":"object","propertyNames":{"not":{"enum":["broker","qos","retain",)"
-     R"("discovery","discovery_prefix","table","keep"]}},)"
-     R"("not":{"propertyNames":{"enum":["name","topic","payload","expire","<<"]}},)"
+     R"("discovery","discovery_prefix","units","table","keep"]}},)"
+     R"("not":{"propertyNames":{"enum":["name","topic","payload","format","expire","<<"]}},)"
      R"("additionalProperties":{"type":["string","object","array","null"]}})"},
 });
 

@@ -156,8 +156,6 @@ class StarterWriter {
     }
     if (family.format == Format::kSparkplug) {
       setting("by", "[group, node, device, metric]");
-      comment(4,
-              "rebirth: 1m  # Asks nodes for their births, without which aliases cannot be read.");
     }
     if (family.format == Format::kCsv && unnamed_columns > 0) {
       std::vector<std::string> names;

@@ -15,6 +15,15 @@
 namespace weir::engine {
 namespace {
 
+// Such as `0012` or `1.10`, which a number would show as something else.
+bool is_code(Value sample) {
+  if (!sample.is(Type::kText)) {
+    return false;
+  }
+  const Value number = to_number(sample);
+  return number.is_number() && to_text(number) != sample.as_text();
+}
+
 Reading reading_of(Value sample) {
   if (sample.is(Type::kTime)) {
     return Reading::kTime;
@@ -31,6 +40,14 @@ Announcer::Announcer(Pipeline& pipeline, World& world, const plan::Output& outpu
   const plan::Broker& broker = world.plan.brokers[output.broker];
   meaning_ = Fingerprint().with("discovery").with(output.discovery_prefix);
   meaning_ = meaning_.with(broker.name).with(broker.status_topic);
+  for (const plan::Output& other : pipeline.plan().outputs) {
+    if (serves(other)) {
+      output_.units.insert(other.units.begin(), other.units.end());
+    }
+  }
+  for (const auto& [field, unit] : output_.units) {
+    units_hash_ = stable_hash(unit, stable_hash(field, units_hash_));
+  }
   const std::vector<plan::Step>& steps = pipeline.plan().steps;
   for (std::size_t step = 0; step < steps.size(); ++step) {
     const auto* alerts = std::get_if<plan::Alerts>(&steps[step].work);
@@ -78,15 +95,28 @@ void Announcer::announce(Key& key, const Entity& entity, Value sample) {
   }
   Announcement& known =
       entities.try_emplace(entity, Announcement{reading_of(sample)}).first->second;
-  // A sensor keeps its kind, unless it began with a word such as `unavailable`.
-  if (known.reading == Reading::kText && sample.is_number()) {
-    known = {Reading::kNumber};
+  // A sensor keeps its kind, unless it began with a word such as `unavailable`, or with text such
+  // as `1.9` that only looked like a number.
+  const std::string_view unit = unit_of(entity);
+  Reading reading = known.reading;
+  if (!unit.empty() || (reading == Reading::kText && sample.is_number())) {
+    reading = Reading::kNumber;
+  } else if (reading == Reading::kNumber && is_code(sample)) {
+    reading = Reading::kText;
+  }
+  if (reading != known.reading) {
+    known = {reading};
   }
   if (!std::exchange(known.is_current, true)) {
     const HomeAssistantDevice device = device_of(key);
-    publish(device.config_topic(entity), device.config(entity, known.reading), true);
+    publish(device.config_topic(entity), device.config(entity, known.reading, unit), true);
     key.unsaved = true;
   }
+}
+
+std::string_view Announcer::unit_of(const Entity& entity) const {
+  const auto found = output_.units.find(entity.name);
+  return entity.is_alert || found == output_.units.end() ? std::string_view() : found->second;
 }
 
 bool Announcer::is_measurement(const Member& field, bool of_window) const {
@@ -209,6 +239,9 @@ void Announcer::save(const Key& key, PieceWriter& pieces) const {
       out.choice(known.reading);
       out.flag(known.is_current);
     }
+    if (units_hash_ != 0) {
+      out.u64(units_hash_);
+    }
   });
 }
 
@@ -217,6 +250,11 @@ void Announcer::restore(const Key& key, PieceReader& pieces) {
     for (std::size_t left = in.count(); left > 0; --left) {
       const Entity entity{in.flag(), std::string(in.text()), std::string(in.text())};
       announced_[key.number][entity] = {in.choice(Reading::kTime), in.flag()};
+    }
+    if ((in.at_end() ? 0 : in.u64()) != units_hash_) {
+      for (auto& [entity, known] : announced_[key.number]) {
+        known.is_current = known.is_current && entity.is_alert;
+      }
     }
   });
 }

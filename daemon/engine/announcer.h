@@ -66,6 +66,7 @@ class Announcer {
 
   HomeAssistantDevice device_of(const Key& key) const;
   bool is_measurement(const Member& field, bool of_window) const;
+  std::string_view unit_of(const Entity& entity) const;
   bool offers(const Entity& entity) const;
   void announce(Key& key, const Entity& entity, Value sample);
   void withdraw_unless_offered(Key& key, const Announcer* heir);
@@ -75,6 +76,7 @@ class Announcer {
   World& world_;
   plan::Output output_;
   Fingerprint meaning_;
+  std::uint64_t units_hash_ = 0;  // 0 for no units.
   std::vector<OwnAlert> alerts_;
   absl::flat_hash_map<std::uint64_t, Entities> announced_;  // By the key's number.
 };

@@ -91,6 +91,9 @@ void Engine::set_connected(Stamp now, std::size_t broker, bool connected) {
   graph_->move_to(now);
   graph_->connected[broker] = connected;
   graph_->update_listening();
+  for (Source& source : graph_->sources) {
+    source.set_connected(broker, connected);
+  }
   graph_->settle();
   for (Pipeline& pipeline : graph_->pipelines) {
     for (Announcer& announcer : pipeline.announcers()) {

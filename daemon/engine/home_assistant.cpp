@@ -21,10 +21,14 @@ std::string readable_id(std::string_view words, Fingerprint identity) {
 }
 
 // A JSON string is also one of Jinja's, so no name can end it. `None` means unknown.
-void describe_sensor(const Entity& entity, Reading reading, JsonWriter& json) {
+void describe_sensor(const Entity& entity, Reading reading, std::string_view unit,
+                     JsonWriter& json) {
   const std::string value = fmt::format("value_json.get({})", to_json(Value::text(entity.name)));
   if (reading == Reading::kNumber) {
     json.key("state_class").text("measurement");
+    if (!unit.empty()) {
+      json.key("unit_of_measurement").text(unit);
+    }
     json.key("value_template").text("{{ " + value + " | float(None) }}");
   } else if (reading == Reading::kTime) {
     json.key("device_class").text("timestamp");
@@ -69,7 +73,8 @@ std::string HomeAssistantDevice::state_topic(const Entity& entity) const {
   return topic_of(entity.is_alert ? entity : Entity{.window = entity.window}, "state");
 }
 
-std::string HomeAssistantDevice::config(const Entity& entity, Reading reading) const {
+std::string HomeAssistantDevice::config(const Entity& entity, Reading reading,
+                                        std::string_view unit) const {
   std::string text;
   JsonWriter json(text);
   json.begin_object();
@@ -83,7 +88,7 @@ std::string HomeAssistantDevice::config(const Entity& entity, Reading reading) c
     json.key("payload_off").text("cleared");
     json.key("json_attributes_topic").text(state_topic(entity));
   } else {
-    describe_sensor(entity, reading, json);
+    describe_sensor(entity, reading, unit, json);
   }
   json.key("availability_topic").text(status_topic_);
   json.key("qos").integer(1);

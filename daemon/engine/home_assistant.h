@@ -35,7 +35,8 @@ class HomeAssistantDevice {
   std::string config_topic(const Entity& entity) const;
   // The sensors of one window share theirs.
   std::string state_topic(const Entity& entity) const;
-  std::string config(const Entity& entity, Reading reading) const;
+  // The unit may be empty, and only a number shows it.
+  std::string config(const Entity& entity, Reading reading, std::string_view unit) const;
 
  private:
   std::string id_of(const Entity& entity) const;

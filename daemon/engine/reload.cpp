@@ -108,6 +108,11 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
     set_tapped(pipeline.plan().name, pipeline.outlet().tapped());
   }
 
+  for (Source& source : graph_->sources) {
+    if (const std::size_t broker = source.plan().broker; graph_->connected[broker]) {
+      source.set_connected(broker, true);  // For a source that is new.
+    }
+  }
   for (const AlertPost* post : moved) {
     echo_raised(*post, Echo::kRepeat);
   }

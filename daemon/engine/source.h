@@ -60,6 +60,7 @@ class Source {
   std::optional<Time> time_of(const Row& row);
   // The time in one of its records, if that is believed while the gateway's clock says `wall`.
   std::optional<Time> believed_time(const Record& record, Time wall);
+  void set_connected(std::size_t broker, bool connected);
   // Does what is due, and lowers the world's `sources_due` to what is next.
   void fire();
 

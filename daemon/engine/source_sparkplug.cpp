@@ -16,6 +16,13 @@ codec::Decoder::Records Source::decode_sparkplug(const Message& message) {
   return records;
 }
 
+void Source::set_connected(std::size_t broker, bool connected) {
+  if (sparkplug_ && broker == plan_.broker) {
+    sparkplug_->set_connected(connected, world_.now.time());
+    note_next_request();
+  }
+}
+
 void Source::note_next_request() {
   if (const Time due = sparkplug_->next_request(); due != kNever) {
     world_.sources_due = std::min(world_.sources_due, Moment::at(due));
@@ -27,7 +34,7 @@ void Source::fire() {
     return;
   }
   // The specification has commands at QoS 0. One that has waited would only disturb the node.
-  const plan::Output output{.broker = plan_.broker, .qos = 0, .expire = plan_.rebirth};
+  const plan::Output output{.broker = plan_.broker, .qos = 0, .expire = sparkplug_->rebirth()};
   while (sparkplug_->next_request() <= world_.now.time()) {
     const std::string topic = sparkplug_->take_request(world_.now.time());
     const std::string payload = codec::sparkplug::rebirth_request(world_.stamp().wall);

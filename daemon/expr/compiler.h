@@ -38,6 +38,10 @@ std::vector<std::string_view> function_names();
 // For a message or a payload: values are inserted as they are.
 Result<Template, SyntaxError> compile_text(const TemplateSyntax& syntax, const Scope& scope);
 
+// For a row of CSV: the template's own commas divide the cells, each cell is written by `csv_cell`,
+// and null is empty.
+Result<Template, SyntaxError> compile_csv_row(const TemplateSyntax& syntax, const Scope& scope);
+
 // For a topic: a value is encoded so that it stays within its level, except that a bare field named
 // in `spanning` (a `{name...}` of a source) keeps its slashes. The format "..." asks for the same.
 Result<Template, SyntaxError> compile_topic(const TemplateSyntax& syntax, const Scope& scope,

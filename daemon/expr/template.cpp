@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/characters.h"
+#include "base/csv_cell.h"
 #include "expr/compiler.h"
 #include "expr/format.h"
 
@@ -21,6 +22,7 @@ struct Template::Program {
   std::vector<Hole> holes;
   std::string text_after;
   std::string text;
+  bool is_csv_row = false;
   std::list<std::string> format_texts;  // What the formats borrow from.
 };
 
@@ -84,8 +86,10 @@ std::optional<SyntaxError> check_topic_text(std::string_view text, std::size_t o
 
 template <typename ChooseEncoding>
 Result<Template, SyntaxError> compile_template(const TemplateSyntax& syntax, const Scope& scope,
-                                               const ChooseEncoding& encoding_of) {
+                                               const ChooseEncoding& encoding_of,
+                                               bool is_csv_row = false) {
   auto program = std::make_shared<Template::Program>();
+  program->is_csv_row = is_csv_row;
   for (const TemplateSyntax::Hole& hole : syntax.holes) {
     const Result<Expression, SyntaxError> value = compile(hole.value, scope);
     if (!value) {
@@ -103,11 +107,39 @@ Result<Template, SyntaxError> compile_template(const TemplateSyntax& syntax, con
   return Template(std::move(program));
 }
 
+Encoding no_encoding(const TemplateSyntax::Hole& /*hole*/) { return Encoding::kNone; }
+
+void render_csv_row(const Template::Program& program, const Frame& frame, std::string& out) {
+  std::string cell;
+  const auto add_own_text = [&](std::string_view text) {
+    for (const char c : text) {
+      if (c == ',') {
+        out.append(csv_cell(std::exchange(cell, {}))).push_back(',');
+      } else {
+        cell += c;
+      }
+    }
+  };
+  for (const Template::Program::Hole& hole : program.holes) {
+    add_own_text(hole.text_before);
+    if (const Value value = hole.value.evaluate(frame); !value.is_null()) {
+      hole.format.append(cell, value);
+    }
+  }
+  // A block of YAML ends in a line break, which is no part of the last cell.
+  const std::string_view last = program.text_after;
+  add_own_text(last.substr(0, last.find_last_not_of('\n') + 1));
+  out += csv_cell(cell);
+}
+
 }  // namespace
 
 Result<Template, SyntaxError> compile_text(const TemplateSyntax& syntax, const Scope& scope) {
-  return compile_template(syntax, scope,
-                          [](const TemplateSyntax::Hole& /*hole*/) { return Encoding::kNone; });
+  return compile_template(syntax, scope, no_encoding);
+}
+
+Result<Template, SyntaxError> compile_csv_row(const TemplateSyntax& syntax, const Scope& scope) {
+  return compile_template(syntax, scope, no_encoding, true);
 }
 
 Result<Template, SyntaxError> compile_topic(const TemplateSyntax& syntax, const Scope& scope,
@@ -131,6 +163,10 @@ Result<Template, SyntaxError> compile_topic(const TemplateSyntax& syntax, const 
 }
 
 void Template::render(const Frame& frame, std::string& out) const {
+  if (program_->is_csv_row) {
+    render_csv_row(*program_, frame, out);
+    return;
+  }
   for (const Program::Hole& hole : program_->holes) {
     out += hole.text_before;
     const std::size_t start = out.size();

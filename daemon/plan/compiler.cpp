@@ -119,6 +119,38 @@ Assignment Compiler::assign(const draft::Field& field, const Stream& stream,
   return assignment;
 }
 
+namespace {
+
+// The payload, or else a cell for each field.
+draft::Template csv_row_of(const draft::Output& output, const Flow& flow, Compiler& compiler) {
+  if (output.payload) {
+    return *output.payload;
+  }
+  if (flow.stream.layout->is_open() && !flow.doubtful) {
+    compiler.error(output.topic.origin,
+                   "`format: csv` needs a `payload`, as these records may have any fields",
+                   "name the cells, as in `payload: \"{device},{temp}\"`, or `select` them");
+  }
+  draft::Template row{.origin = output.topic.origin};
+  for (const Layout::Field& field : flow.stream.layout->fields()) {
+    row.syntax.holes.push_back(
+        {row.syntax.holes.empty() ? "" : ",", expr::Node::field(field.name)});
+  }
+  return row;
+}
+
+void check_units(const draft::Output& output, const Flow& flow, Compiler& compiler) {
+  const Layout& layout = *flow.stream.layout;
+  for (const auto& [field, unit] : output.settings.units) {
+    if (!layout.is_open() && !flow.doubtful && !layout.find(field)) {
+      compiler.error(output.topic.origin, "`units` names `" + field + "`, which the results lack",
+                     "name a field that the pipeline's last step gives");
+    }
+  }
+}
+
+}  // namespace
+
 std::vector<Output> Compiler::outputs(std::span<const draft::Output> drafts, const Flow& flow) {
   const std::vector<std::string> spanning(flow.spanning.begin(), flow.spanning.end());
   const expr::Scope scope{flow.stream, registry_, nullptr, aggregates_};
@@ -131,7 +163,16 @@ std::vector<Output> Compiler::outputs(std::span<const draft::Output> drafts, con
     } else {
       error(written.topic.origin, topic.error());
     }
-    if (written.payload) {
+    check_units(written, flow, *this);
+    if (written.is_csv) {
+      const draft::Template row = csv_row_of(written, flow, *this);
+      note_reads(row);
+      if (const auto payload = expr::compile_csv_row(row.syntax, scope)) {
+        output.payload = *payload;
+      } else {
+        error(row.origin, payload.error());
+      }
+    } else if (written.payload) {
       output.payload = text(*written.payload, flow.stream);
     }
   }

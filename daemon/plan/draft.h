@@ -47,6 +47,7 @@ struct Output {
   plan::Output settings;  // All but the templates.
   Template topic;
   std::optional<Template> payload;
+  bool is_csv = false;
 };
 
 struct Source {

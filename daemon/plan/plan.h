@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -52,7 +53,8 @@ struct Output {
   // Set if a plugin delivers it. The topic then starts with `$KIND/`, and `broker` means nothing.
   std::shared_ptr<const plugin::Destination> destination;
   std::optional<HistoryTable> table;
-  std::string discovery_prefix;  // Empty unless it is announced to Home Assistant.
+  std::string discovery_prefix;              // Empty unless it is announced to Home Assistant.
+  std::map<std::string, std::string> units;  // Of its sensors there, by field.
 
   bool is_mqtt() const { return !destination && !table; }
 };
@@ -91,7 +93,7 @@ struct Source {
   Format format = Format::kAuto;
   Notation notation;
   std::vector<std::string> columns;  // Of the format `csv`; none if each payload has a header.
-  std::optional<Duration> rebirth;   // The least time between two requests to one Sparkplug node.
+  std::optional<Duration> rebirth;   // As `codec::sparkplug::Host` takes it.
   bool keeps_historical = false;
   std::vector<Path> each;
   // Open. Every named level is a written field; the wanted ones come from the payload.

@@ -106,15 +106,49 @@ TEST_CASE("each field of each window is a sensor") {
   CHECK((shown == "a.s m=2 a.s mm=3" || shown == "a.s mm=3 a.s m=2"));
 }
 
+std::string announced_after(Harness& run, Dashboard& home, std::string_view payload,
+                            std::string_view field) {
+  run.send(0, "in/a", payload);
+  home.after(run);
+  const auto config = std::ranges::find_if(
+      home.retained, [](const auto& entry) { return entry.first.ends_with("/config"); });
+  return json_field(config->second, field);
+}
+
+TEST_CASE("text that a number would show otherwise makes a text sensor") {
+  Harness run(announced(""));
+  Dashboard home;
+  SUBCASE("from the start") {
+    CHECK(announced_after(run, home, R"({"t": "0012"})", "state_class") == "null");
+  }
+  SUBCASE("also after text that looked like a number") {
+    CHECK(announced_after(run, home, R"({"t": "1.9"})", "state_class") == "measurement");
+    CHECK(announced_after(run, home, R"({"t": "1.10"})", "state_class") == "null");
+    CHECK(announced_after(run, home, R"({"t": "1.11"})", "state_class") == "null");
+  }
+}
+
+TEST_CASE("a unit makes a measurement, and is announced when it changes") {
+  Harness run(announced("", "discovery: true, units: {t: °C}"));
+  Dashboard home;
+  const auto unit = [&] {
+    return announced_after(run, home, R"({"t": "21.50"})", "unit_of_measurement");
+  };
+  CHECK(unit() == "°C");
+  run.reload(0, announced("", "discovery: true, units: {t: °C}"));
+  CHECK(unit() == "°C");
+  CHECK(home.configs == 1);
+  run.reload(0, announced("", "discovery: true, units: {t: K}"));
+  CHECK(unit() == "K");
+  run.reload(0, announced(""));
+  CHECK(unit() == "null");
+}
+
 TEST_CASE("a word among numbers makes no text sensor of them") {
   Harness run(announced(""));
   Dashboard home;
   const auto state_class_after = [&](std::string_view payload) {
-    run.send(0, "in/a", payload);
-    home.after(run);
-    const auto config = std::ranges::find_if(
-        home.retained, [](const auto& entry) { return entry.first.ends_with("/config"); });
-    return json_field(config->second, "state_class");
+    return announced_after(run, home, payload, "state_class");
   };
   CHECK(state_class_after(R"({"t": "unavailable"})") == "null");
   CHECK(state_class_after(R"({"t": 1})") == "measurement");

@@ -117,9 +117,56 @@ TEST_CASE("only its own will takes a node down, with its devices, and only once"
   CHECK(plant.say(6, "NDEATH/unknown", {}, will_of(1)) == "[null null null death]");
 }
 
-TEST_CASE("the death of a session whose birth was missed is believed") {
+TEST_CASE("the will of another session is no death, also if the node has begun to count again") {
+  Plant plant;
+  plant.be_born(0, 0, 100);
+  plant.be_born(1, 0, 0);
+  CHECK(plant.say(2, "NDEATH/n", {}, will_of(100)).empty());
+  CHECK(plant.say(2, "NDEATH/n", {}, will_of(1)).empty());
+  CHECK(plant.drops(Drop::kLate) == 2);
+}
+
+TEST_CASE("a node that reconnected during an outage is asked for its births, and is online") {
+  Plant plant;
+  plant.set_connected(0, true);
+  plant.be_born(0);
+  plant.set_connected(kSecond, false);
+  const std::string death = "[null up null death][d temp null death]";
+  CHECK(plant.say(10, "NDEATH/n", {}, will_of(4)) == death);
+  plant.set_connected(10 * kSecond, true);
+  CHECK(plant.heard() == "[spBv1.0/g/NCMD/n at 10s]");
+  CHECK(plant.say(11, "NBIRTH/n", 0, {{"bdSeq", {}, 4, 5}, {"up", 1, 7, 9}}) ==
+        "[null up 9 birth]");
+  CHECK(plant.say(12, "NDEATH/n", {}, will_of(4)).empty());
+  plant.tick(kHour);
+  CHECK(plant.heard().empty());
+}
+
+TEST_CASE("after an outage the nodes are asked in turn, whatever the broker had queued") {
+  const auto after_outage = [](const std::string& settings) {
+    Plant plant(settings);
+    plant.say(0, "NBIRTH/a", 0, will_of(1));
+    plant.say(0, "NBIRTH/b", 0, will_of(1));
+    plant.say(0, "NBIRTH/c", 0, will_of(1));
+    plant.set_connected(kSecond, false);
+    plant.set_connected(10 * kSecond, true);
+    std::string heard = plant.heard();
+    heard += plant.say(10, "NDEATH/b", {}, will_of(1));
+    plant.tick(kHour);
+    heard += plant.heard();
+    return heard + plant.say(3600, "NDEATH/new", {}, will_of(1));
+  };
+  const std::string death = "[null null null death]";
+  CHECK(after_outage("") == "[spBv1.0/g/NCMD/a at 10s]" + death +
+                                "[spBv1.0/g/NCMD/b at 10s][spBv1.0/g/NCMD/c at 10s20ms]" + death +
+                                "[spBv1.0/g/NCMD/new at 1h]");
+  CHECK(after_outage("rebirth: never") == death + death);
+}
+
+TEST_CASE("the death of a session whose birth may have been missed is believed") {
   Plant plant;
   plant.be_born(0, 0, 255);
+  plant.set_connected(kSecond, false);
   CHECK(plant.say(2, "NDEATH/n", {}, will_of(254)).empty());
   CHECK(plant.say(3, "NDEATH/n", {}, will_of(0)) == "[null up null death][d temp null death]");
 }
@@ -145,7 +192,7 @@ TEST_CASE("historical values are left out unless asked for") {
   CHECK(archive.say(1, "DDATA/n/d", 2, mixed) == "[d temp 99 data][d temp 1 data]");
 }
 
-TEST_CASE("a gap is counted, and asks for nothing by default") {
+TEST_CASE("a gap is counted, and by default asks for nothing where there is no broker") {
   Plant plant;
   plant.be_born(0);
   plant.say(1, "NDATA/n", 5);
