@@ -166,7 +166,7 @@ std::vector<Output> Compiler::outputs(std::span<const draft::Output> drafts, con
     check_units(written, flow, *this);
     if (written.is_csv) {
       const draft::Template row = csv_row_of(written, flow, *this);
-      note_reads(row);
+      note_reads(row, flow.stream);
       if (const auto payload = expr::compile_csv_row(row.syntax, scope)) {
         output.payload = *payload;
       } else {
