@@ -27,6 +27,8 @@ class Layout {
     bool wanted = false;   // Read before any write, so whatever is upstream must supply it.
     bool written = false;  // Its value is not in the record's `rest`, so it must travel in a slot.
     Fingerprint meaning;   // As of the last write.
+
+    bool is_reserved() const { return !wanted && !written; }
   };
 
   explicit Layout(Kind kind) : kind_(kind) {}
@@ -37,6 +39,9 @@ class Layout {
   Slot write(std::string_view name, Fingerprint meaning);
   // Like `write`, for a field that an upstream stage has written and this one only passes on.
   Slot carry(std::string_view name, Fingerprint meaning);
+  // The slot of that name. A new one is for the engine's own use: nothing upstream fills it, and no
+  // output shows it.
+  Slot reserve(std::string_view name) { return find_or_add(name); }
 
   std::optional<Slot> find(std::string_view name) const;
   // What a read of `name` means at this point of the compilation. Adds no slot.

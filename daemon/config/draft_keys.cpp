@@ -30,7 +30,7 @@ constexpr auto kAllowances = std::to_array<Allowance>({
     {"join", "with as within before after latest where unmatched"},
     {"alert",
      "name when for clear clear_for levels missing watch clear_after severity message repeat "
-     "unless"},
+     "unless internal"},
     {"lookup", "table as where unmatched"},
     {"pattern", "match define fields within strict overlap max_attempts"},
     {"table", "key rows"},

@@ -15,6 +15,11 @@ constexpr Key nested(std::string_view name, Takes takes, const Keys& section,
   return {.name = name, .takes = takes, .help = help, .section = &section};
 }
 
+constexpr Key or_expression(Key key) {
+  key.or_expression = true;
+  return key;
+}
+
 constexpr std::string_view kSeverities = "info warning critical";
 
 constexpr Key kPayloadKey{"payload", kTemplate, "", "What to send; by default the record as JSON"};
@@ -108,9 +113,11 @@ constexpr auto kAggregateKeys = std::to_array<Key>({
 constexpr Keys kAggregate{"aggregate", "`aggregate`", kAggregateKeys, "window fields"};
 
 constexpr Key kWhenKey{"when", kExpression, "", "Raises the alert"};
-constexpr Key kForKey{"for", kDuration, "0", "How long `when` must be true first"};
+constexpr Key kForKey =
+    or_expression({"for", kDuration, "0", "How long `when` must be true first"});
 constexpr Key kClearKey{"clear", kExpression, "", "Clears the alert; by default `not when`"};
-constexpr Key kClearForKey{"clear_for", kDuration, "0", "How long `clear` must be true first"};
+constexpr Key kClearForKey =
+    or_expression({"clear_for", kDuration, "0", "How long `clear` must be true first"});
 
 constexpr auto kLevelKeys = std::to_array<Key>({
     {"severity", kChoice, "", "Higher than that of the level before", kSeverities},
@@ -128,14 +135,15 @@ constexpr auto kAlertKeys = std::to_array<Key>({
     kClearKey,
     kClearForKey,
     nested("levels", kList, kLevel, "In place of `when`: conditions of rising severity"),
-    {"missing", kPeriod, "", "Raises the alert after this long without a record"},
+    or_expression({"missing", kPeriod, "", "Raises the alert after this long without a record"}),
     {"watch", kAnything, "",
      "Keys for `missing` to expect: values, maps of key fields, or a table"},
     {"clear_after", kPeriod, "", "Clears this long after the last record that met `when`"},
-    {"severity", kChoice, "warning", "How serious the alert is", kSeverities},
+    or_expression({"severity", kChoice, "warning", "How serious the alert is", kSeverities}),
     {"message", kTemplate, "", "The notice's text; {expr} inserts a value"},
-    {"repeat", kPeriod, "", "Announces a raised alert again after this long"},
+    or_expression({"repeat", kPeriod, "", "Announces a raised alert again after this long"}),
     {"unless", kTexts, "", "Alerts that hold this one back while they are raised"},
+    {"internal", kBoolean, "false", "Whether it only serves others' `unless`, and gives no notice"},
 });
 constexpr Keys kAlert{"alert", "an alert", kAlertKeys};
 

@@ -42,6 +42,7 @@ struct Key {
   std::string_view help;
   std::string_view words;  // Taken besides the values of its kind.
   const Keys* section = nullptr;
+  bool or_expression = false;  // In place of a value of its kind, it takes an expression.
 };
 
 struct Keys {

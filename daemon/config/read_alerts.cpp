@@ -6,18 +6,34 @@ namespace {
 
 namespace draft = plan::draft;
 
+using SettingKind = plan::AlertSetting::Kind;
+
+// Reads a setting into `fixed`, or as an expression into the alert.
+template <typename T>
+void read_setting(const Section& section, SettingKind kind, std::size_t level, T& fixed,
+                  draft::Alert& alert) {
+  const std::string_view key = plan::kAlertSettingKeys.at(static_cast<std::size_t>(kind));
+  const Section::Given* given = section.find(key);
+  if (given != nullptr && holds_expression(*given->value, *given->key)) {
+    alert.computed.push_back({kind, level, *section.code(key)});
+  } else {
+    section.read(key, fixed);
+  }
+}
+
 // From an alert with a plain `when`, or from an entry of `levels`.
-draft::AlertLevel read_level(const Section& section) {
+void read_level(const Section& section, plan::Severity severity, draft::Alert& alert) {
   draft::AlertLevel level{
       .when = section.code("when").value_or(draft::Code{{}, section.title().id}),
       .clear = section.code("clear")};
-  section.read("severity", level.settings.severity);
-  section.read("for", level.settings.raise_after);
-  section.read("clear_for", level.settings.clear_for);
-  return level;
+  const std::size_t place = alert.levels.size();
+  level.settings.severity = severity;
+  read_setting(section, SettingKind::kFor, place, level.settings.raise_after, alert);
+  read_setting(section, SettingKind::kClearFor, place, level.settings.clear_for, alert);
+  alert.levels.push_back(std::move(level));
 }
 
-std::vector<draft::AlertLevel> read_levels(const Section& alert) {
+void read_levels(const Section& alert, draft::Alert& into) {
   alert.refuse("when for clear clear_for", "cannot stand beside `levels`", "move it into a level");
   if (!alert.has("missing")) {
     alert.refuse("severity", "cannot stand beside `levels`", "each level has its own");
@@ -26,18 +42,19 @@ std::vector<draft::AlertLevel> read_levels(const Section& alert) {
   if (list.items.empty() && (list.is(Node::Kind::kList) || list.is(Node::Kind::kNull))) {
     alert.refuse("levels", "needs at least one level");
   }
-  std::vector<draft::AlertLevel> levels;
+  into.settings.has_named_levels = true;
   std::optional<std::int64_t> before;
   for (const Section& section : alert.sections("levels")) {
-    levels.push_back(read_level(section));
     const std::optional<std::int64_t> severity = section.quantity("severity");
+    if (into.levels.size() < plan::kSeverityNames.size()) {
+      read_level(section, static_cast<plan::Severity>(severity.value_or(0)), into);
+    }
     if (severity && severity <= before) {
       section.refuse("severity", "must be higher than that of the level before",
                      "list the levels in the order info, warning, critical");
     }
     before = severity;
   }
-  return levels;
 }
 
 std::vector<draft::WatchedKey> read_watch(const Section& alert) {
@@ -98,15 +115,16 @@ draft::Alert read_alert(const Section& section, const std::string& default_name)
     check_name(*section.find("name")->value, section.report());
     settings.name = *name;
   }
+  read_setting(section, SettingKind::kSeverity, 0, settings.severity, alert);
   if (section.has("levels")) {
-    alert.levels = read_levels(section);
+    read_levels(section, alert);
   } else if (section.has("when")) {
-    alert.levels = {read_level(section)};
+    read_level(section, settings.severity, alert);
   }
-  section.read("severity", settings.severity);
-  section.read("missing", settings.missing);
+  read_setting(section, SettingKind::kMissing, 0, settings.missing, alert);
   section.read("clear_after", settings.clear_after);
-  section.read("repeat", settings.repeat);
+  read_setting(section, SettingKind::kRepeat, 0, settings.repeat, alert);
+  section.read("internal", settings.internal);
   for (const Node* other : section.scalars("unless")) {
     alert.unless.push_back({other->text, other->id});
   }

@@ -153,7 +153,24 @@ std::optional<draft::Fields> read_field_list(std::span<const Node* const> items,
   return fields.size() == items.size() ? std::optional(std::move(fields)) : std::nullopt;
 }
 
+// A word or a number by itself is more likely a slip in a fixed value than a field's name.
+bool is_bare(std::string_view text, const expr::Node& tree) {
+  const bool is_word =
+      tree.kind == expr::Node::Kind::kField && text.find_first_of("(`") == std::string_view::npos;
+  return is_word || tree.kind == expr::Node::Kind::kLiteral || parse_number(text).is_number() ||
+         to_lower(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") ==
+             std::string::npos;
+}
+
 }  // namespace
+
+bool holds_expression(const Node& node, const Key& key) {
+  if (!key.or_expression || !node.is(Node::Kind::kScalar) || parse_quantity(node.text, key)) {
+    return false;
+  }
+  const auto tree = expr::parse_expression(node.text);
+  return tree ? !is_bare(node.text, *tree) : node.text.find('(') != std::string::npos;
+}
 
 void report_mismatch(const Node& node, std::string_view wanted, Report& report, std::string mend) {
   constexpr auto kFound = std::to_array<std::string_view>({"nothing", "text", "a list", "a map"});

@@ -23,6 +23,8 @@ bool expect_scalar(const Node& node, std::string_view wanted, Report& report);
 
 // For a key that takes a duration, size, count, boolean or choice.
 std::optional<std::int64_t> read_quantity(const Node& node, const Key& key, Report& report);
+// Whether the key takes an expression in place of such a value, and `node` is one.
+bool holds_expression(const Node& node, const Key& key);
 // For a key that takes text, a file or a topic.
 std::optional<std::string> read_text(const Node& node, const Key& key, Report& report);
 

@@ -237,9 +237,17 @@ class ProblemFinder {
   void examine(const engine::PipelineStats& pipeline) {
     for (const engine::BlindAlert& blind : pipeline.blind_alerts) {
       subject_ = "alert " + blind.alert;
-      add(Severity::kError, "blind_alert", "cannot be raised: its `when` has only ever been null",
-          fmt::format("Check the names in `when`. Its records have: {}.",
-                      fmt::join(blind.fields_seen, ", ")));
+      const std::string keys = blind.key_count > 0 ? " for " + blind.keys_text() : "";
+      if (blind.never_known) {
+        add(Severity::kError, "blind_alert",
+            "cannot be raised: its `when` has only ever been null" + keys,
+            fmt::format("Check the names in `when`. Its records have: {}.",
+                        fmt::join(blind.fields_seen, ", ")));
+      } else {
+        add(Severity::kError, "blind_alert", "cannot be raised" + keys,
+            "Fill in the table, or see with `weir why` what those devices send. `weir forget` "
+            "retires one.");
+      }
     }
     subject_ = "pipeline " + pipeline.name;
     if (pipeline.bad_clocks > 0) {

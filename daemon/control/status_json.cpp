@@ -136,6 +136,13 @@ class StatusWriter {
   void write_members(const engine::BlindAlert& blind) {
     json_.key("alert").text(blind.alert);
     write_texts("fields_seen", blind.fields_seen);
+    write_count(json_, "key_count", blind.key_count);
+    write_list("keys", blind.keys);
+  }
+
+  void write_members(const engine::BlindKey& blind) {
+    json_.key("key").text(blind.key);
+    json_.key("cause").text(blind.cause);
   }
 
   void write_members(const Problem& problem) {

@@ -34,6 +34,9 @@ std::span<const Value> watched_key(const plan::WatchedTable& watch, Value row, A
 }  // namespace
 
 std::size_t AlertPost::count_raised() const {
+  if (alert_.internal) {
+    return 0;
+  }
   return std::ranges::count_if(pipeline_.keys(), [&](Key& key) { return alarm(key).raised(); });
 }
 
@@ -45,31 +48,71 @@ void AlertPost::echo(Key& key, Echo echo) const {
   }
 }
 
-void AlertPost::apply_watch() const {
+void AlertPost::visit_watched(const std::function<bool(std::span<const Value>)>& visit) const {
+  for (const KeptValues& values : alert_.watch) {
+    visit(values.values());
+  }
+  World& world = board_.world_;
+  const plan::TableRows* rows =
+      alert_.watched_table ? world.tables.rows(alert_.watched_table->table).get() : nullptr;
+  for (std::size_t index = 0; rows != nullptr && index < rows->size(); ++index) {
+    const Arena::Scope scope(world.arena);
+    if (!visit(watched_key(*alert_.watched_table, rows->row(index, world.arena), world.arena))) {
+      return;
+    }
+  }
+}
+
+std::optional<BlindAlert> AlertPost::blindness() const {
+  constexpr std::size_t kMostKeys = 100;
+  // None of its expressions may run, and it is a problem of its own.
+  if (pipeline_.quarantined()) {
+    return std::nullopt;
+  }
   absl::flat_hash_set<const Key*> watched;
-  const auto expect = [&](std::span<const Value> values) {
+  visit_watched([&](std::span<const Value> values) {
+    watched.insert(pipeline_.find(project_key(values, pipeline_, pipeline_)));
+    return true;
+  });
+  BlindAlert blind{.alert = alert_.name, .never_known = !sight.ever_known && sight.unknowns > 0};
+  if (blind.never_known) {
+    blind.fields_seen = sight.fields;
+  }
+  for (Key& key : pipeline_.keys()) {
+    const Run run(pipeline_, key);
+    const Arena::Scope scope(run.arena());
+    std::string cause = alarm(key).blindness(watched.contains(&key), run);
+    if (!cause.empty() && ++blind.key_count <= kMostKeys) {
+      blind.keys.push_back({key_label(run.key), std::move(cause)});
+    }
+  }
+  return blind.never_known || blind.key_count > 0 ? std::optional(blind) : std::nullopt;
+}
+
+void AlertPost::refreshed(std::span<const Value> key, std::string_view cause,
+                          const Record& record) {
+  Tracer* tracer = board_.world_.tracer;
+  const Spot spot{pipeline_.plan(), key, step_, board_.world_.stamp().wall};
+  if (tracer != nullptr && tracer->follows(spot)) {
+    tracer->refreshed(spot, alert_.name, cause, record);
+  }
+}
+
+void AlertPost::apply_watch() const {
+  if (alert_.watched_table && !board_.world_.tables.rows(alert_.watched_table->table)) {
+    return;
+  }
+  absl::flat_hash_set<const Key*> watched;
+  visit_watched([&](std::span<const Value> values) {
+    if (alert_.watched_table && watched.size() >= pipeline_.plan().max_keys) {
+      pipeline_.outlet().warn("`watch` leaves out the table's rows beyond max_keys");
+      return false;
+    }
     Key& key = pipeline_.find_or_add(values);
     watched.insert(&key);
     change(key, [](steps::Alarm& alarm, Run& run) { alarm.expect(run); });
-  };
-  for (const KeptValues& values : alert_.watch) {
-    expect(values.values());
-  }
-  if (alert_.watched_table) {
-    World& world = board_.world_;
-    const plan::TableRows* rows = world.tables.rows(alert_.watched_table->table).get();
-    if (rows == nullptr) {
-      return;
-    }
-    for (std::size_t index = 0; index < rows->size(); ++index) {
-      if (watched.size() >= pipeline_.plan().max_keys) {
-        pipeline_.outlet().warn("`watch` leaves out the table's rows beyond max_keys");
-        break;
-      }
-      const Arena::Scope scope(world.arena);
-      expect(watched_key(*alert_.watched_table, rows->row(index, world.arena), world.arena));
-    }
-  }
+    return true;
+  });
   for (Key& key : pipeline_.keys()) {
     if (!alarm(key).has_seen_records() && !watched.contains(&key)) {
       change(key, [](steps::Alarm& alarm, Run& run) { alarm.end(steps::Ending::kReloaded, run); });

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <list>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,7 +26,11 @@ class AlertPost final : public steps::AlertLink {
   const plan::Alert& alert() const { return alert_; }
   Pipeline& pipeline() const { return pipeline_; }
   steps::Alarm& alarm(const Key& key) const { return *key.states[step_]->alarm(index_); }
+  std::size_t step() const { return step_; }
+  // An internal alert counts for none.
   std::size_t count_raised() const;
+  // Nothing if it can be raised for all the keys that it should be able to.
+  std::optional<BlindAlert> blindness() const;
 
   // Calls `change` with the key's alarm and a context, and commits.
   template <typename Change>
@@ -46,8 +52,12 @@ class AlertPost final : public steps::AlertLink {
   void released(std::span<const Value> key) override;
   void announced(std::span<const Value> key, const Record& notice) override;
   void saw_unknown(Value fields) override;
+  void refreshed(std::span<const Value> key, std::string_view cause, const Record& record) override;
 
  private:
+  // Calls `visit` with the values of each key in `watch`, for as long as it returns true.
+  void visit_watched(const std::function<bool(std::span<const Value>)>& visit) const;
+
   AlertBoard& board_;
   const plan::Alert& alert_;
   Pipeline& pipeline_;

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "engine/graph.h"
+#include "engine/refresh.h"
 
 namespace weir::engine {
 namespace {
@@ -118,6 +119,7 @@ void Engine::set_table(Stamp now, std::size_t table, std::shared_ptr<const plan:
   if (!graph_->world.tables.set(table, std::move(rows))) {
     return;
   }
+  refresh_for_table(*graph_, table);
   for (const AlertPost& post : graph_->board.posts()) {
     if (const auto& watched = post.alert().watched_table; watched && watched->table == table) {
       post.apply_watch();

@@ -1,6 +1,7 @@
 // Looking inside the engine. Nothing here changes an output.
 #include <algorithm>
 
+#include "base/plural.h"
 #include "base/text.h"
 #include "engine/graph.h"
 #include "plan/search.h"
@@ -43,6 +44,15 @@ std::string_view worst_state(std::span<const AlertPost* const> posts, const Key&
 
 }  // namespace
 
+std::string BlindAlert::keys_text() const {
+  constexpr std::size_t kMostNamed = 10;
+  std::string text = counted(key_count, "key") + ":";
+  for (std::size_t i = 0; i < std::min(keys.size(), kMostNamed); ++i) {
+    text += (i > 0 ? ", " : " ") + printable(keys[i].key) + " (" + keys[i].cause + ")";
+  }
+  return key_count > kMostNamed ? text + ", and more" : text;
+}
+
 std::shared_ptr<const plan::TableRows> Engine::table_rows(std::size_t table) const {
   return graph_->world.tables.rows(table);
 }
@@ -62,8 +72,8 @@ Stats Engine::stats() const {
   for (const AlertPost& post : graph_->board.posts()) {
     PipelineStats& pipeline = stats.pipelines[&post.pipeline().plan() - plan().pipelines.data()];
     pipeline.raised += post.count_raised();
-    if (!post.sight.ever_known && post.sight.unknowns > 0) {
-      pipeline.blind_alerts.push_back({post.alert().name, post.sight.fields});
+    if (std::optional<BlindAlert> blind = post.blindness()) {
+      pipeline.blind_alerts.push_back(std::move(*blind));
     }
   }
   return stats;
@@ -100,7 +110,7 @@ Status Engine::list_keys(std::string_view pipeline, std::string_view search, std
   }
   std::vector<const AlertPost*> posts;
   for (const AlertPost& post : graph_->board.posts()) {
-    if (&post.pipeline() == found) {
+    if (&post.pipeline() == found && !post.alert().internal) {
       posts.push_back(&post);
     }
   }
@@ -132,7 +142,7 @@ void Engine::describe_alerts(JsonWriter& json) const {
   for (const AlertPost& post : graph_->board.posts()) {
     const plan::Pipeline& pipeline = post.pipeline().plan();
     for (Key& key : post.pipeline().keys()) {
-      if (!needs_attention(post.alarm(key))) {
+      if (post.alert().internal || !needs_attention(post.alarm(key))) {
         continue;
       }
       const Arena::Scope scope(graph_->world.arena);

@@ -24,7 +24,7 @@ struct StepMaker {
   Made operator()(const plan::Where& step) const { return steps::make_where(step); }
   Made operator()(const plan::Set& step) const { return steps::make_set(step); }
   Made operator()(const plan::Select& step) const { return steps::make_select(step, input); }
-  Made operator()(const plan::Throttle& step) const { return steps::make_throttle(step); }
+  Made operator()(const plan::Throttle& step) const { return steps::make_throttle(step, input); }
   Made operator()(const plan::Aggregate& step) const { return steps::make_aggregate(step); }
   Made operator()(const plan::Join& step) const {
     const plan::Pipeline& whole = pipeline.plan();
@@ -141,7 +141,8 @@ void Pipeline::read_pipeline(Pipeline& upstream) {
 
 bool Pipeline::echoes(std::size_t step) const {
   return std::ranges::all_of(std::span(stages_).subspan(step + 1), [](const Stage& stage) {
-    return !stage.traits.ordered && stage.traits.reads == kProvisional;
+    return stage.traits.delays_notices ||
+           (!stage.traits.ordered && stage.traits.reads == kProvisional);
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "engine/graph.h"
+#include "engine/refresh.h"
 
 namespace weir::engine {
 namespace {
@@ -63,6 +64,50 @@ void end_alarms(const AlertPost& post) {
   }
 }
 
+// The new plan may have no place for them.
+void release_notices(Graph& graph) {
+  for (Pipeline& pipeline : graph.pipelines) {
+    for (Key& key : pipeline.keys()) {
+      Run(pipeline, key).release_notices();
+    }
+  }
+}
+
+// An alert that starts empty but sees the same records takes over the last readings, or it would
+// know nothing of a device until that sends again.
+void adopt_readings(const AlertPost& old, const AlertPost& post) {
+  const auto records_of = [](const AlertPost& each) {
+    return each.pipeline().plan().steps[each.step()].input_meaning;
+  };
+  if (records_of(old) != records_of(post)) {
+    return;
+  }
+  for (Key& key : post.pipeline().keys()) {
+    if (const Key* was = old.pipeline().find(key.id)) {
+      Run run(post.pipeline(), key);
+      const Arena::Scope scope(run.arena());
+      post.alarm(key).adopt(old.alarm(*was), run);
+    }
+  }
+}
+
+void refresh_alerts(Graph& old, Graph& next) {
+  std::vector<std::string_view> edited;
+  for (const AlertPost& post : next.board.posts()) {
+    const AlertPost* namesake = old.board.find(post.alert().name);
+    if (namesake != nullptr && heir_of(*namesake, next) == nullptr) {
+      adopt_readings(*namesake, post);
+    }
+    if (namesake == nullptr || !namesake->alert().has_conditions_of(post.alert())) {
+      edited.emplace_back(post.alert().name);
+    }
+  }
+  refresh_for_reload(next, edited);
+  for (Pipeline& pipeline : next.pipelines) {
+    pipeline.rearm();
+  }
+}
+
 // The new plan may have taken away a level, `missing` or an `unless`.
 void review_alarms(const AlertPost& post) {
   for (Key& key : post.pipeline().keys()) {
@@ -79,6 +124,7 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
                     const std::set<std::string>& quarantined) {
   graph_->move_to(now);
   auto next = std::make_unique<Graph>(std::move(plan), graph_->world.sink);
+  release_notices(*graph_);
   // A raised notice must not stay retained on a topic where its clear will never come.
   std::vector<const AlertPost*> moved;
   for (const AlertPost& post : graph_->board.posts()) {
@@ -89,6 +135,7 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
       moved.push_back(heir);
     }
   }
+  release_notices(*graph_);
 
   for (Pipeline& pipeline : graph_->pipelines) {
     for (Announcer& announcer : pipeline.announcers()) {
@@ -116,6 +163,7 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
   for (const AlertPost* post : moved) {
     echo_raised(*post, Echo::kRepeat);
   }
+  refresh_alerts(*old, *graph_);
   for (const AlertPost& post : graph_->board.posts()) {
     post.apply_watch();
     review_alarms(post);

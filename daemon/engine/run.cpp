@@ -45,6 +45,11 @@ void Run::deliver(std::size_t index, Record& record) {
   if (stage.withholds(record)) {
     return;
   }
+  // An echo changes no state, so it waits nowhere.
+  if (echo_ != Echo::kNone && stage.traits.delays_notices) [[unlikely]] {
+    deliver(index + 1, record);
+    return;
+  }
   // The first step was settled before the record came; a later one may be behind.
   if (index > 0) {
     advance_if_due(index);
@@ -73,6 +78,24 @@ void Run::emit(Record& record) {
   deliver(from + 1, record);
   clocks = own;
   step_ = from;
+}
+
+void Run::catch_up(std::size_t last_step) {
+  const std::size_t own = step_;
+  for (std::size_t index = own + 1; index <= last_step; ++index) {
+    advance_if_due(index);
+  }
+  step_ = own;
+}
+
+void Run::release_notices() {
+  for (std::size_t index = 0; index < key_.states.size(); ++index) {
+    const Arena::Scope scope(arena());
+    step(index).release_notices(*this);
+  }
+  if (emitted_) {
+    commit();
+  }
 }
 
 void Run::advance(std::size_t index) {

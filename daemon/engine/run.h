@@ -19,6 +19,7 @@ class Run final : public steps::Context {
     listening = pipeline.listening_.at(now.steady);
     rank = pipeline.world_.now.rank();
     key = key_state.values.values();
+    states = key_state.states.data();
     pipeline.running_ = this;
   }
   Run(Pipeline& pipeline, Key& key_state) : Run(pipeline, key_state, pipeline.world_.now) {}
@@ -45,7 +46,11 @@ class Run final : public steps::Context {
   // Settles, marks the key changed, and brings its timer forward if need be.
   void commit();
 
+  // Has every step hand on the notices that it is delaying, and commits if there were any.
+  void release_notices();
+
   void emit(Record& record) override;
+  void catch_up(std::size_t last_step) override;
   void drop(Drop reason, const Record& record) override;
   Record make_record(Moment moment, Flags flags, std::size_t slots) override;
 

@@ -18,10 +18,21 @@ struct SourceStats {
   DropCounts drops;
 };
 
-// An alert whose `when` has been null for every record so far.
+struct BlindKey {
+  std::string key;
+  std::string cause;
+};
+
+// An alert that cannot be raised, for some keys or for all.
 struct BlindAlert {
   std::string alert;
-  std::vector<std::string> fields_seen;
+  bool never_known = false;              // Its `when` has been null for every record so far,
+  std::vector<std::string> fields_seen;  // and these were their fields.
+  std::size_t key_count = 0;
+  std::vector<BlindKey> keys;  // The first hundred.
+
+  // Such as "2 keys: a (limits has no `high`), b (limits has no row)".
+  std::string keys_text() const;
 };
 
 struct PipelineStats {

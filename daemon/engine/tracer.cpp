@@ -47,6 +47,11 @@ class TracedStep::State final : public steps::StepState {
   void advance(steps::Context& context) override {
     watch(nullptr, context, [&] { inner_->advance(context); });
   }
+  bool refresh(const steps::Cause& cause, steps::Context& context) override {
+    bool changed = false;
+    watch(nullptr, context, [&] { changed = inner_->refresh(cause, context); });
+    return changed;
+  }
   void foresee(const Record& record, steps::Context& context) override {
     const expr::WitnessScope nobody(nullptr);  // Else the step before would be told.
     inner_->foresee(record, context);
@@ -66,6 +71,11 @@ class TracedStep::State final : public steps::StepState {
   void describe(JsonWriter& json, steps::Context& context) const override {
     inner_->describe(json, context);
   }
+  void rework(Record& record, Time time, Arena& arena) override {
+    inner_->rework(record, time, arena);
+  }
+  expr::Change next_change(Time time) const override { return inner_->next_change(time); }
+  void release_notices(steps::Context& context) override { inner_->release_notices(context); }
   void preview(steps::Context& context) override { inner_->preview(context); }
   steps::Alarm* alarm(std::size_t index) override { return inner_->alarm(index); }
 

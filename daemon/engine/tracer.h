@@ -30,6 +30,10 @@ class Tracer {
   virtual void arrived(const Spot& /*spot*/, const Record& /*record*/, const Layout& /*layout*/) {}
   // Behind any reorder buffer, so perhaps long after the record arrived.
   virtual void taking(const Spot& /*spot*/, const Record& /*record*/) {}
+  // Something that the step depends on has changed with no record, and that makes a difference to
+  // it. The record is a kept one, worked out again; its tests follow if a condition has turned.
+  virtual void refreshed(const Spot& /*spot*/, std::string_view /*alert*/,
+                         std::string_view /*cause*/, const Record& /*record*/) {}
   virtual void tested(const Spot& /*spot*/, const expr::Finding& /*finding*/) {}
   virtual void emitted(const Spot& /*spot*/, const Record& /*record*/) {}
   // The step is through with a record, or with what was due.

@@ -46,7 +46,7 @@ Dossier::Entries Dossier::entries() const {
              recent_.end() - static_cast<std::ptrdiff_t>(std::min(recent_.size(), latest_)),
              recent_.end());
   for (const auto& [alert, story] : stories) {
-    for (const Entries* part : {&story.raise, &story.clear, &story.onset}) {
+    for (const Entries* part : {&story.raise, &story.clear, &story.onset, &story.refresh}) {
       all.insert(all.end(), part->begin(), part->end());
     }
   }
@@ -83,6 +83,9 @@ void Dossier::file_line(const Entry& entry, const Line& line) {
       story.last_test = Entry{.number = entry.number, .at = line.of};
     }
     story.last_test->lines.push_back(line);
+  } else if (line.kind == Line::Kind::kRefresh) {
+    story.last_refresh = Entry{.number = entry.number, .at = entry.at, .lines = {line}};
+    story.refresh = {recent_.back()};
   } else if (line.kind == Line::Kind::kPending) {
     story.onset = lead_up();
   } else if (line.kind == Line::Kind::kRaised) {
@@ -147,6 +150,15 @@ void Dossier::taking(const engine::Spot& spot, const Record& record) {
   }
 }
 
+void Dossier::refreshed(const engine::Spot& spot, std::string_view alert, std::string_view cause,
+                        const Record& record) {
+  if (spot.now >= since_) {
+    narrator_.refreshed(spot, alert, cause, record);
+    record_time_ = spot.now;
+    refreshing_ = true;
+  }
+}
+
 void Dossier::tested(const engine::Spot& spot, const expr::Finding& finding) {
   if (spot.now < since_) {
     return;
@@ -160,12 +172,14 @@ void Dossier::tested(const engine::Spot& spot, const expr::Finding& finding) {
   if (tally.when != finding.condition.text()) {
     tally = {.when = std::string(finding.condition.text())};
   }
-  ++tally.tests;
+  // A refresh is no record, but it begins and ends a stretch like one.
+  const std::uint64_t records = refreshing_ ? 0 : 1;
+  tally.tests += records;
   if (finding.truth == expr::Truth::kTrue) {
-    ++tally.met;
+    tally.met += records;
     tally.met_since = std::min(tally.met_since, record_time_);
   } else if (finding.truth == expr::Truth::kUnknown) {
-    ++tally.unknown;
+    tally.unknown += records;
   } else if (tally.met_since != kNever) {
     tally.longest_met =
         std::max(tally.longest_met, record_time_ - std::exchange(tally.met_since, kNever));
@@ -205,6 +219,7 @@ void Dossier::emitted(const engine::Spot& spot, const Record& record) {
 void Dossier::rested(const engine::Spot& spot, steps::StepState& state, steps::Context& context) {
   if (spot.now >= since_) {
     narrator_.rested(spot, state, context);
+    refreshing_ = false;
   }
 }
 

@@ -46,6 +46,8 @@ class Dossier final : public engine::Tracer {
     Tally tally;
     std::optional<Entry> last_test;  // Only its conditions.
     std::optional<Entry> raising_test;
+    std::optional<Entry> last_refresh;  // Only that line.
+    Entries refresh;
     Entries onset;  // Before it last became pending.
     Entries raise;
     Entries clear;
@@ -75,6 +77,8 @@ class Dossier final : public engine::Tracer {
   bool follows(const engine::Spot& spot) override;
   void arrived(const engine::Spot& spot, const Record& record, const Layout& layout) override;
   void taking(const engine::Spot& spot, const Record& record) override;
+  void refreshed(const engine::Spot& spot, std::string_view alert, std::string_view cause,
+                 const Record& record) override;
   void tested(const engine::Spot& spot, const expr::Finding& finding) override;
   void emitted(const engine::Spot& spot, const Record& record) override;
   void rested(const engine::Spot& spot, steps::StepState& state, steps::Context& context) override;
@@ -95,7 +99,8 @@ class Dossier final : public engine::Tracer {
   std::deque<std::shared_ptr<const Entry>> recent_;
   std::deque<std::shared_ptr<const Entry>> recent_readings_;
   std::shared_ptr<const Entry> last_drop_;
-  Time record_time_ = 0;  // Of the record last taken.
+  Time record_time_ = 0;  // Of the record last taken, or of the last refresh.
+  bool refreshing_ = false;
   Arena arena_;
 };
 

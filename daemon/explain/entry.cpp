@@ -6,8 +6,8 @@ namespace weir::explain {
 
 void write_entry(const Entry& entry, JsonWriter& json) {
   constexpr auto kKindNames =
-      std::to_array<std::string_view>({"reading", "condition", "result", "held", "state", "pending",
-                                       "raised", "cleared", "published", "dropped"});
+      std::to_array<std::string_view>({"reading", "refresh", "condition", "result", "held", "state",
+                                       "pending", "raised", "cleared", "published", "dropped"});
   json.key("number").integer(static_cast<std::int64_t>(entry.number));
   json.key("at").time(entry.at);
   json.key("origin").text(entry.origin);

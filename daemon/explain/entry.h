@@ -13,6 +13,7 @@ namespace weir::explain {
 struct Line {
   enum class Kind : std::uint8_t {
     kReading,
+    kRefresh,
     kCondition,
     kResult,  // The step hands something on,
     kHeld,    // or does not.

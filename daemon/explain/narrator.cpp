@@ -169,6 +169,17 @@ void Narrator::taking(const engine::Spot& spot, const Record& record) {
   }
 }
 
+void Narrator::refreshed(const engine::Spot& spot, std::string_view alert, std::string_view cause,
+                         const Record& record) {
+  const Arena::Scope scope(arena_);
+  const Value fields = steps::fields_of(record, *spot.pipeline.steps[spot.step].input, arena_);
+  in_hand(spot).time = record.header.time();
+  say(spot, Kind::kRefresh,
+      fmt::format("{}, so {} judges the record of {} again: {}", cause, alert,
+                  instant_text(record.header.time()), news_text(fields, spot.pipeline)),
+      std::string(alert));
+}
+
 void Narrator::tested(const engine::Spot& spot, const expr::Finding& finding) {
   const Role role = Role::of(spot, finding.condition);
   if (role.alert == nullptr) {
@@ -244,7 +255,7 @@ void Narrator::tell_alarms(const engine::Spot& spot, steps::StepState& state,
     const Time silence = alerts[i].levels.empty() ? alarm.due().listening : kNever;
     const std::string summary =
         alarm.raised() || alarm.pending() || silence != kNever
-            ? fmt::format("{} {} {}", alarm.raised(), alarm.due().clock.bits(), silence)
+            ? fmt::format("{} {} {}", alarm.raised(), alarm.next_deadline(), silence)
             : "";
     if (!is_news(spot, i, summary)) {
       continue;

@@ -43,6 +43,8 @@ class Narrator : public engine::Tracer {
   bool follows(const engine::Spot& spot) override;
   void arrived(const engine::Spot& spot, const Record& record, const Layout& layout) override;
   void taking(const engine::Spot& spot, const Record& record) override;
+  void refreshed(const engine::Spot& spot, std::string_view alert, std::string_view cause,
+                 const Record& record) override;
   void tested(const engine::Spot& spot, const expr::Finding& finding) override;
   void emitted(const engine::Spot& spot, const Record& record) override;
   void rested(const engine::Spot& spot, steps::StepState& state, steps::Context& context) override;

@@ -122,8 +122,17 @@ std::string finding_text(const expr::Finding& finding) {
 
 std::string alarm_text(Value alarm) {
   std::string text = standing_text(alarm);
-  if (text_in(alarm, "state") == "raised" && alarm.member("announced") == Value::boolean(false)) {
+  if (!alarm.member("internal").is_null()) {
+    text += "; it is internal, and gives no notice";
+  } else if (text_in(alarm, "state") == "raised" &&
+             alarm.member("announced") == Value::boolean(false)) {
     text += "; this has not been announced";
+  }
+  if (!alarm.member("in_band").is_null()) {
+    text += "; it was held back, and stays so until `when` is true again";
+  }
+  if (!alarm.member("suspended").is_null()) {
+    text += "; its wait cannot end while the condition is unknown";
   }
   if (!alarm.member("inhibited").is_null()) {
     text += "; an alert in its `unless` holds it back";

@@ -25,13 +25,15 @@ std::string raise_text(const plan::Alert& alert, const Episode& episode) {
   const std::string at = instant_text(episode.raised);
   if (episode.by_silence) {
     return fmt::format("It was raised at {}, and `missing` allows {} without data.", at,
-                       format_duration(alert.missing.value_or(0)));
+                       alert.missing ? format_duration(*alert.missing)
+                                     : length_text(episode.raised - episode.since));
   }
   if (episode.raised == episode.since) {
     return fmt::format("It was raised at {}, as soon as its condition was true.", at);
   }
   const Duration waited = episode.raised - episode.since;
-  if (std::ranges::all_of(alert.levels, [&](const plan::AlertLevel& level) {
+  if (alert.find_computed(plan::AlertSetting::Kind::kFor) == nullptr &&
+      std::ranges::all_of(alert.levels, [&](const plan::AlertLevel& level) {
         return level.raise_after < waited;
       })) {
     return fmt::format("It was announced at {}, {} after its condition began.", at,
@@ -89,8 +91,13 @@ std::vector<std::string> reasons_for(const plan::Alert& alert, Value alarm,
     reasons.push_back((is_seen ? "Since it cleared, " : "") +
                       shortfall_text(alert.levels.front(), story.tally));
   }
-  const bool is_told =
-      has_cause && story.last_test && story.raising_test->at == story.last_test->at;
+  if (story.last_refresh) {
+    reasons.push_back(fmt::format("At {}, {}.", instant_text(story.last_refresh->at),
+                                  story.last_refresh->lines.front().text));
+  }
+  const bool is_told = has_cause && story.last_test &&
+                       story.raising_test->at == story.last_test->at &&
+                       story.raising_test->number == story.last_test->number;
   if (story.last_test && !is_told) {
     reasons.push_back(test_text("The latest record", *story.last_test));
   } else if (!story.last_test && !alert.levels.empty()) {

@@ -44,6 +44,11 @@ class Cell {
   virtual void shift_values(Duration /*step*/) {}
   virtual Moment held_until() const { return Moment::dawn(); }
 
+  // For a function that has an answer between records too: the one at `time`, which may borrow from
+  // the cell, and when that next changes by itself.
+  virtual std::optional<Value> answer_at(Time /*time*/) const { return std::nullopt; }
+  virtual Time changes_after(Time /*time*/) const { return kNever; }
+
   // The bytes are a stored format. `restore` is called on a new cell, and they may be damaged.
   virtual void save(ByteWriter& out) const = 0;
   virtual void restore(ByteReader& in, Arena& arena) = 0;

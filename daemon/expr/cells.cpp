@@ -112,6 +112,8 @@ class ValueCell : public Cell {
 
 class LatestCell final : public ValueCell {
  public:
+  explicit LatestCell(bool runs_out) : runs_out_(runs_out) {}
+
   Value answer(const Observation& seen) const override {
     if (!seen.value.is_null()) {
       return seen.value;
@@ -128,6 +130,14 @@ class LatestCell final : public ValueCell {
 
   Moment held_until() const override {
     return life_ > 0 ? Moment::at(time() + life_) : Moment::dawn();
+  }
+
+  std::optional<Value> answer_at(Time at) const override {
+    return !runs_out_ || at - time() < life_ ? content() : Value();
+  }
+
+  Time changes_after(Time after) const override {
+    return life_ > 0 && time() + life_ > after ? time() + life_ : kNever;
   }
 
   void save(ByteWriter& out) const override {
@@ -147,6 +157,7 @@ class LatestCell final : public ValueCell {
   }
 
   Duration life_ = 0;
+  bool runs_out_;
 };
 
 class ChangedCell final : public ValueCell {
@@ -263,9 +274,13 @@ std::unique_ptr<Cell> make_cell(std::size_t /*arguments*/) {
   return std::make_unique<Kind>();
 }
 
+std::unique_ptr<Cell> make_latest(std::size_t arguments) {
+  return std::make_unique<LatestCell>(arguments > 1);
+}
+
 constexpr auto kRemembering = std::to_array<Remembering>({
     {"prev", {1, 2}, check_depth, make_cell<PrevCell>},
-    {"latest", {1, 2}, check_span, make_cell<LatestCell>},
+    {"latest", {1, 2}, check_span, make_latest},
     {"changed", {1, 2}, check_band, make_cell<ChangedCell>},
     {"rate", {1, 1}, nullptr, make_cell<RateCell>},
     {"total", {1, 2}, check_reset, make_cell<TotalCell>},

@@ -23,6 +23,9 @@ struct Frame {
   Memory* memory = nullptr;  // Needed if the expression remembers.
   bool peek = false;         // Remembering functions answer, but learn nothing from this record.
   const Value* recalled = nullptr;  // Set by the expression itself: its remembering calls' answers.
+  // For a record that is worked out again at this later time. Remembering functions then repeat the
+  // answers that it carries (see MemoryPlan::keep_answers), unless theirs changes with time.
+  Time refreshed_at = kNever;
 };
 
 enum class Truth : std::uint8_t { kFalse, kTrue, kUnknown };

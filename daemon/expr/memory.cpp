@@ -35,6 +35,15 @@ bool MemoryPlan::grows() const {
   });
 }
 
+std::vector<std::string> MemoryPlan::keep_answers(Layout& input) {
+  std::vector<std::string> names;
+  for (const auto& site : sites_) {
+    names.push_back("$answer " + std::to_string(site->meaning.bits()));
+    answers_.push_back(input.reserve(names.back()));
+  }
+  return names;
+}
+
 void MemoryPlan::list_pieces(std::vector<PieceName>& names) const {
   for (const auto& site : sites_) {
     names.push_back({piece_of(*site, site->repeat), label_of(*site)});
@@ -56,6 +65,7 @@ struct Memory::Cells {
   }
 
   std::vector<Entry> entries;
+  std::span<const Slot> answers;
 };
 
 Memory::Memory(const MemoryPlan& plan) {
@@ -63,6 +73,7 @@ Memory::Memory(const MemoryPlan& plan) {
     return;
   }
   cells_ = std::make_unique<Cells>();
+  cells_->answers = plan.answers_;
   cells_->entries.reserve(plan.sites_.size());
   for (const auto& site : plan.sites_) {
     cells_->entries.push_back({site.get(), site->function->make(site->arguments)});
@@ -75,6 +86,18 @@ Cell& Memory::cell(std::size_t index) {
   const std::span<const Cells::Entry> entries = Cells::of(*this);
   check(index < entries.size(), "an expression was given the memory of another plan");
   return *entries[index].cell;
+}
+
+std::optional<Slot> Memory::answer_slot(std::size_t index) const {
+  return cells_->answers.empty() ? std::nullopt : std::optional(cells_->answers[index]);
+}
+
+Change Memory::next_change(Time time) const {
+  Change first;
+  for (const Cells::Entry& entry : Cells::of(*this)) {
+    first.include({entry.cell->changes_after(time), entry.site->text});
+  }
+  return first;
 }
 
 void Memory::shift(Duration step) {

@@ -29,7 +29,12 @@ class RememberFirst final : public Operation {
     Frame inner = frame;
     inner.recalled = answers.data();
     for (std::size_t i = 0; i < calls_.size(); ++i) {
-      answers[i] = run(calls_[i], inner);
+      const std::optional<Slot> slot = frame.memory->answer_slot(calls_[i].cell);
+      answers[i] =
+          frame.refreshed_at == kNever ? run(calls_[i], inner) : repeat(calls_[i], slot, inner);
+      if (slot) {
+        frame.record.slots[*slot] = answers[i];
+      }
     }
     return body_.evaluate(inner);
   }
@@ -45,6 +50,14 @@ class RememberFirst final : public Operation {
       cell.learn(seen, given);
     }
     return given;
+  }
+
+  static Value repeat(const LiftedCall& call, std::optional<Slot> slot, const Frame& frame) {
+    if (const std::optional<Value> answer =
+            frame.memory->cell(call.cell).answer_at(frame.refreshed_at)) {
+      return copy_into(frame.arena, *answer).present();
+    }
+    return slot ? frame.record.slots[*slot].present() : Value();
   }
 
   std::vector<LiftedCall> calls_;

@@ -13,14 +13,21 @@ namespace {
 
 void refuse_extras(const draft::Alert& alert, Job& job) {
   const plan::Alert& settings = alert.settings;
-  for (const auto& [is_used, name] : {std::pair(settings.missing.has_value(), "`missing`"),
-                                      std::pair(alert.levels.size() > 1, "`levels`"),
-                                      std::pair(settings.clear_after.has_value(), "`clear_after`"),
-                                      std::pair(settings.repeat.has_value(), "`repeat`"),
-                                      std::pair(!alert.unless.empty(), "`unless`")}) {
+  for (const auto& [is_used, name] :
+       {std::pair(settings.missing.has_value(), "`missing`"),
+        std::pair(alert.levels.size() > 1, "`levels`"),
+        std::pair(settings.clear_after.has_value(), "`clear_after`"),
+        std::pair(settings.repeat.has_value(), "`repeat`"),
+        std::pair(settings.internal, "`internal`"), std::pair(!alert.unless.empty(), "`unless`")}) {
     if (is_used) {
       job.refuse(alert.origin, fmt::format("an alert with {}", name), "keep it on the gateway");
     }
+  }
+  for (const draft::AlertSetting& setting : alert.computed) {
+    job.refuse(setting.code.origin,
+               fmt::format("an expression for `{}`",
+                           plan::kAlertSettingKeys.at(static_cast<std::size_t>(setting.kind))),
+               "write a fixed value, or keep the alert on the gateway");
   }
 }
 

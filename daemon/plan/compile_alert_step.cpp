@@ -97,6 +97,21 @@ std::optional<WatchedTable> compile_watched_table(const draft::Name& name, const
   return watched;
 }
 
+AlertSetting compile_setting(const draft::AlertSetting& draft, const Flow& flow, Alert& alert,
+                             Compiler& compiler) {
+  AlertSetting setting{draft.kind, draft.level,
+                       compiler.expression(draft.code, flow.stream, &alert.memory)};
+  // What fails to compile is null, and has been reported.
+  const Value constant = setting.value.as_constant().value_or(Value());
+  if (!constant.is_null() && !read_setting(draft.kind, constant)) {
+    compiler.error(
+        draft.code.origin,
+        fmt::format("`{}` cannot be `{}`",
+                    kAlertSettingKeys.at(static_cast<std::size_t>(draft.kind)), to_text(constant)));
+  }
+  return setting;
+}
+
 Alert compile_one_alert(const draft::Alert& draft, const Flow& flow, Compiler& compiler) {
   Alert alert = draft.settings;
   for (const draft::AlertLevel& written : draft.levels) {
@@ -105,6 +120,9 @@ Alert compile_one_alert(const draft::Alert& draft, const Flow& flow, Compiler& c
     if (written.clear) {
       level.clear = compiler.condition(*written.clear, flow.stream, alert.memory);
     }
+  }
+  for (const draft::AlertSetting& setting : draft.computed) {
+    alert.computed.push_back(compile_setting(setting, flow, alert, compiler));
   }
   alert.watch = compile_watch(draft, flow, compiler);
   if (draft.watched_table) {
@@ -136,6 +154,8 @@ Alerts compile_alert_step(const draft::Alerts& draft, draft::Origin origin, Flow
   }
   flow.filters.clear();
   flow.notices = flow.after_alert = true;
+  flow.alarm_fields = {flow.stream.key.begin(), flow.stream.key.end()};
+  flow.alarm_fields.emplace("alert");
 
   const auto clash = std::ranges::find_first_of(flow.stream.key, kNoticeFields);
   if (clash != flow.stream.key.end()) {

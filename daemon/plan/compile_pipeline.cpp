@@ -60,6 +60,8 @@ void merge_into(Flow& flow, const Flow& input) {
   flow.levels.insert(input.levels.begin(), input.levels.end());
   flow.spanning.insert(input.spanning.begin(), input.spanning.end());
   flow.notices = flow.notices || input.notices;
+  flow.alarm_fields.insert(input.alarm_fields.begin(), input.alarm_fields.end());
+  flow.lineage.inherit(input.lineage);
   flow.after_alert = flow.after_alert || input.after_alert;
 }
 

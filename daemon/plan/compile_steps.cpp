@@ -66,11 +66,16 @@ class StepCompiler {
   }
 
   Work operator()(const draft::Throttle& step) const {
-    if (flow_.notices) {
-      compiler_.warn(origin_, "`throttle` after an alert can drop a raise or a clear",
-                     "calm the alert itself, with `for` and `clear_for`");
+    Throttle throttle{
+        .interval = step.interval, .meaning = flow_.stream.meaning, .of_notices = flow_.notices};
+    for (const std::string& name : flow_.alarm_fields) {
+      if (const std::optional<Slot> slot = flow_.stream.layout->find(name)) {
+        throttle.alarm.push_back(*slot);
+      }
     }
-    const Throttle throttle{.interval = step.interval, .meaning = flow_.stream.meaning};
+    if (throttle.alarm.size() < flow_.alarm_fields.size()) {
+      throttle.alarm.clear();
+    }
     flow_.stream.meaning = throttle.meaning.with("throttle").with(step.interval);
     return throttle;
   }
@@ -218,13 +223,18 @@ std::vector<Step> compile_steps(std::span<const draft::Step> drafts, Flow& flow,
                      "put both in one list under `alert`, each with a `name`");
       flow.forget_fields();
     }
-    Step step{.input = flow.stream.layout, .input_meaning = flow.stream.meaning};
+    const std::shared_ptr<Layout> input = flow.stream.layout;
+    Step step{.input = input, .input_meaning = flow.stream.meaning};
     const bool feeds_alert =
         flow.read_by_alert || std::ranges::any_of(drafts.subspan(i + 1), is_alert_step);
     if (auto work =
             std::visit(StepCompiler(written.origin, feeds_alert, flow, compiler), written.work)) {
       step.work = std::move(*work);
       steps.push_back(std::move(step));
+      if (const auto* alerts = std::get_if<draft::Alerts>(&written.work)) {
+        compile_alert_refresh(*alerts, steps, *input, flow, compiler);
+      }
+      flow.lineage.pass(written, steps.back(), input);
       // The key is in error, so the step's results may lack fields that the user counts on.
       if (flow.doubtful || (!flow.mixed_devices.empty() && keeps_state(steps.back()))) {
         flow.forget_fields();

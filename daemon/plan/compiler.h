@@ -14,6 +14,7 @@
 #include "plan/column_reads.h"
 #include "plan/compile.h"
 #include "plan/draft.h"
+#include "plan/lineage.h"
 
 namespace weir::plan {
 
@@ -30,6 +31,8 @@ struct Flow {
   std::set<std::string> spanning;  // Those written `{name...}`.
   std::set<std::uint64_t> clocks;  // The fingerprints of the ways that its sources tell time.
   std::vector<Filter> filters;
+  Lineage lineage;
+  std::set<std::string> alarm_fields;  // Of notices: those that tell one alarm from another.
   std::vector<Join> sides;    // For each join still ahead, what is known of its other side.
   std::string mixed_devices;  // Why one key may stand for several devices; empty if it cannot.
   bool punctual = true;       // It runs on arrival time, and nothing has delayed it.
@@ -106,6 +109,9 @@ std::vector<Step> compile_steps(std::span<const draft::Step> drafts, Flow& flow,
                                 Compiler& compiler);
 Alerts compile_alert_step(const draft::Alerts& draft, draft::Origin origin, Flow& flow,
                           Compiler& compiler);
+// Completes the last of `steps`, an alert step whose input is `input`, and those in its reach.
+void compile_alert_refresh(const draft::Alerts& written, std::span<Step> steps, Layout& input,
+                           const Flow& flow, Compiler& compiler);
 Pattern compile_pattern_step(const draft::Pattern& draft, draft::Origin origin, Flow& flow,
                              Compiler& compiler);
 Lookup compile_lookup(const draft::Lookup& draft, draft::Origin origin, Flow& flow,

@@ -7,32 +7,55 @@
 namespace weir::plan {
 namespace {
 
-std::string for_at_least(Duration wait) { return wait > 0 ? " for " + format_duration(wait) : ""; }
+using SettingKind = AlertSetting::Kind;
 
-std::string_view severity_name(Severity severity) {
-  return kSeverityNames.at(static_cast<std::size_t>(severity));
+// A setting as its expression, or else as `fixed`.
+std::string setting_text(const Alert& alert, SettingKind kind, std::size_t level,
+                         std::string_view fixed) {
+  const AlertSetting* computed = alert.find_computed(kind, level);
+  return computed != nullptr ? "(" + computed->value.text() + ")" : std::string(fixed);
+}
+
+std::string period_text(const Alert& alert, SettingKind kind, std::optional<Duration> fixed) {
+  return setting_text(alert, kind, 0, fixed ? format_duration(*fixed) : "");
+}
+
+std::string wait_text(const Alert& alert, SettingKind kind, std::size_t level, Duration fixed) {
+  const std::string wait =
+      setting_text(alert, kind, level, fixed > 0 ? format_duration(fixed) : "");
+  return wait.empty() ? "" : " for " + wait;
+}
+
+std::string severity_text(const Alert& alert, Severity fixed, bool may_be_computed) {
+  const std::string_view name = kSeverityNames.at(static_cast<std::size_t>(fixed));
+  return may_be_computed ? setting_text(alert, SettingKind::kSeverity, 0, name) : std::string(name);
 }
 
 void describe_alert(const Alert& alert, std::vector<std::string>& lines) {
-  lines.push_back(alert.name);
-  for (const AlertLevel& level : alert.levels) {
-    lines.push_back(fmt::format("  {} when {}{}; clears when {}{}", severity_name(level.severity),
-                                level.when.text(), for_at_least(level.raise_after),
+  lines.push_back(alert.internal ? alert.name + ", which gives no notice" : alert.name);
+  for (std::size_t i = 0; i < alert.levels.size(); ++i) {
+    const AlertLevel& level = alert.levels[i];
+    lines.push_back(fmt::format("  {} when {}{}; clears when {}{}",
+                                severity_text(alert, level.severity, !alert.has_named_levels),
+                                level.when.text(),
+                                wait_text(alert, SettingKind::kFor, i, level.raise_after),
                                 level.clear ? level.clear->text() : "that is false",
-                                for_at_least(level.clear_for)));
+                                wait_text(alert, SettingKind::kClearFor, i, level.clear_for)));
   }
-  if (alert.missing) {
+  if (alert.minds_silence()) {
     lines.push_back(
         fmt::format("  {} after {} without data; keys watched from the start: {}",
-                    severity_name(alert.severity), format_duration(*alert.missing),
+                    severity_text(alert, alert.severity, true),
+                    period_text(alert, SettingKind::kMissing, alert.missing),
                     alert.watched_table ? "those of a table" : std::to_string(alert.watch.size())));
   }
   if (alert.clear_after) {
     lines.push_back(
         fmt::format("  clears {} after it was last met", format_duration(*alert.clear_after)));
   }
-  if (alert.repeat) {
-    lines.push_back("  reminds every " + format_duration(*alert.repeat));
+  if (const std::string repeat = period_text(alert, SettingKind::kRepeat, alert.repeat);
+      !repeat.empty()) {
+    lines.push_back("  reminds every " + repeat);
   }
   if (!alert.unless.empty()) {
     lines.push_back(fmt::format("  held back by {}", fmt::join(alert.unless, ", ")));
@@ -66,7 +89,9 @@ struct StepDescriber {
   }
 
   StepDescription operator()(const Throttle& throttle) const {
-    return {"throttle", {"one record in " + format_duration(throttle.interval)}};
+    return {"throttle",
+            {"one record in " + format_duration(throttle.interval) +
+             (throttle.of_notices ? "; each alert's latest notice waits its turn" : "")}};
   }
 
   StepDescription operator()(const Join& join) const {

@@ -107,13 +107,20 @@ struct WatchedKey {
   Origin origin = 0;
 };
 
+struct AlertSetting {
+  plan::AlertSetting::Kind kind = plan::AlertSetting::Kind::kFor;
+  std::size_t level = 0;
+  Code code;
+};
+
 struct Alert {
-  plan::Alert settings;  // Its name, severity and durations.
+  plan::Alert settings;  // Its name, and the severity and durations that are fixed.
   Origin origin = 0;
   std::vector<AlertLevel> levels;
   std::vector<WatchedKey> watch;
   std::optional<Name> watched_table;
   std::vector<Name> unless;
+  std::vector<AlertSetting> computed;
   std::optional<Template> message;
 };
 

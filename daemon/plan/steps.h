@@ -1,6 +1,7 @@
 // The steps that look at one record at a time.
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,11 @@ struct Assignment {
   expr::Expression value;
 };
 
+struct SlotCopy {
+  Slot from = 0;
+  Slot to = 0;
+};
+
 struct Where {
   expr::Expression condition;
   expr::MemoryPlan memory;
@@ -30,6 +36,9 @@ struct Set {
   std::vector<Assignment> fields;
   std::vector<Slot> dropped;  // Made absent afterwards.
   expr::MemoryPlan memory;
+  // For a refresh (see refresh.h): what to copy first, and the later step that reads the memory.
+  std::vector<SlotCopy> originals;
+  std::optional<std::size_t> refreshed_step;
 };
 
 // Computes like Set, then makes a record of the closed layout `output`. Each of its fields (the
@@ -42,6 +51,9 @@ struct Select {
 struct Throttle {
   Duration interval = 0;
   Fingerprint meaning;  // The stream's, before the step.
+  bool of_notices = false;
+  // The fields that tell one alarm's notices from another's; none if a step has dropped one.
+  std::vector<Slot> alarm;
 };
 
 }  // namespace weir::plan

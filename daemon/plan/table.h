@@ -50,6 +50,7 @@ struct Lookup {
   Slot slot = 0;
   std::optional<expr::Expression> where;
   bool keeps_unmatched = true;
+  std::vector<SlotCopy> originals;  // As in Set.
 };
 
 // An alert's `watch`, when it names a table.

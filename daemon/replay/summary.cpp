@@ -51,8 +51,11 @@ std::vector<std::string> describe(const engine::Stats& stats) {
   for (const engine::PipelineStats& pipeline : stats.pipelines) {
     for (const engine::BlindAlert& blind : pipeline.blind_alerts) {
       lines.push_back(
-          fmt::format("alert {} is blind: its `when` was null for every record. Fields seen: {}",
-                      blind.alert, listed(blind.fields_seen)));
+          blind.never_known
+              ? fmt::format(
+                    "alert {} is blind: its `when` was null for every record. Fields seen: {}",
+                    blind.alert, listed(blind.fields_seen))
+              : fmt::format("alert {} is blind for {}", blind.alert, blind.keys_text()));
     }
     if (pipeline.bad_clocks > 0) {
       lines.push_back(fmt::format("pipeline {} does not believe the clock of {}, such as: {}",

@@ -8,14 +8,6 @@
 #include "steps/fields.h"
 
 namespace weir::steps {
-namespace {
-
-// An alert with only `missing` has no verdicts, and any record will do.
-bool is_known(std::span<const Verdict> verdicts) {
-  return verdicts.empty() || std::ranges::any_of(verdicts, &Verdict::known);
-}
-
-}  // namespace
 
 Alarm::Alarm(const AlertRule& rule, Moment& last_notice)
     : rule_(rule),
@@ -30,8 +22,14 @@ bool Alarm::pending() const {
 }
 
 void Alarm::hear(const Record& record, Context& context) {
-  const bool usable = !record.header.has(kEmpty) &&
-                      (!rule_.alert.missing || is_known(judge(record, true, context.arena())));
+  bool usable = !record.header.has(kEmpty);
+  if (rule_.alert.minds_silence()) {
+    const Judgement judgement = judge({record, context.arena(), &memory_, true});
+    usable = usable && judgement.known();
+    if (!settings_.missing(rule_.alert) || settings_.lacks_values(rule_.alert)) {
+      take_settings(judgement, record.header.time());
+    }
+  }
   if (usable || heard_ == kNever) {
     heard_ = context.listening;
   }
@@ -42,13 +40,19 @@ void Alarm::hear(const Record& record, Context& context) {
 void Alarm::take(const Record& record, Context& context) {
   const RecordHeader& header = record.header;
   review_if_released(header.time(), context);
-  const std::span<const Verdict> verdicts =
-      judge(record, header.has(kProvisional) || header.moment < latest_, context.arena());
-  const bool known = is_known(verdicts);
+  const Judgement judgement = judge(
+      {record, context.arena(), &memory_, header.has(kProvisional) || header.moment < latest_});
+  const bool known = judgement.known();
   if (known) {
     rule_.link.sight.ever_known = true;
-  } else if (!rule_.link.sight.ever_known) {
-    rule_.link.saw_unknown(fields_of(record, rule_.input, context.arena()));
+    unknowns_ = 0;
+  } else {
+    if (!rule_.link.sight.ever_known) {
+      rule_.link.saw_unknown(fields_of(record, rule_.input, context.arena()));
+    }
+    if (!header.has(kEmpty)) {
+      count_unknown(context);
+    }
   }
 
   const bool ends_silence = silent_ && stirred_ && known && !header.has(kEmpty);
@@ -57,29 +61,63 @@ void Alarm::take(const Record& record, Context& context) {
     heard_ = context.listening;
   }
   if (header.has(kResult) && header.moment < latest_ && !ends_silence) {
-    take_past(record, verdicts, context);
-  } else {
-    take_current(record, verdicts, ends_silence, context.arena());
-    flip_due(header.time(), context);
+    take_past(record, judgement.verdicts, context);
+    return;
   }
+  take_current(record, judgement, ends_silence, context);
+  if (rule_.alert.causes.time) {
+    changes_at_ = next_change(header.time(), context).at;
+  }
+  flip_due(header.time(), context);
 }
 
-std::span<Verdict> Alarm::judge(const Record& record, bool out_of_turn, Arena& arena) {
-  const expr::Frame frame{record, arena, &memory_, out_of_turn};
-  const std::span<Verdict> verdicts = arena.allocate<Verdict>(triggers_.size());
+Alarm::Judgement Alarm::judge(const expr::Frame& frame) {
+  const std::span<Verdict> verdicts = frame.arena.allocate<Verdict>(triggers_.size());
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     const plan::AlertLevel& level = rule_.alert.levels[i];
     const expr::Truth when = level.when.test(frame);
     verdicts[i] = {when, level.clear ? level.clear->test(frame) : expr::opposite(when)};
   }
-  return verdicts;
+  if (rule_.alert.computed.empty()) [[likely]] {
+    return {verdicts};
+  }
+  const std::span<Value> settings = frame.arena.allocate<Value>(rule_.alert.computed.size());
+  for (std::size_t i = 0; i < settings.size(); ++i) {
+    settings[i] = rule_.alert.computed[i].value.evaluate(frame);
+  }
+  return {verdicts, settings};
 }
 
-void Alarm::take_current(const Record& record, std::span<const Verdict> verdicts, bool ends_silence,
-                         Arena& arena) {
+bool Alarm::take_settings(const Judgement& judgement, Time time) {
+  if (judgement.settings.empty()) {
+    return false;
+  }
+  const std::optional<Duration> was = settings_.repeat(rule_.alert);
+  const bool changed = settings_.assign(rule_.alert, judgement.settings);
+  // A reminder that a shorter `repeat` makes overdue is due now, not in the past.
+  if (const std::optional<Duration> repeat = settings_.repeat(rule_.alert);
+      occurrence_ && repeat && repeat != was) {
+    occurrence_->remind_from = std::max(occurrence_->remind_from, time - *repeat);
+  }
+  return changed;
+}
+
+ReadingSets Alarm::readings_in(const Record& record) const {
+  ReadingSets has = 0;
+  for (std::size_t place = 0; place < rule_.alert.readings.size(); ++place) {
+    if (has_reading(record, rule_.alert.readings[place])) {
+      has |= only(place);
+    }
+  }
+  return has;
+}
+
+void Alarm::take_current(const Record& record, const Judgement& judgement, bool ends_silence,
+                         Context& context) {
   const RecordHeader& header = record.header;
+  const std::span<const Verdict> verdicts = judgement.verdicts;
   const bool only_raises = header.has(kPartial) && !ends_silence;
-  if (!header.has(kPartial) && is_known(verdicts)) {
+  if (!header.has(kPartial) && judgement.known()) {
     leave_latest(header);
   }
   bool counts = verdicts.empty();
@@ -93,10 +131,12 @@ void Alarm::take_current(const Record& record, std::span<const Verdict> verdicts
     }
     counts = counts || verdicts[i].known();
   }
+  if (counts || !only_raises) {
+    keep(record, judgement, counts, context);
+  }
   if (!counts) {
     return;
   }
-  data_.assign(excerpt_of(record, rule_.input, rule_.step.needed, arena));
   // A device that comes back in trouble is not cleared first, and then made to wait out `for`.
   if (ends_silence && std::ranges::none_of(triggers_, &Trigger::active)) {
     if (const auto met = std::ranges::find_if(verdicts, &Verdict::meets); met != verdicts.end()) {
@@ -112,9 +152,32 @@ void Alarm::take_current(const Record& record, std::span<const Verdict> verdicts
   }
 }
 
+void Alarm::keep(const Record& record, const Judgement& judgement, bool counts, Context& context) {
+  const plan::Alert& alert = rule_.alert;
+  ReadingSets has = readings_in(record);
+  for (std::size_t i = 0; i < triggers_.size(); ++i) {
+    const plan::AlertLevel& level = alert.levels[i];
+    triggers_[i].note(judgement.verdicts[i], {(has & only(level.when_readings)) != 0,
+                                              (has & only(level.clear_readings)) != 0});
+  }
+  if (!alert.computed.empty() &&
+      (counts || records_.data().empty() || settings_.lacks_values(alert))) {
+    take_settings(judgement, record.header.time());
+    // Settings need some record to be refreshed from.
+    if (!counts && records_.with_readings(0).empty()) {
+      has |= only(0);
+    }
+  }
+  if (counts || has != 0) {
+    records_.keep(excerpt_of(record, rule_.input, rule_.step.needed, context.arena()), has,
+                  alert.readings.size(), counts);
+  }
+}
+
 void Alarm::leave_latest(const RecordHeader& next) {
-  const bool replaces = next.moment == latest_ &&
-                        (next.has(kRevision) || (!data_.empty() && data_.header().has(kEmpty)));
+  const bool replaces =
+      next.moment == latest_ &&
+      (next.has(kRevision) || (!records_.data().empty() && records_.data().header().has(kEmpty)));
   for (Trigger& trigger : triggers_) {
     if (replaces) {
       trigger.resume();
@@ -134,10 +197,10 @@ void Alarm::take_past(const Record& record, std::span<const Verdict> verdicts, C
   const Time time = record.header.time();
   bool rose = false;
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
-    rose = triggers_[i].observe_past(verdicts[i], time, rule_.alert.levels[i].raise_after) || rose;
+    rose = triggers_[i].observe_past(verdicts[i], time, waits(i).raise_after) || rose;
   }
   if (rose) {
-    review_at(time, past_data_ ? *past_data_ : data_, Ending::kNone, context);
+    review_at(time, past_data_ ? *past_data_ : records_.data(), Ending::kNone, context);
     for (Trigger& trigger : triggers_) {
       trigger.observe_again(latest_.time());
     }
@@ -148,25 +211,28 @@ void Alarm::take_past(const Record& record, std::span<const Verdict> verdicts, C
 Time Alarm::next_flip() const {
   Time next = kNever;
   for (std::size_t i = 0; i < triggers_.size(); ++i) {
-    next = std::min(next, triggers_[i].deadline(rule_.alert.levels[i], rule_.alert.clear_after));
+    next = std::min(next, triggers_[i].deadline(waits(i)));
   }
   return next;
 }
 
 Time Alarm::next_reminder() const {
-  const bool reminds = rule_.alert.repeat && occurrence_ && occurrence_->announced_raised() &&
+  const bool reminds = occurrence_ && occurrence_->announced_raised() &&
                        !occurrence_->acknowledged && !occurrence_->shelved &&
                        !occurrence_->inhibited;
-  return reminds ? occurrence_->remind_from + *rule_.alert.repeat : kNever;
+  const std::optional<Duration> repeat = reminds ? settings_.repeat(rule_.alert) : std::nullopt;
+  return repeat ? occurrence_->remind_from + *repeat : kNever;
 }
 
 Due Alarm::due() const {
   Due due;
-  if (const Time next = std::min(next_flip(), next_reminder()); next != kNever) {
+  if (const Time next = next_deadline(); next != kNever) {
     due.clock = Moment::at(next);
   }
-  if (rule_.alert.missing && heard_ != kNever && !silent_) {
-    due.listening = heard_ + *rule_.alert.missing;
+  due.clock = std::min(due.clock, next_refresh());
+  if (const std::optional<Duration> missing = settings_.missing(rule_.alert);
+      missing && heard_ != kNever && !silent_) {
+    due.listening = heard_ + *missing;
   }
   if (occurrence_) {
     due.steady = occurrence_->shelved_until;
@@ -180,6 +246,8 @@ void Alarm::fire(Context& context) {
     if (next.clock.time() == next_flip()) {
       review_if_released(next.clock.time(), context);
       flip_due(next.clock.time(), context);
+    } else if (next.clock == next_refresh()) {
+      refresh_due(context);
     } else {
       remind(context);
     }
@@ -194,24 +262,28 @@ void Alarm::fire(Context& context) {
 void Alarm::flip_due(Time time, Context& context) {
   Ending ending = Ending::kNone;
   for (std::size_t i = 0; i < triggers_.size(); ++i) {
-    const plan::AlertLevel& level = rule_.alert.levels[i];
-    if (const Time at = triggers_[i].deadline(level, rule_.alert.clear_after); at <= time) {
-      ending = triggers_[i].expires_at(at, level) ? Ending::kExpired : ending;
+    if (const Time at = triggers_[i].deadline(waits(i)); at <= time) {
+      ending = triggers_[i].expires_at(at, waits(i)) ? Ending::kExpired : ending;
       triggers_[i].flip();
     }
   }
-  if (standing() != (occurrence_ ? occurrence_->standing : Standing())) {
-    review_at(time, data_, ending, context);
+  if (standing() != (occurrence_ ? occurrence_->standing : Standing()) || awaits_when()) {
+    review_at(time, records_.data(), ending, context);
   }
 }
 
 Standing Alarm::standing() const {
   if (silent_) {
-    return {.raised = true, .no_data = true, .severity = rule_.alert.severity};
+    return {.raised = true,
+            .no_data = true,
+            .severity = settings_.severity(rule_.alert, rule_.alert.severity)};
   }
   for (std::size_t i = triggers_.size(); i > 0; --i) {
     if (triggers_[i - 1].active()) {
-      return {.raised = true, .severity = rule_.alert.levels[i - 1].severity};
+      const plan::Severity fixed = rule_.alert.levels[i - 1].severity;
+      return {.raised = true,
+              .severity =
+                  rule_.alert.has_named_levels ? fixed : settings_.severity(rule_.alert, fixed)};
     }
   }
   return {};
@@ -225,15 +297,25 @@ Time Alarm::standing_since(Time time, const Context& context) const {
   return since;
 }
 
-void Alarm::expect(const Context& context) { heard_ = std::min(heard_, context.listening); }
+void Alarm::expect(Context& context) {
+  heard_ = std::min(heard_, context.listening);
+  if (settings_.lacks_values(rule_.alert)) {
+    refresh_settings({.time = context.clocks.clock.time()}, context);
+  }
+}
 
 void Alarm::end(Ending ending, Context& context) {
   for (Trigger& trigger : triggers_) {
     trigger.reset();
   }
-  silent_ = stirred_ = false;
-  heard_ = kNever;
+  const bool was_silent = std::exchange(silent_, false);
+  stirred_ = false;
+  heard_ = changes_at_ = again_after_ = kNever;
   review(context, ending);
+  // The reading of a device that has fallen silent is nothing for a successor to judge.
+  if (was_silent) {
+    records_ = {};
+  }
 }
 
 void Alarm::shift(Duration step) {
@@ -242,6 +324,9 @@ void Alarm::shift(Duration step) {
     trigger.shift(step);
   }
   latest_ = latest_.shifted(step);
+  records_.shift(step);
+  changes_at_ = shifted(changes_at_, step);
+  again_after_ = shifted(again_after_, step);
   if (occurrence_) {
     occurrence_->shift(step);
   }

@@ -1,16 +1,23 @@
-// One alert for one key. Records and timers move its triggers (alarm.cpp); whenever that changes
-// what holds, `review` decides what to announce (alarm_notices.cpp).
+// One alert for one key. Records and timers move its triggers (alarm.cpp), and so does a refresh
+// (alarm_refresh.cpp). Whenever that changes what holds, `review` decides what to announce
+// (alarm_notices.cpp).
 #pragma once
 
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 
+#include "steps/alarm_settings.h"
 #include "steps/alert.h"
-#include "steps/kept_record.h"
+#include "steps/last_records.h"
 #include "steps/occurrence.h"
+#include "steps/rework.h"
 #include "steps/trigger.h"
 
 namespace weir::steps {
@@ -19,6 +26,7 @@ struct AlertRule {
   const plan::Alert& alert;
   const plan::Alerts& step;
   const Layout& input;
+  const Rework& rework;
   AlertLink& link;
   std::size_t index;  // In the step's list.
 };
@@ -39,11 +47,21 @@ class Alarm {
   void hear(const Record& record, Context& context);
   void take(const Record& record, Context& context);
   Due due() const;
+  // When it next flips or reminds, or kNever.
+  Time next_deadline() const { return std::min(next_flip(), next_reminder()); }
   // Does the first thing that is due.
   void fire(Context& context);
 
+  // Says whether its state has changed.
+  bool refresh(const Cause& cause, Context& context);
+  // For one that starts empty after a reload: takes over the last readings of the alarm that had
+  // its name and saw the same records, so that a refresh can judge them.
+  void adopt(const Alarm& predecessor, Context& context);
+  // Why it cannot be raised for this key although it should be able to; empty if it can.
+  std::string blindness(bool watched, const Context& context) const;
+
   // Starts the wait of `missing` for a key that has sent nothing yet.
-  void expect(const Context& context);
+  void expect(Context& context);
   // Announces what has become announceable without a record or a timer.
   void review(Context& context, Ending ending = Ending::kNone);
   // Clears it and stops every wait.
@@ -63,9 +81,32 @@ class Alarm {
   void describe(JsonWriter& json, Context& context) const;
 
  private:
-  std::span<Verdict> judge(const Record& record, bool out_of_turn, Arena& arena);
-  void take_current(const Record& record, std::span<const Verdict> verdicts, bool ends_silence,
-                    Arena& arena);
+  // What the alert's expressions say of one record.
+  struct Judgement {
+    std::span<const Verdict> verdicts;  // One for each level.
+    std::span<const Value> settings;    // One for each that is computed.
+
+    // An alert with only `missing` has no verdicts, and any record will do.
+    bool known() const {
+      return verdicts.empty() || std::ranges::any_of(verdicts, &Verdict::known);
+    }
+  };
+
+  struct Occasion {
+    std::string_view text;
+    Time time = 0;
+    // The conditions may have turned although the record works out the same.
+    bool certain = false;
+  };
+
+  Judgement judge(const expr::Frame& frame);
+  // Says whether any has changed.
+  bool take_settings(const Judgement& judgement, Time time);
+  Waits waits(std::size_t level) const { return settings_.waits(rule_.alert, level); }
+  ReadingSets readings_in(const Record& record) const;
+  void take_current(const Record& record, const Judgement& judgement, bool ends_silence,
+                    Context& context);
+  void keep(const Record& record, const Judgement& judgement, bool counts, Context& context);
   void leave_latest(const RecordHeader& next);
   void take_past(const Record& record, std::span<const Verdict> verdicts, Context& context);
   Time next_flip() const;
@@ -73,9 +114,33 @@ class Alarm {
   // Flips each trigger that is due by `time`, and reviews.
   void flip_due(Time time, Context& context);
   void remind(Context& context);
-  void read_triggers(ByteReader& in);
+
+  expr::Change next_change(Time time, const Context& context) const;
+  Moment next_refresh() const;
+  void refresh_due(Context& context);
+  // These say whether the state has changed.
+  bool refresh_at(const Occasion& occasion, Context& context);
+  bool refresh_settings(const Occasion& occasion, Context& context);
+  bool refresh_conditions(std::size_t place, const Occasion& occasion, Context& context);
+  std::optional<Record> rework(const KeptRecord& kept, Time time, const Context& context) const;
+  // Leaves nothing in a trace.
+  Judgement judge_unseen(const Record& record, Time time, Arena& arena);
+  // Those of the level's conditions that read the set at `place`, and come out differently.
+  Conditions turns_of(std::size_t place, std::size_t level, Verdict verdict) const;
+  void reconsider(std::size_t place, std::span<const Verdict> verdicts, const RecordHeader& header,
+                  Time time);
+  void keep_reworked(const Record& record, std::size_t place, bool shown, Arena& arena);
+  void count_unknown(const Context& context);
+
+  bool has_extras() const;
+  void save_extras(ByteWriter& out) const;
+  void restore_extras(ByteReader& in, Arena& arena);
+  void read_triggers(ByteReader& in, void (Trigger::*read)(ByteReader&));
 
   Standing standing() const;
+  // Raised and no longer held back, yet not announced: see `is_in_band`.
+  bool awaits_when() const;
+  bool is_in_band() const;
   Time standing_since(Time time, const Context& context) const;
   void review_at(Time time, const KeptRecord& data, Ending ending, Context& context);
   void review_if_released(Time before, Context& context);
@@ -87,10 +152,15 @@ class Alarm {
   Moment& last_notice_;
   expr::Memory memory_;
   absl::InlinedVector<Trigger, 1> triggers_;  // One for each level.
-  KeptRecord data_;
+  AlarmSettings settings_;
+  LastRecords records_;
   std::unique_ptr<KeptRecord> past_data_;  // The last of a run of results older than the latest.
   Moment latest_ = Moment::dawn();
-  Time heard_ = kNever;  // The listening time from which `missing` counts.
+  Time heard_ = kNever;        // The listening time from which `missing` counts.
+  Time changes_at_ = kNever;   // When a value that it has judged runs out.
+  Time again_after_ = kNever;  // The time of a record that waits with a table's old row.
+  Time unknown_since_ = 0;     // The listening time of the first of
+  std::uint8_t unknowns_ = 0;  // the latest records for which `when` was null.
   bool silent_ = false;
   bool stirred_ = false;  // A usable record has arrived since it fell silent.
   bool seen_ = false;

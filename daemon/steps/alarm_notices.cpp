@@ -31,7 +31,7 @@ Value reason_of(Standing announced, Ending ending) {
 }  // namespace
 
 void Alarm::review(Context& context, Ending ending) {
-  review_at(context.clocks.clock.time(), data_, ending, context);
+  review_at(context.clocks.clock.time(), records_.data(), ending, context);
 }
 
 void Alarm::review_at(Time time, const KeptRecord& data, Ending ending, Context& context) {
@@ -43,6 +43,7 @@ void Alarm::review_at(Time time, const KeptRecord& data, Ending ending, Context&
     occurrence_ = std::make_unique<Occurrence>();
   }
   Occurrence& occurrence = *occurrence_;
+  const bool was_held = raised() && occurrence.announced != occurrence.standing;
   if (!raised()) {
     occurrence.begin(identity_of(rule_.alert, context.key), standing_since(time, context), time);
   }
@@ -51,10 +52,13 @@ void Alarm::review_at(Time time, const KeptRecord& data, Ending ending, Context&
   if (!now.raised) {
     occurrence.ended_at = time;
     rule_.link.released(context.key);
+  }
+  // An alert that an edit has made internal takes back the raise that it had announced.
+  if (!now.raised || rule_.alert.internal) {
     occurrence.inhibited = false;
     if (occurrence.announced_raised()) {
       occurrence.announced->raised = false;
-      occurrence.ending = ending;
+      occurrence.ending = rule_.alert.internal ? Ending::kReloaded : ending;
       occurrence.reminders = 0;
       announce(time, data, context);
     }
@@ -64,14 +68,40 @@ void Alarm::review_at(Time time, const KeptRecord& data, Ending ending, Context&
   if (occurrence.inhibited || occurrence.shelved) {
     return;
   }
-  if (occurrence.announced != now) {
+  if (occurrence.announced != now && !(was_held && is_in_band())) {
     occurrence.announced = now;
     occurrence.reminders = 0;
     announce(time, data, context);
-  } else if (rule_.alert.repeat) {
+  } else if (const std::optional<Duration> repeat = settings_.repeat(rule_.alert)) {
     // A reminder that was held back is due now, not in the past.
-    occurrence.remind_from = std::max(occurrence.remind_from, time - *rule_.alert.repeat);
+    occurrence.remind_from = std::max(occurrence.remind_from, time - *repeat);
   }
+}
+
+bool Alarm::awaits_when() const {
+  return raised() && occurrence_->announced != occurrence_->standing && !occurrence_->inhibited &&
+         !occurrence_->shelved && !rule_.alert.internal;
+}
+
+// Whether all that has not been announced is raised only by hysteresis: `when` is false, and the
+// reading is on its way to `clear`. Nobody needs to be woken for that.
+bool Alarm::is_in_band() const {
+  const Occurrence& occurrence = *occurrence_;
+  const bool is_told = occurrence.announced_raised();
+  if (occurrence.standing.no_data ||
+      (is_told && (occurrence.announced->no_data ||
+                   occurrence.announced->severity >= occurrence.standing.severity))) {
+    return false;
+  }
+  for (std::size_t i = 0; i < triggers_.size(); ++i) {
+    const plan::AlertLevel& level = rule_.alert.levels[i];
+    const bool is_news =
+        !is_told || i + 1 == triggers_.size() || level.severity > occurrence.announced->severity;
+    if (triggers_[i].active() && is_news && !(level.has_band && triggers_[i].unmet())) {
+      return false;
+    }
+  }
+  return true;
 }
 
 // The board reviews held alarms only after an input, but one input can span both a release and the
@@ -79,7 +109,7 @@ void Alarm::review_at(Time time, const KeptRecord& data, Ending ending, Context&
 void Alarm::review_if_released(Time before, Context& context) {
   if (occurrence_ && occurrence_->inhibited) {
     if (const Time released = rule_.link.inhibited_until(context.key); released < before) {
-      review_at(std::max(released, occurrence_->since), data_, Ending::kNone, context);
+      review_at(std::max(released, occurrence_->since), records_.data(), Ending::kNone, context);
     }
   }
 }
@@ -92,7 +122,7 @@ void Alarm::remind(Context& context) {
     return;
   }
   ++occurrence.reminders;
-  announce(time, data_, context);
+  announce(time, records_.data(), context);
   // However far the clock has jumped, that is one reminder.
   if (const Time clock = context.clocks.clock.time(); next_reminder() <= clock) {
     occurrence.remind_from = clock;
@@ -110,12 +140,15 @@ void Alarm::announce(Time time, const KeptRecord& data, Context& context) {
 }
 
 void Alarm::repeat_notice(Context& context) const {
+  if (rule_.alert.internal) {
+    return;
+  }
   const Time now = context.clocks.clock.time();
   const Occurrence none{
       .since = now, .announced = Standing{.severity = rule_.alert.severity}, .announced_at = now};
   const Arena::Scope scope(context.arena());
-  Record notice =
-      make_notice(occurrence_ && occurrence_->announced ? *occurrence_ : none, data_, context);
+  Record notice = make_notice(occurrence_ && occurrence_->announced ? *occurrence_ : none,
+                              records_.data(), context);
   context.emit(notice);
 }
 
@@ -151,17 +184,7 @@ Value Alarm::message(const KeptRecord& data, const Context& context) const {
     return {};
   }
   Arena& arena = context.arena();
-  Record subject;
-  if (data.empty()) {
-    subject.header = {.moment = context.clocks.clock, .arrival = context.now.wall};
-    subject.slots = arena.allocate<Value>(rule_.input.size());
-    std::ranges::fill(subject.slots, Value::absent());
-    for (std::size_t i = 0; i < context.key.size(); ++i) {
-      subject.slots[rule_.step.key_slots[i]] = context.key[i];
-    }
-  } else {
-    subject = data.view(arena);
-  }
+  const Record subject = data.empty() ? rule_.rework.of_key(context) : data.view(arena);
   std::string text;
   rule_.alert.message->render({subject, arena}, text);
   return Value::text(arena.copy(text));

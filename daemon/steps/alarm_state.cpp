@@ -7,6 +7,8 @@
 namespace weir::steps {
 namespace {
 
+Fingerprint extras_piece(const plan::Alert& alert) { return alert.meaning.with("refresh"); }
+
 void describe_action(JsonWriter& json, const OperatorAction& action) {
   json.key("by").text(action.who);
   json.key("why").text(action.why);
@@ -59,13 +61,44 @@ void Alarm::save(PieceWriter& pieces) const {
       out.choice(rule_.alert.levels[i].severity);
       triggers_[i].save(out);
     }
-    data_.save(out, rule_.input);
+    records_.data().save(out, rule_.input);
     (past_data_ ? *past_data_ : KeptRecord()).save(out, rule_.input);
     out.flag(occurrence_ != nullptr);
     if (occurrence_) {
       occurrence_->save(out);
     }
   });
+  settings_.save(rule_.alert, pieces);
+  if (has_extras()) {
+    pieces.piece(extras_piece(rule_.alert), [&](ByteWriter& out) { save_extras(out); });
+  }
+}
+
+bool Alarm::has_extras() const {
+  return changes_at_ != kNever || again_after_ != kNever || unknowns_ > 0 || records_.any_apart() ||
+         std::ranges::any_of(triggers_, &Trigger::has_extras);
+}
+
+void Alarm::save_extras(ByteWriter& out) const {
+  out.i64(changes_at_);
+  out.i64(again_after_);
+  out.i64(unknown_since_);
+  out.u8(unknowns_);
+  out.count(triggers_.size());
+  for (std::size_t i = 0; i < triggers_.size(); ++i) {
+    out.choice(rule_.alert.levels[i].severity);
+    triggers_[i].save_extras(out);
+  }
+  records_.save_apart(out, rule_.alert.readings, rule_.input);
+}
+
+void Alarm::restore_extras(ByteReader& in, Arena& arena) {
+  changes_at_ = in.time();
+  again_after_ = in.time();
+  unknown_since_ = in.time();
+  unknowns_ = in.u8();
+  read_triggers(in, &Trigger::restore_extras);
+  records_.restore_apart(in, rule_.alert.readings, rule_.input, arena);
 }
 
 void Alarm::restore(PieceReader& pieces, Arena& arena) {
@@ -74,11 +107,11 @@ void Alarm::restore(PieceReader& pieces, Arena& arena) {
     last_notice_ = std::max(last_notice_, in.moment());
     latest_ = in.moment();
     heard_ = in.time();
-    silent_ = in.flag() && rule_.alert.missing && heard_ != kNever;
+    silent_ = in.flag() && rule_.alert.minds_silence() && heard_ != kNever;
     stirred_ = in.flag() && silent_;
     seen_ = in.flag();
-    read_triggers(in);
-    data_.restore(in, rule_.input, arena);
+    read_triggers(in, &Trigger::restore);
+    records_.restore_data(in, rule_.input, arena);
     KeptRecord past;
     past.restore(in, rule_.input, arena);
     if (!past.empty()) {
@@ -89,28 +122,32 @@ void Alarm::restore(PieceReader& pieces, Arena& arena) {
       occurrence_->restore(in);
     }
   });
+  settings_.restore(rule_.alert, pieces);
+  pieces.piece(extras_piece(rule_.alert), [&](ByteReader& in) { restore_extras(in, arena); });
 }
 
 // While the number of levels stays, each keeps its place. Otherwise each takes over from the one
 // of its severity, and the lowest, failing that, from the lowest.
-void Alarm::read_triggers(ByteReader& in) {
+void Alarm::read_triggers(ByteReader& in, void (Trigger::*read)(ByteReader&)) {
   const std::vector<plan::AlertLevel>& levels = rule_.alert.levels;
   const std::size_t saved = in.count();
   for (std::size_t i = 0; i < saved; ++i) {
     const plan::Severity severity = in.choice(plan::Severity::kCritical);
-    Trigger trigger;
-    trigger.restore(in);
+    const ByteReader start = in;
+    Trigger passed_over;
+    (passed_over.*read)(in);
     for (std::size_t level = 0; level < levels.size(); ++level) {
       const bool moved = levels[level].severity == severity || (i == 0 && level == 0);
       if (saved == levels.size() ? level == i : moved) {
-        triggers_[level] = trigger;
+        ByteReader own = start;
+        (triggers_[level].*read)(own);
       }
     }
   }
 }
 
 std::size_t Alarm::bytes() const {
-  return sizeof(*this) - sizeof(data_) + data_.bytes() + memory_.bytes() +
+  return sizeof(*this) + records_.bytes() + settings_.bytes() + memory_.bytes() +
          (past_data_ ? past_data_->bytes() : 0) + (occurrence_ ? sizeof(Occurrence) : 0);
 }
 
@@ -122,8 +159,17 @@ void Alarm::describe(JsonWriter& json, Context& context) const {
   if (occurrence_) {
     describe_occurrence(json, *occurrence_, context.now);
   }
+  if (rule_.alert.internal) {
+    json.key("internal").boolean(true);
+  }
+  if (awaits_when()) {
+    json.key("in_band").boolean(true);
+  }
+  if (std::ranges::any_of(triggers_, &Trigger::suspended)) {
+    json.key("suspended").boolean(true);
+  }
   for (std::size_t i = 0; i < triggers_.size(); ++i) {
-    const Time at = triggers_[i].deadline(rule_.alert.levels[i], rule_.alert.clear_after);
+    const Time at = triggers_[i].deadline(waits(i));
     if (at != kNever && at == next_flip()) {
       json.key(triggers_[i].active() ? "clears_at" : "raises_at").time(at);
       break;
@@ -135,9 +181,10 @@ void Alarm::describe(JsonWriter& json, Context& context) const {
   if (const Time at = due().listening; at != kNever) {
     json.key("no_data_at").time(context.now.wall + (at - context.listening));
   }
-  json.key("message").value(message(data_, context));
-  if (!data_.empty()) {
-    json.key("data").value(fields_of(data_.view(context.arena()), rule_.input, context.arena()));
+  json.key("message").value(message(records_.data(), context));
+  if (!records_.data().empty()) {
+    json.key("data").value(
+        fields_of(records_.data().view(context.arena()), rule_.input, context.arena()));
   }
   if (!rule_.alert.memory.empty()) {
     json.key("remembered").begin_object();

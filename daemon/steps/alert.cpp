@@ -53,6 +53,14 @@ class AlertsState final : public StepState {
     }
   }
 
+  bool refresh(const Cause& cause, Context& context) override {
+    bool changed = false;
+    for (const auto& alarm : alarms_) {
+      changed = alarm->refresh(cause, context) || changed;
+    }
+    return changed;
+  }
+
   void shift(Duration step, Context& /*context*/) override {
     last_notice_ = last_notice_.shifted(step);
     for (const auto& alarm : alarms_) {
@@ -111,7 +119,8 @@ class AlertsState final : public StepState {
 
 class AlertsStep final : public Step {
  public:
-  AlertsStep(const plan::Alerts& plan, const Layout& input, std::span<AlertLink* const> links) {
+  AlertsStep(const plan::Alerts& plan, const Layout& input, std::span<AlertLink* const> links)
+      : rework_(plan.reach, input, plan.key_slots) {
     // An alert goes after those that inhibit it, so one record that meets both announces only one.
     std::vector<bool> placed(plan.alerts.size());
     const auto place = [&](const auto& self, std::size_t index) -> void {
@@ -124,7 +133,7 @@ class AlertsStep final : public Step {
           self(self, other);
         }
       }
-      rules_.push_back({plan.alerts[index], plan, input, *links[index], index});
+      rules_.push_back({plan.alerts[index], plan, input, rework_, *links[index], index});
     };
     for (std::size_t index = 0; index < placed.size(); ++index) {
       place(place, index);
@@ -147,6 +156,7 @@ class AlertsStep final : public Step {
   }
 
  private:
+  Rework rework_;
   std::vector<AlertRule> rules_;
 };
 

@@ -108,8 +108,8 @@ Record excerpt_of(const Record& record, const Layout& layout, const plan::FieldP
   excerpt.rest = Excerpter(needed, arena).cut(fields_of(record, layout, arena).as_map());
   excerpt.slots = arena.allocate<Value>(layout.size());
   for (Slot slot = 0; slot < layout.size(); ++slot) {
-    excerpt.slots[slot] = record.slots[slot].is_absent()
-                              ? Value::absent()
+    excerpt.slots[slot] = record.slots[slot].is_absent() || layout.fields()[slot].is_reserved()
+                              ? record.slots[slot]
                               : excerpt.rest.member(layout.fields()[slot].name);
   }
   return excerpt;

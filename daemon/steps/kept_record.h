@@ -18,6 +18,10 @@ class KeptRecord {
 
   // `record` may not borrow from this object.
   void assign(const Record& record);
+  void assign(const KeptRecord& other) {
+    header_ = other.header_;
+    values_.assign(other.values_.values());
+  }
   // Borrows from this object, except for its slots, which are in `arena` and may be written.
   Record view(Arena& arena) const;
   void shift(Duration step) { header_.moment = header_.moment.shifted(step); }

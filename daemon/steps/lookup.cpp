@@ -1,6 +1,7 @@
 #include "steps/lookup.h"
 
 #include "plan/table_rows.h"
+#include "steps/record_steps.h"
 
 namespace weir::steps {
 namespace {
@@ -26,6 +27,9 @@ class LookupStep final : public Step {
         context.emit(record);
       }
     }
+    void rework(Record& record, Time /*time*/, Arena& arena) override {
+      step_.nest_row(record, arena);
+    }
     std::size_t bytes() const override { return sizeof(*this); }
 
    private:
@@ -34,6 +38,7 @@ class LookupStep final : public Step {
 
   // Says whether there is one.
   bool nest_row(Record& record, Arena& arena) const {
+    keep_originals(plan_.originals, record);
     const expr::Frame frame{record, arena};
     const std::span<Value> key = arena.allocate<Value>(plan_.key.size());
     for (std::size_t i = 0; i < key.size(); ++i) {

@@ -165,6 +165,14 @@ class OrderedStep::State final : public StepState {
     }
   }
 
+  bool refresh(const Cause& cause, Context& context) override {
+    return inner_->refresh(cause, context);
+  }
+  void rework(Record& record, Time time, Arena& arena) override {
+    inner_->rework(record, time, arena);
+  }
+  expr::Change next_change(Time time) const override { return inner_->next_change(time); }
+  void release_notices(Context& context) override { inner_->release_notices(context); }
   void preview(Context& context) override { inner_->preview(context); }
   Alarm* alarm(std::size_t index) override { return inner_->alarm(index); }
 

@@ -7,12 +7,13 @@
 namespace weir::steps {
 namespace {
 
-// `Apply` takes a record and a frame over it, and says whether the record goes on.
+// `Apply` takes a record and a frame over it, and says whether the record goes on. `computes` is
+// null for a step that only filters.
 template <typename Apply>
 class RecordStep final : public Step {
  public:
-  RecordStep(const expr::MemoryPlan& memory, Apply apply)
-      : memory_(memory), apply_(std::move(apply)) {}
+  RecordStep(const expr::MemoryPlan& memory, const plan::Set* computes, Apply apply)
+      : memory_(memory), computes_(computes), apply_(std::move(apply)) {}
 
   Traits traits() const override {
     if (memory_.empty()) {
@@ -30,10 +31,24 @@ class RecordStep final : public Step {
     explicit State(const RecordStep& step) : step_(step), memory_(step.memory_) {}
 
     void take(Record& record, Context& context) override {
+      if (step_.computes_ != nullptr && step_.computes_->refreshed_step) {
+        context.catch_up(*step_.computes_->refreshed_step);
+      }
       const expr::Frame frame{record, context.arena(), &memory_, record.header.has(kProvisional)};
       if (step_.apply_(record, frame)) {
         context.emit(record);
       }
+    }
+
+    void rework(Record& record, Time time, Arena& arena) override {
+      if (step_.computes_ != nullptr) {
+        step_.apply_(record,
+                     {.record = record, .arena = arena, .memory = &memory_, .refreshed_at = time});
+      }
+    }
+
+    expr::Change next_change(Time time) const override {
+      return step_.computes_ != nullptr ? memory_.next_change(time) : expr::Change();
     }
 
     void shift(Duration step, Context& /*context*/) override { memory_.shift(step); }
@@ -49,24 +64,28 @@ class RecordStep final : public Step {
   };
 
   const expr::MemoryPlan& memory_;
+  const plan::Set* computes_;
   Apply apply_;
 };
 
 template <typename Apply>
-std::unique_ptr<Step> make_record_step(const expr::MemoryPlan& memory, Apply apply) {
-  return std::make_unique<RecordStep<Apply>>(memory, std::move(apply));
+std::unique_ptr<Step> make_record_step(const expr::MemoryPlan& memory, const plan::Set* computes,
+                                       Apply apply) {
+  return std::make_unique<RecordStep<Apply>>(memory, computes, std::move(apply));
 }
 
 }  // namespace
 
 std::unique_ptr<Step> make_where(const plan::Where& plan) {
-  return make_record_step(plan.memory, [&plan](Record& /*record*/, const expr::Frame& frame) {
-    return plan.condition.test(frame) == expr::Truth::kTrue;
-  });
+  return make_record_step(plan.memory, nullptr,
+                          [&plan](Record& /*record*/, const expr::Frame& frame) {
+                            return plan.condition.test(frame) == expr::Truth::kTrue;
+                          });
 }
 
 std::unique_ptr<Step> make_set(const plan::Set& plan) {
-  return make_record_step(plan.memory, [&plan](Record& record, const expr::Frame& frame) {
+  return make_record_step(plan.memory, &plan, [&plan](Record& record, const expr::Frame& frame) {
+    keep_originals(plan.originals, record);
     assign_fields(plan.fields, record, frame);
     for (const Slot slot : plan.dropped) {
       record.slots[slot] = Value::absent();
@@ -76,13 +95,15 @@ std::unique_ptr<Step> make_set(const plan::Set& plan) {
 }
 
 std::unique_ptr<Step> make_select(const plan::Select& plan, const Layout& input) {
-  return make_record_step(plan.computed.memory, [&plan, kept = SlotMap(input, *plan.output)](
-                                                    Record& record, const expr::Frame& frame) {
-    assign_fields(plan.computed.fields, record, frame);
-    record.slots = kept.apply(record.slots, frame.arena);
-    record.rest = Value();
-    return true;
-  });
+  return make_record_step(
+      plan.computed.memory, &plan.computed,
+      [&plan, kept = SlotMap(input, *plan.output)](Record& record, const expr::Frame& frame) {
+        keep_originals(plan.computed.originals, record);
+        assign_fields(plan.computed.fields, record, frame);
+        record.slots = kept.apply(record.slots, frame.arena);
+        record.rest = Value();
+        return true;
+      });
 }
 
 }  // namespace weir::steps

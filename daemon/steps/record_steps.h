@@ -17,6 +17,13 @@ inline void assign_fields(std::span<const plan::Assignment> fields, Record& reco
   }
 }
 
+// A refresh tells by a copy that is absent that the record was kept without it.
+inline void keep_originals(std::span<const plan::SlotCopy> originals, Record& record) {
+  for (const plan::SlotCopy original : originals) {
+    record.slots[original.to] = record.slots[original.from].present();
+  }
+}
+
 std::unique_ptr<Step> make_where(const plan::Where& plan);
 std::unique_ptr<Step> make_set(const plan::Set& plan);
 std::unique_ptr<Step> make_select(const plan::Select& plan, const Layout& input);

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "base/arena.h"
@@ -14,6 +16,7 @@
 #include "base/pieces.h"
 #include "base/record.h"
 #include "base/time.h"
+#include "expr/memory.h"
 
 namespace weir::steps {
 
@@ -46,6 +49,17 @@ constexpr Moment position_of(Moment moment) {
   return moment.rank() == Rank::kBefore ? Moment::after(moment.time() - 1) : moment;
 }
 
+// Something outside a key has changed, which a step may depend on. See plan/refresh.h.
+struct Cause {
+  std::string_view text;                     // For people: "the table limits changed".
+  std::optional<std::size_t> table;          // If it concerns only those that read this table.
+  std::span<const std::string_view> edited;  // Alerts whose conditions have been changed.
+  // The last record in reach that still waits for its turn, and may hold a row from before.
+  Moment waiting_until = Moment::dawn();
+};
+
+class StepState;
+
 // What the engine lends a step for one call.
 class Context {
  public:
@@ -55,6 +69,7 @@ class Context {
   Time listening = 0;     // Stands still while the pipeline is cut off from an input.
   Rank rank = Rank::kAt;  // Of `now`: results come before a wait that ends at the same time.
   std::span<const Value> key;
+  const std::unique_ptr<StepState>* states = nullptr;  // The key's, one for each step.
 
   // Hands a record to the next step, which may write to its slots. Never re-enters this step.
   virtual void emit(Record& record) = 0;
@@ -62,6 +77,9 @@ class Context {
   virtual void drop(Drop reason, const Record& record) = 0;
   // A new record with `slots` absent slots in the arena, for a step that reshapes.
   virtual Record make_record(Moment moment, Flags flags, std::size_t slots) = 0;
+  // Has the steps after this one, up to that one, do what is due. A step whose memory they read
+  // calls it before it learns from a record, so that no timer of theirs sees the future.
+  virtual void catch_up(std::size_t /*last_step*/) {}
 
   // A step that emits many records in one call opens an Arena::Scope for each.
   Arena& arena() const { return arena_; }
@@ -104,6 +122,17 @@ class StepState {
   // is really due it changes no later output.
   virtual void advance(Context& /*context*/) {}
 
+  // For a step that is refreshed. Says whether its state has changed.
+  virtual bool refresh(const Cause& /*cause*/, Context& /*context*/) { return false; }
+  // For a step in the reach of such a one: does to a kept record what it would do at `time`, but
+  // drops nothing and learns nothing. A step that only filters does nothing.
+  virtual void rework(Record& /*record*/, Time /*time*/, Arena& /*arena*/) {}
+  // When the passing of time next changes what `rework` does, after `time`.
+  virtual expr::Change next_change(Time /*time*/) const { return {}; }
+
+  // The key is about to be forgotten or reloaded: hands on the notices that it is delaying.
+  virtual void release_notices(Context& /*context*/) {}
+
   // The wall clock, which this key runs on, was stepped by `step`; `context` is from just before.
   // Waits keep their length, and open windows keep their bounds.
   virtual void shift(Duration /*step*/, Context& /*context*/) {}
@@ -143,6 +172,7 @@ struct Traits {
   bool grows = false;    // Its state can grow with each record, so `limits.memory` may refuse one.
   Flags reads = 0;       // The kinds of provisional record that it gets; others are withheld.
   Times times = Times::kNeverFall;
+  bool delays_notices = false;  // It hands each on unchanged, but perhaps later.
 };
 
 class Step {

@@ -7,7 +7,7 @@
 #include "base/bytes.h"
 #include "base/time.h"
 #include "expr/expression.h"
-#include "plan/alert.h"
+#include "steps/alarm_settings.h"
 
 namespace weir::steps {
 
@@ -18,6 +18,15 @@ struct Verdict {
 
   bool meets() const { return when == expr::Truth::kTrue; }
   bool known() const { return when != expr::Truth::kUnknown; }
+  bool operator==(const Verdict&) const = default;
+};
+
+// Which of a level's two conditions something applies to.
+struct Conditions {
+  bool when = false;
+  bool clear = false;
+
+  bool any() const { return when || clear; }
 };
 
 class Trigger {
@@ -26,7 +35,23 @@ class Trigger {
   // When `when` became true; kNever if it is neither active nor pending.
   Time since() const { return since_; }
 
+  // Its wait cannot end, because a refresh has made the condition unknown.
+  bool suspended() const { return suspended_; }
+  // Whether `when` was false when it was last known.
+  bool unmet() const { return unmet_; }
+  // Each condition as it last came out, for a record that it reads or else that made it known.
+  Verdict standing_verdict() const { return standing_; }
+
   void observe(Verdict verdict, Time time);
+  // Keeps `standing_verdict` up to date; `read` says for which conditions the record had a field.
+  void note(Verdict verdict, Conditions read) {
+    standing_.when = read.when || verdict.known() ? verdict.when : standing_.when;
+    standing_.clear =
+        read.clear || verdict.clear != expr::Truth::kUnknown ? verdict.clear : standing_.clear;
+  }
+  // For a refresh at `time`, in which the conditions in `turned` came out differently for the
+  // record of `read_at`.
+  void reconsider(Verdict verdict, Conditions turned, Time time, Time read_at, const Waits& waits);
   // For a result older than the latest. Says whether `when` has held for long enough among such
   // results; if so, the trigger is now active.
   bool observe_past(Verdict verdict, Time time, Duration raise_after);
@@ -39,15 +64,19 @@ class Trigger {
   void observe_again(Time time) { observe(latest_, time); }
 
   // When it flips unless a record comes first, or kNever.
-  Time deadline(const plan::AlertLevel& level, std::optional<Duration> clear_after) const;
+  Time deadline(const Waits& waits) const;
   // Whether the flip at that deadline is for lack of records, rather than caused by one.
-  bool expires_at(Time deadline, const plan::AlertLevel& level) const;
+  bool expires_at(Time deadline, const Waits& waits) const;
   void flip();
   void reset();
 
   void shift(Duration step);
   void save(ByteWriter& out) const;
   void restore(ByteReader& in);
+  // What only a refresh needs is stored apart, and only if `restore` would not arrive at it.
+  bool has_extras() const;
+  void save_extras(ByteWriter& out) const;
+  void restore_extras(ByteReader& in);
 
  private:
   Time since_ = kNever;
@@ -58,7 +87,10 @@ class Trigger {
   Time past_until_ = kNever;
   Time past_unmet_ = kNever;
   Verdict latest_;
+  Verdict standing_;
   bool active_ = false;
+  bool suspended_ = false;
+  bool unmet_ = false;
 };
 
 }  // namespace weir::steps

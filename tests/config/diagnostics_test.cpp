@@ -295,7 +295,7 @@ TEST_CASE("wrong alerts") {
   refused(with_steps({"alert: {when: a}", "§alert: {when: b}"}), "right after an alert");
   refused(with_pipeline("by: state\n    steps: [§alert: {when: a}]"), "`state`");
   refused(with_steps({"select: [v]", "alert: {when: v, message: '{data.§w}'}"}), "no field `w`");
-  warned(with_steps({"alert: {when: a}", "§throttle: 1m"}), "raise or a clear");
+  valid(with_steps({"alert: {when: a}", "throttle: 1m"}));
 }
 
 TEST_CASE("a filter that keeps an alert from clearing") {

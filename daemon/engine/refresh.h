@@ -1,0 +1,18 @@
+// The causes of a refresh that come from outside a key. Each visits the keys of the steps that it
+// may concern once, and leaves a key unchanged, and so unsaved, unless something differs for it.
+// Causes that come with time are timers of the steps themselves.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include "engine/graph.h"
+
+namespace weir::engine {
+
+void refresh_for_table(Graph& graph, std::size_t table);
+// `edited` names the alerts whose conditions are not those of the plan before.
+void refresh_for_reload(Graph& graph, std::span<const std::string_view> edited);
+
+}  // namespace weir::engine

@@ -1,0 +1,114 @@
+// What an alert's conditions depend on, and how it is refreshed when that changes.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "plan/compile_reach.h"
+
+namespace weir::plan {
+namespace {
+
+std::vector<const draft::Code*> expressions_in(const draft::Alert& alert) {
+  std::vector<const draft::Code*> all;
+  for (const draft::AlertLevel& level : alert.levels) {
+    all.push_back(&level.when);
+    if (level.clear) {
+      all.push_back(&*level.clear);
+    }
+  }
+  for (const draft::AlertSetting& setting : alert.computed) {
+    all.push_back(&setting.code);
+  }
+  return all;
+}
+
+Causes find_causes(const draft::Alert& alert, const Flow& flow, Compiler& compiler) {
+  Dependence all;
+  for (const draft::Code* code : expressions_in(alert)) {
+    const Dependence own = flow.lineage.of(code->tree);
+    if (all.out_of_reach.empty() && !own.out_of_reach.empty()) {
+      compiler.warn(code->origin,
+                    fmt::format("when {}, the alert `{}` learns of it only from the next record",
+                                own.out_of_reach, alert.settings.name),
+                    "compute it in the alert's own pipeline, after any aggregate, join or pattern");
+    }
+    all.include(own);
+  }
+  return causes_of(all);
+}
+
+// Conditions that read the same fields share one kept record.
+std::size_t place_of(Readings readings, Alert& alert) {
+  const auto found = std::ranges::find(alert.readings, readings.meaning, &Readings::meaning);
+  const auto place = static_cast<std::size_t>(found - alert.readings.begin());
+  if (found == alert.readings.end()) {
+    alert.readings.push_back(std::move(readings));
+  }
+  return place;
+}
+
+void place_conditions(const draft::Alert& written, const ReachCompiler& reach, const Flow& flow,
+                      Alert& alert) {
+  const auto payload_fields = [&](const draft::Code& code) {
+    FieldPaths paths = flow.lineage.of(code.tree).readings;
+    std::erase_if(paths, [&](const FieldPath& path) { return flow.keyed_by(path.front()); });
+    return paths;
+  };
+  for (std::size_t i = 0; i < alert.levels.size(); ++i) {
+    const draft::Code& when = written.levels[i].when;
+    const draft::Code& clear = written.levels[i].clear ? *written.levels[i].clear : when;
+    AlertLevel& level = alert.levels[i];
+    level.when_readings = place_of(reach.readings_of(when.tree), alert);
+    level.clear_readings = place_of(reach.readings_of(clear.tree), alert);
+    level.has_band = payload_fields(when) == payload_fields(clear);
+    const std::set<NeededCell> cells = flow.lineage.of(when.tree).cells;
+    alert.cells.insert(alert.cells.end(), cells.begin(), cells.end());
+  }
+}
+
+std::vector<std::string> fields_needed(const draft::Alerts& step, const Reach& reach,
+                                       const Flow& flow) {
+  FieldPaths paths;
+  for (const draft::Alert& alert : step.alerts) {
+    for (const draft::Code* code : expressions_in(alert)) {
+      Dependence dependence = (reach.reworks ? flow.lineage : Lineage()).of(code->tree);
+      paths.merge(dependence.readings);
+      paths.merge(dependence.row_keys);
+    }
+  }
+  std::vector<std::string> names;
+  for (const FieldPath& path : paths) {
+    names.push_back(path.front());
+  }
+  return names;
+}
+
+}  // namespace
+
+void compile_alert_refresh(const draft::Alerts& written, std::span<Step> steps, Layout& input,
+                           const Flow& flow, Compiler& compiler) {
+  auto& step = std::get<Alerts>(steps.back().work);
+  if (step.alerts.size() != written.alerts.size()) {
+    return;
+  }
+  bool has_causes = false;
+  for (std::size_t i = 0; i < step.alerts.size(); ++i) {
+    const Causes& causes = step.alerts[i].causes = find_causes(written.alerts[i], flow, compiler);
+    has_causes = has_causes || causes.time || !causes.tables.empty();
+  }
+  const ReachCompiler reach(steps.first(steps.size() - 1), input, flow, has_causes);
+  step.reach = reach.reach();
+  step.reach.needs = fields_needed(written, step.reach, flow);
+  if (step.reach.reworks) {
+    step.needed.insert(flow.lineage.read_in_reach().begin(), flow.lineage.read_in_reach().end());
+  }
+  for (std::size_t i = 0; i < step.alerts.size(); ++i) {
+    Alert& alert = step.alerts[i];
+    place_conditions(written.alerts[i], reach, flow, alert);
+    for (const std::string& name : alert.memory.keep_answers(input)) {
+      alert.answers.push_back(input.reserve(name));
+    }
+  }
+}
+
+}  // namespace weir::plan
