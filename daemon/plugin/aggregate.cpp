@@ -160,8 +160,7 @@ class PluginAggregate final : public AggregateFunction {
 
   Value lower(const void* partial, const Extent& extent, Arena& arena) const override {
     const Call lent(arena, extent);
-    return from_plugin(guard_.call(Work::kCompute, table_.lower, context_, partial, &lent.table),
-                       arena);
+    return guarded_result(guard_, arena, table_.lower, context_, partial, &lent.table);
   }
 
   void save(const void* partial, ByteWriter& out) const override {

@@ -15,6 +15,7 @@
 #include "base/function.h"
 #include "base/result.h"
 #include "base/value.h"
+#include "plugin/guard.h"
 
 namespace weir::plugin {
 
@@ -25,6 +26,13 @@ WeirValue to_plugin(Value value, bool numeric, Arena& arena);
 std::span<const WeirValue> to_plugin(std::span<const Value> values, bool numeric, Arena& arena);
 // A copy in `arena`, with null in the place of whatever is no valid value.
 Value from_plugin(const WeirValue& value, Arena& arena);
+
+// Calls a plugin for a value, which is null under a ban. The guard covers the copying too, so that
+// a wild pointer in the value is blamed on the plugin.
+template <typename Function, typename... Arguments>
+Value guarded_result(const Guard& guard, Arena& arena, Function function, Arguments... arguments) {
+  return guard.call(Work::kCompute, [&] { return from_plugin(function(arguments...), arena); });
+}
 
 // Lends a plugin the arena for its result.
 struct Call {

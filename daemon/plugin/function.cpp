@@ -22,9 +22,8 @@ class PluginFunction final : public ScalarFunction {
   Value call(std::span<const Value> arguments, Arena& arena) const override {
     const std::span given = to_plugin(arguments, (table_.flags & WEIR_NUMERIC) != 0, arena);
     const Call lent(arena);
-    return from_plugin(library_->guard().call(Work::kCompute, table_.call, table_.context,
-                                              given.data(), given.size(), &lent.table),
-                       arena);
+    return guarded_result(library_->guard(), arena, table_.call, table_.context, given.data(),
+                          given.size(), &lent.table);
   }
 
  private:

@@ -73,9 +73,8 @@ Value Model::call(std::span<const Value> arguments, Arena& arena) const {
     inputs[i] = number.number();
   }
   const Call lent(arena);
-  return from_plugin(guard_->call(Work::kCompute, format_->table.predict, opened_.context,
-                                  inputs.data(), &lent.table),
-                     arena);
+  return guarded_result(*guard_, arena, format_->table.predict, opened_.context, inputs.data(),
+                        &lent.table);
 }
 
 std::string model_copy_name(std::string_view hash) {

@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <future>
@@ -119,6 +120,11 @@ class Daemon::Runtime final : public Host {
     return std::uniform_int_distribution<std::uint64_t>()(device);
   }
   Duration take_stall() override { return stalls_.take(); }
+  bool is_asked_to_stop() override {
+    sigset_t pending;
+    return ::sigpending(&pending) == 0 &&
+           (sigismember(&pending, SIGTERM) == 1 || sigismember(&pending, SIGINT) == 1);
+  }
   void wake(Worker worker) override { bell(worker).ring(); }
   void log(Severity severity, std::string_view line) override { write_log(severity, line); }
   std::unique_ptr<Sender> start_sender(Sender::Open open, std::function<void()> notify) override {

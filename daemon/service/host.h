@@ -46,6 +46,8 @@ class Host : public Log {
   virtual std::uint64_t random() = 0;
   // For how long the process has been frozen since the last call.
   virtual Duration take_stall() = 0;
+  // Whether somebody has asked the process to end, for a start that has to wait.
+  virtual bool is_asked_to_stop() { return false; }
 
   // Asks for that worker's step to run soon, or once more if it is running.
   virtual void wake(Worker worker) = 0;

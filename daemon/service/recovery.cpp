@@ -12,14 +12,14 @@ namespace {
 // A minute in all, which is less than systemd allows for a start.
 constexpr int kMostWaitsForLock = 30;
 
-Status restore_snapshot(const store::Folder& folder, Machine& machine, Log& log,
+Status restore_snapshot(const store::Folder& folder, Machine& machine, Host& host,
                         Recovery& recovery) {
   int waits = 0;
   const auto keep_waiting = [&] {
     if (waits == 0) {
-      log.log(Severity::kWarning, "another program has locked the state database; waiting for it");
+      host.log(Severity::kWarning, "another program has locked the state database; waiting for it");
     }
-    return ++waits < kMostWaitsForLock;
+    return ++waits < kMostWaitsForLock && !host.is_asked_to_stop();
   };
   const auto loaded =
       store::load_snapshot(folder.files(), folder.path(), store::Access::kOwner, keep_waiting);
@@ -28,11 +28,11 @@ Status restore_snapshot(const store::Folder& folder, Machine& machine, Log& log,
   }
   recovery.database_damaged = !loaded->damage.empty();
   if (recovery.database_damaged) {
-    log.log(Severity::kError,
-            fmt::format("the state database is damaged ({}); starting {}, and replaying what the "
-                        "journal holds",
-                        printable(loaded->damage),
-                        loaded->snapshot ? "from the last good snapshot" : "empty"));
+    host.log(Severity::kError,
+             fmt::format("the state database is damaged ({}); starting {}, and replaying what the "
+                         "journal holds",
+                         printable(loaded->damage),
+                         loaded->snapshot ? "from the last good snapshot" : "empty"));
   }
   if (loaded->snapshot) {
     recovery.covered = loaded->snapshot->position;

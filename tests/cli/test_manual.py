@@ -62,11 +62,7 @@ def completed(text, schema):
     defined = {name for kind in ["sources", "pipelines", "tables"] for name in part.get(kind, {})}
     for kind, pattern, stand_in in [
         ("sources", r"(?:from|with): (\w+)", lambda name: {"topic": name + "/{room}/{device}"}),
-        (
-            "tables",
-            r"lookup:\s+(?:table: )?(\w+)",
-            lambda _: {"key": "device", "rows": [{"device": 1}]},
-        ),
+        ("tables", r"lookup:\s+(?:table: )?(\w+)", lambda _: {"key": "device", "rows": []}),
     ]:
         for name in sorted(set(re.findall(pattern, whole)) - defined):
             part.setdefault(kind, {})[name] = stand_in(name)

@@ -172,3 +172,16 @@ def test_a_damaged_file_is_set_aside(make_weir, broker, client):
     weir.wait_log("works again")
     wait_for(lambda: stored(weir, "SELECT count(*) FROM readings") == [(1,)], "the row")
     assert (weir.state / "history.db.damaged-1").read_text().startswith("no database")
+
+
+def test_a_locked_file_is_waited_for(make_weir, broker, client):
+    weir = make_weir(COPIES, start=False, main=broker)
+    weir.state.mkdir()
+    with closing(sqlite3.connect(weir.state / "history.db", isolation_level=None)) as backup:
+        backup.execute("begin exclusive")
+        weir.start()
+        client.publish("in/a", {"ts": time.time()})
+        weir.wait_log("database is locked")
+    weir.wait_log("works again")
+    wait_for(lambda: stored(weir, "SELECT count(*) FROM readings") == [(1,)], "the row")
+    assert not list(weir.state.glob("*damaged*"))

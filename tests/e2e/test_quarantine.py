@@ -1,5 +1,6 @@
 """A plugin that crashes or hangs costs the pipelines that call it, and no others."""
 
+import os
 import signal
 import time
 
@@ -23,6 +24,13 @@ pipelines:
 ALERT = '{from: readings, steps: [alert: {when: "frail(value) > 5"}], to: out/victim}'
 WINDOW = '{from: readings, steps: [aggregate: {window: %s, fields: {sum: "%s"}}], to: out/victim}'
 SUM = WINDOW % ("{count: 3}", "frail_sum(value)")
+
+
+@pytest.fixture(autouse=True)
+def crashes_are_expected(monkeypatch):
+    """A sanitizer's report would fail the test."""
+    for name in ("ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"):
+        monkeypatch.setenv(name, os.environ.get(name, "") + ":handle_segv=0")
 
 
 def write_plugin(weir, flaw):
@@ -61,26 +69,30 @@ def wait_until_journalled(weir):
 
 def quarantines(weir):
     found = ask(weir, "status")["problems"]
-    return [f"{each['subject']} {each['message']}" for each in found if each["code"] == "quarantine"]
+    return [
+        f"{each['subject']} {each['message']}" for each in found if each["code"] == "quarantine"
+    ]
 
 
 def assert_counted(client, total):
     client.publish("in/other", 0)
-    assert [each["n"] for each in client.expect("out/count", total + 1)] == [*range(1, total + 1), 1]
+    counts = [each["n"] for each in client.expect("out/count", total + 1)]
+    assert counts == [*range(1, total + 1), 1]
 
 
 @pytest.mark.parametrize(
     ("flaw", "victim", "cause"),
     [
-        ("call", ALERT, "SIGSEGV"),
+        ("call", ALERT, "SIGABRT"),
         ("call overflow", ALERT, "SIGSEGV"),
+        ("pointer", ALERT, "SIGSEGV"),
         ("call throw", ALERT, "SIGABRT"),
         ("call exit", ALERT, "`exit`"),
         ("call loop", ALERT, "did not return"),
-        ("call", WINDOW % ("100ms", "frail(max(value))"), "SIGSEGV"),
-        ("call", '{from: readings, to: {topic: out/victim, payload: "{frail(value)}"}}', "SIGSEGV"),
-        ("lift", SUM, "SIGSEGV"),
-        ("lower", WINDOW % ("100ms", "frail_sum(value)"), "SIGSEGV"),
+        ("call", WINDOW % ("100ms", "frail(max(value))"), "SIGABRT"),
+        ("call", '{from: readings, to: {topic: out/victim, payload: "{frail(value)}"}}', "SIGABRT"),
+        ("lift", SUM, "SIGABRT"),
+        ("lower", WINDOW % ("100ms", "frail_sum(value)"), "SIGABRT"),
     ],
 )
 def test_one_restart_quarantines_the_caller(make_weir, broker, client, flaw, victim, cause):
@@ -120,8 +132,8 @@ def test_alarms_stay_raised_until_a_mended_plugin_clears_them(make_weir, broker,
     weir.wait_log("is released")
     assert quarantines(weir) == []
     feed(client, 1)
-    cleared = wait_for(lambda: [m for m in client.expect("out/victim") if m["state"] == "cleared"], "it")
-    assert cleared[0]["alert_id"] == raised["alert_id"]
+    wait_for(lambda: client.expect("out/victim")[-1]["state"] == "cleared", "the alarm to clear")
+    assert client.expect("out/victim")[-1]["alert_id"] == raised["alert_id"]
 
 
 @pytest.mark.parametrize("remedy", ["mended", "removed"])
@@ -229,7 +241,7 @@ def test_an_abort_from_outside_blames_only_a_call_that_is_stuck(make_weir, broke
     assert len(quarantines(weir)) == stuck
 
 
-def test_a_kill_blames_nothing(make_weir, broker, client):
+def test_a_kill_blames_nothing_but_an_endless_loop_in_a_recovery_does(make_weir, broker, client):
     weir = start(make_weir, broker, "call loop", PLANT % ALERT)
     client.publish("in/a", 666)
     wait_until_journalled(weir)
@@ -240,11 +252,16 @@ def test_a_kill_blames_nothing(make_weir, broker, client):
     weir.kill()
     assert "quarantined" not in weir.all_logs and "skipped" not in weir.all_logs
     assert not any((weir.state / "crash").read_bytes())
+    weir.start(ready=False)
+    assert weir.wait() != 0 and "has not returned from a call for 10s" in weir.log
+    weir.start()
+    assert len(quarantines(weir)) == 1
+    assert_counted(client, 1)
 
 
 def test_a_plugin_that_crashes_as_it_loads_never_enters_the_daemon(make_weir, broker, client):
     weir = start(make_weir, broker, "none", PLANT % ALERT)
-    refusal = r"in a trial, the plugin \S+frail\.so crashed with SIGSEGV"
+    refusal = r"in a trial, the plugin \S+frail\.so crashed with SIGABRT"
     write_plugin(weir, "load")
     weir.wait_log(refusal + "; the old one keeps running")
     assert "in a trial" in run(weir, "reload", code=2).stderr

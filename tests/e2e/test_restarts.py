@@ -150,6 +150,10 @@ def test_a_locked_database_is_waited_for(broker, client, make_weir):
         backup.execute("begin exclusive")
         weir.start(ready=False)
         weir.wait_log("locked the state database; waiting")
+        weir.process.terminate()
+        assert weir.wait() == 1 and "locked, and it is left as it is" in weir.log
+        weir.start(ready=False)
+        weir.wait_log("locked the state database; waiting")
     weir.wait_ready()
     client.publish("in/f1", {"temp": -20})
     assert client.expect("out/count/f1", 2)[-1]["n"] == 2

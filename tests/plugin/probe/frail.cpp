@@ -4,7 +4,6 @@
 #include <weir/plugin.h>
 
 #include <array>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <stdexcept>
@@ -45,7 +44,7 @@ void fail_in(const char* place, double value = kPoison) {
   } else if (flaw_has("throw")) {
     throw std::runtime_error("frail");
   }
-  std::raise(SIGSEGV);
+  std::abort();
 }
 
 [[gnu::constructor]] void load() { fail_in("load"); }
@@ -62,6 +61,10 @@ constexpr WeirFunction kFunction{
     .most_arguments = 1,
     .call = [](const void*, const WeirValue* arguments, std::size_t, const WeirCall*) {
       fail_in("call", arguments[0].as.real);
+      if (arguments[0].as.real == kPoison && flaw_has("pointer")) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        return WeirValue{WEIR_TEXT, 8, {.text = reinterpret_cast<const char*>(8)}};
+      }
       return arguments[0];
     }};
 
