@@ -10,6 +10,7 @@ class CommandRun {
   CommandRun(Graph& graph, const Command& command)
       : graph_(graph),
         command_(command),
+        named_(graph.board.find(command.target)),
         action_{printable(command.who), printable(command.why), graph.world.stamp().wall} {}
 
   Result<std::size_t> change_alarms() {
@@ -42,9 +43,8 @@ class CommandRun {
     if (!command_.alert_id.empty()) {
       return forget_occurrence();
     }
-    const AlertPost* named = graph_.board.find(command_.target);
-    Pipeline* pipeline = graph_.find_pipeline(command_.target);
-    pipeline = pipeline == nullptr && named != nullptr ? &named->pipeline() : pipeline;
+    Pipeline* pipeline =
+        named_ != nullptr ? &named_->pipeline() : graph_.find_pipeline(command_.target);
     if (pipeline == nullptr) {
       return Error{"there is no pipeline named '" + printable(command_.target) + "'"};
     }
@@ -76,8 +76,10 @@ class CommandRun {
   }
 
   bool is_target(const AlertPost& post) const {
-    return command_.target.empty() || post.alert().name == command_.target ||
-           post.pipeline().plan().name == command_.target;
+    if (named_ != nullptr) {
+      return &post == named_;
+    }
+    return command_.target.empty() || post.pipeline().plan().name == command_.target;
   }
 
   bool selects(const Pipeline& pipeline, const Key& key) const {
@@ -150,6 +152,7 @@ class CommandRun {
 
   Graph& graph_;
   const Command& command_;
+  const AlertPost* named_;  // An alert's name wins over a pipeline's.
   steps::OperatorAction action_;
 };
 

@@ -14,7 +14,7 @@ struct Command {
   enum class Verb : std::uint8_t { kAcknowledge, kShelve, kForget };
 
   Verb verb = Verb::kAcknowledge;
-  // An alert, or a pipeline for all its alerts. May be empty if `alert_id` is given.
+  // An alert, or else a pipeline for all its alerts. May be empty if `alert_id` is given.
   std::string target;
   // The key's values joined by `/`, or some of its fields as `name=value,name=value`. None means
   // every key that there is now, which `forget` refuses unless the pipeline has no key.

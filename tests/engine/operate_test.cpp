@@ -123,6 +123,22 @@ TEST_CASE("a shelved alert is announced afterwards, and only if still raised") {
   CHECK(run.said({"state", "since"}) == "1h out/a raised 2026-01-01T00:01:00Z");
 }
 
+TEST_CASE("a name that an alert shares with its pipeline means that alert alone") {
+  Harness run(R"(
+sources: {s: {topic: "in/{device}"}}
+pipelines:
+  warm:
+    from: s
+    steps:
+      - alert: [{name: warm, when: value > 5}, {name: thawed, when: value > 8}]
+    to: "out/{alert}"
+)");
+  run.send(0, "in/a", "1");
+  CHECK(run.command(0, {.verb = Verb::kShelve, .target = "warm", .length = kHour}) == "1");
+  run.send(kMinute, "in/a", "9");
+  CHECK(run.said({"state"}) == "1m out/thawed raised");
+}
+
 TEST_CASE("forget clears the alert, erases its retained notice and drops the key") {
   Harness run(watching("alert: {when: value > 5, missing: 1h}"));
   run.send(0, "in/r/a", "9");
