@@ -14,10 +14,6 @@ constexpr Positional kAlarmTarget{.name = "NAME",
                                   .count = Positional::Count::kOptional};
 constexpr Option kIdOption{
     .name = "id", .value_name = "ID", .help = "The alert_id of one occurrence, in place of NAME"};
-constexpr Option kWhyOption{
-    .name = "why", .value_name = "TEXT", .help = "The reason, for the history"};
-constexpr Option kByOption{
-    .name = "by", .value_name = "WHO", .help = "Who does this (default: your user's name)"};
 
 }  // namespace
 

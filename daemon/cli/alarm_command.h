@@ -8,6 +8,11 @@
 
 namespace weir::cli {
 
+inline constexpr Option kWhyOption{
+    .name = "why", .value_name = "TEXT", .help = "The reason, for the history"};
+inline constexpr Option kByOption{
+    .name = "by", .value_name = "WHO", .help = "Who does this (default: your user's name)"};
+
 // Adds the options and positionals that pick alarms and say who and why.
 Command with_alarm_arguments(Command command);
 

@@ -70,6 +70,17 @@ std::string quarantine_lines(Value result) {
   return text;
 }
 
+std::string loss_lines(Value result) {
+  std::string text;
+  for (const Value loss : items_of(result.member("losses"))) {
+    text += "State was lost: " + text_in(loss, "message") + "\n";
+  }
+  return text.empty() ? ""
+                      : text +
+                            "An alarm may be missing here until its device reports again. "
+                            "`weir dismiss` ends this warning.\n\n";
+}
+
 std::string alarm_table(Value result) {
   const std::span<const Value> listed = items_of(result.member("alerts"));
   std::vector<Value> alarms(listed.begin(), listed.end());
@@ -86,7 +97,9 @@ std::string alarm_table(Value result) {
                alarm_notes(alarm),
                text_in(alarm, "message")});
   }
-  return (table.empty() ? "No alerts\n" : table.render()) + quarantine_lines(result);
+  const std::string losses = loss_lines(result);
+  const std::string none = losses.empty() ? "No alerts\n" : "No alerts are known\n";
+  return losses + (table.empty() ? none : table.render()) + quarantine_lines(result);
 }
 
 std::string history_table(Value result) {

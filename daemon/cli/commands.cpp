@@ -25,6 +25,7 @@ std::vector<Command> all_commands() {
       ack_command(),
       shelve_command(),
       forget_command(),
+      dismiss_command(),
 
       // Working on a configuration.
       discover_command(),

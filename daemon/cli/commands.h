@@ -28,6 +28,7 @@ Command handover_command();
 Command ack_command();
 Command shelve_command();
 Command forget_command();
+Command dismiss_command();
 
 // Working on a configuration.
 Command discover_command();

@@ -34,6 +34,7 @@ constexpr auto kMetrics = std::to_array<Metric>({
     {"backlog_age_seconds", "", "backlog_age", "How far the pipelines are behind"},
     {"queued_outputs", "", "queued", "Outputs that wait for delivery"},
     {"queued_bytes", "", "queued_bytes", "The size of those outputs"},
+    {"state_ok", "", "state_ok", "Whether no loss of state waits to be dismissed"},
     {"disk_ok", "disk", "ok", "Whether writes to the state folder succeed"},
     {"disk_free_bytes", "disk", "free_bytes", "Room left on its disk"},
     {"disk_written_bytes_total", "disk", "bytes_written", "Bytes written to it"},

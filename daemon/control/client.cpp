@@ -120,11 +120,13 @@ Answer ask_snapshot(const std::string& state_folder, std::string_view request) {
   const auto status = [&] {
     return service::DaemonStatus{.now = machine.now(),
                                  .outputs = machine.outbox().total(),
+                                 .losses = machine.losses().all(),
                                  .quarantines = machine.quarantines(),
                                  .engine = machine.engine().stats()};
   };
   return read_answer(answer_line(answer_query(*query, {.engine = machine.engine(),
                                                        .outbox = machine.outbox(),
+                                                       .losses = machine.losses(),
                                                        .status = status,
                                                        .wall = os::wall_now()})));
 }

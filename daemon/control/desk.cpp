@@ -61,6 +61,7 @@ void Desk::answer(service::Core& core, const Document& request, const std::strin
     }
     reply->finish(answer_query(request, {.engine = core.machine().engine(),
                                          .outbox = core.machine().outbox(),
+                                         .losses = core.machine().losses(),
                                          .status = [&] { return core.status(); },
                                          .earlier = sample_before_.get(),
                                          .wall = os::wall_now()}));

@@ -73,6 +73,12 @@ class ProblemFinder {
     for (const service::SinkStatus& sink : now_.sinks) {
       examine(sink);
     }
+    for (const service::Loss& loss : now_.losses) {
+      subject_ = "state";
+      add(Severity::kError, "state_lost", "was lost: " + loss.text(),
+          "Alarms from before may be missing until their devices report again. Check the devices, "
+          "then run `weir dismiss`.");
+    }
     examine(now_.disk);
     examine_daemon();
     examine_plugins();

@@ -50,7 +50,8 @@ Outcome describe_state(const Document& request, const Subject& subject) {
   return text;
 }
 
-std::string describe_alarms(bool history, const engine::Engine& engine) {
+std::string describe_alarms(bool history, const Subject& subject) {
+  const engine::Engine& engine = subject.engine;
   std::string text;
   JsonWriter json(text);
   json.begin_object();
@@ -65,6 +66,7 @@ std::string describe_alarms(bool history, const engine::Engine& engine) {
       }
     }
     json.end_list();
+    service::describe_losses(subject.losses.all(), json.key("losses"));
   }
   json.end_object();
   return text;
@@ -94,7 +96,7 @@ Outcome describe_subject(const Document& request, const Subject& subject) {
   if (command == "unstored") {
     return unstored_json(subject.engine, subject.outbox, request["open"] == Value::boolean(true));
   }
-  return describe_alarms(request["history"] == Value::boolean(true), subject.engine);
+  return describe_alarms(request["history"] == Value::boolean(true), subject);
 }
 
 }  // namespace

@@ -41,6 +41,8 @@ class StatusWriter {
     write_list("sources", now_.engine.sources);
     write_list("pipelines", now_.engine.pipelines);
     write_list("tables", now_.engine.tables);
+    json_.key("state_ok").boolean(now_.losses.empty());
+    service::describe_losses(now_.losses, json_.key("losses"));
     write_list("problems", find_problems(now_, before_));
     json_.end_object();
   }

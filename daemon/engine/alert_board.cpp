@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/value_text.h"
+#include "engine/retained_notices.h"
 
 namespace weir::engine {
 namespace {
@@ -41,7 +42,8 @@ std::size_t AlertPost::count_raised() const {
 }
 
 void AlertPost::echo(Key& key, Echo echo) const {
-  if (pipeline_.echoes(step_)) {
+  if (echoes()) {
+    board_.world_.retained->expect(*this, key, board_.world_.records_made + 1);
     Run run(pipeline_, key);
     run.set_echo(echo);
     run.step(step_).alarm(index_)->repeat_notice(run);
@@ -166,8 +168,10 @@ void AlertPost::announced(std::span<const Value> key, const Record& notice) {
     }
   }
   log(key, state, details);
+  Key& own_key = *pipeline_.find(project_key(key, pipeline_, pipeline_));
+  board_.world_.retained->expect(*this, own_key, notice.header.sequence);
   for (Announcer& announcer : pipeline_.announcers()) {
-    announcer.take_notice(*pipeline_.find(project_key(key, pipeline_, pipeline_)), notice);
+    announcer.take_notice(own_key, notice);
   }
 }
 
@@ -247,26 +251,6 @@ void AlertBoard::review() {
       std::ranges::for_each(review.post->pipeline().keys(), review_key);
     } else if (Key* key = review.post->pipeline().find(*review.id)) {
       review_key(*key);
-    }
-  }
-}
-
-void AlertBoard::reannounce() {
-  // Alarms may share a topic, so the raised ones get the last word.
-  enum class Turn : std::uint8_t { kUnannounced, kCleared, kRaised };
-  const auto turn_of = [](const steps::Occurrence* occurrence) {
-    if (occurrence == nullptr || !occurrence->announced) {
-      return Turn::kUnannounced;
-    }
-    return occurrence->announced_raised() ? Turn::kRaised : Turn::kCleared;
-  };
-  for (const Turn turn : {Turn::kUnannounced, Turn::kCleared, Turn::kRaised}) {
-    for (const AlertPost& post : posts_) {
-      for (Key& key : post.pipeline().keys()) {
-        if (turn_of(post.alarm(key).occurrence()) == turn) {
-          post.echo(key, turn == Turn::kUnannounced ? Echo::kErase : Echo::kRepeat);
-        }
-      }
     }
   }
 }

@@ -40,6 +40,8 @@ class AlertPost final : public steps::AlertLink {
     change(*run.step(step_).alarm(index_), run);
     run.commit();
   }
+  // Whether `echo` reaches the pipeline's outputs; else it does nothing.
+  bool echoes() const { return pipeline_.echoes(step_); }
   void echo(Key& key, Echo echo) const;
 
   // Starts the waits of the keys in `watch`, and ends those of keys that only it had brought in.
@@ -83,7 +85,6 @@ class AlertBoard {
   bool has_reviews() const { return !reviews_.empty(); }
   // Announces the alarms that are no longer inhibited.
   void review();
-  void reannounce();
 
   void save(ByteWriter& out) const;
   void restore(ByteReader& in);

@@ -11,7 +11,8 @@ namespace weir::engine {
 
 struct Command {
   // The numbers are part of the stored format.
-  enum class Verb : std::uint8_t { kAcknowledge, kShelve, kForget };
+  // kDismiss takes note of lost state. It names nothing, and is for the daemon, not the engine.
+  enum class Verb : std::uint8_t { kAcknowledge, kShelve, kForget, kDismiss };
 
   Verb verb = Verb::kAcknowledge;
   // An alert, or else a pipeline for all its alerts. May be empty if `alert_id` is given.

@@ -128,10 +128,14 @@ void Engine::set_table(Stamp now, std::size_t table, std::shared_ptr<const plan:
   graph_->settle();
 }
 
-void Engine::reannounce(Stamp now) {
+void Engine::doubt_retained() { graph_->retained.doubt(); }
+
+void Engine::correct_retained(Stamp now, std::size_t broker, const Corrections& corrections) {
   graph_->move_to(now);
-  graph_->board.reannounce();
+  graph_->retained.correct(broker, corrections);
 }
+
+const RetainedNotices& Engine::retained() const { return graph_->retained; }
 
 void Engine::quarantine(const std::set<std::string>& names) { graph_->quarantine(names); }
 

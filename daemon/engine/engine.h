@@ -20,6 +20,7 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "engine/command.h"
+#include "engine/corrections.h"
 #include "engine/sink.h"
 #include "engine/stats.h"
 #include "plan/plan.h"
@@ -53,6 +54,7 @@ struct OpenWindow {
 enum class Save : std::uint8_t { kChanged, kAll };
 
 class Graph;
+class RetainedNotices;
 
 class Engine {
  public:
@@ -88,9 +90,10 @@ class Engine {
   void quarantine(const std::set<std::string>& names);
   // Says how many alarms or keys it applied to, or why it applied to none.
   Result<std::size_t> command(Stamp now, const Command& command);
-  // After input was lost: makes the retained notices agree with the state, by sending each alarm's
-  // last notice again, or an empty message if it has none. Changes no state.
-  void reannounce(Stamp now);
+  // State may have been lost, so the brokers may retain notices that it does not know of.
+  void doubt_retained();
+  // Publishes what a broker was found to lack, and erases what it should not retain.
+  void correct_retained(Stamp now, std::size_t broker, const Corrections& corrections);
   // Ends a replay: every step gives up what it holds. No input may follow.
   void finish();
 
@@ -109,6 +112,7 @@ class Engine {
 
   // Null until they have come.
   std::shared_ptr<const plan::TableRows> table_rows(std::size_t table) const;
+  const RetainedNotices& retained() const;
   // Visits every key.
   Stats stats() const;
   // Writes an object with the first `limit` keys that `selector` matches (see Command::key): their

@@ -78,6 +78,7 @@ Graph::Graph(std::shared_ptr<const plan::Plan> running, Sink& sink)
     }
   }
   board.connect();
+  retained.connect();
 }
 
 Source* Graph::find_source(std::string_view name) {
@@ -171,6 +172,7 @@ void Graph::save(Save what, StateSink& rows) {
   board.save(out);
   rows.put(RowName{RowKind::kEngine}.text(), bytes);
 
+  retained.save(rows);
   board.history().save(what, rows);
   world.tables.save(what == Save::kAll, rows);
   for (Source& source : sources) {
@@ -188,6 +190,8 @@ bool Graph::restore(std::string_view name, std::string_view bytes) {
       return restore_own(bytes);
     case RowKind::kHistory:
       return board.history().restore(row, bytes);
+    case RowKind::kRetained:
+      return retained.restore(bytes);
     case RowKind::kSource:
     case RowKind::kSeen:
     case RowKind::kNode:
@@ -238,6 +242,7 @@ void Graph::restored() {
   for (Pipeline& pipeline : pipelines) {
     pipeline.restored();
   }
+  retained.restored();
 }
 
 }  // namespace weir::engine

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/alert_board.h"
+#include "engine/retained_notices.h"
 #include "engine/router.h"
 
 namespace weir::engine {
@@ -39,6 +40,7 @@ class Graph {
   World world;
   codec::JsonParser json;
   AlertBoard board;
+  RetainedNotices retained{world, board};
   std::deque<Source> sources;
   std::deque<Pipeline> pipelines;  // In the order in which they run.
   Router router;

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "engine/key.h"
+#include "engine/retained_notices.h"
 #include "steps/fields.h"
 
 namespace weir::engine {
@@ -64,11 +65,24 @@ void Outlet::publish(std::span<const plan::Output> outputs, const Record& record
     } else if (echo != Echo::kErase) {
       output.payload->render(frame, payload);
     }
+    Publication publication{name_,
+                            world_.plan.brokers[output.broker],
+                            output,
+                            topic,
+                            payload,
+                            is_json,
+                            is_notice,
+                            retain,
+                            world_.stamp(),
+                            record.header,
+                            key};
+    if (is_notice && retain && !world_.retained->admit(publication, record, layout, echo)) {
+      continue;
+    }
     ++world_.published;
-    const std::uint64_t alarm =
+    publication.alarm =
         is_notice ? alarm_of(name_, record, layout, key).with(&output - outputs.data()).bits() : 0;
-    world_.sink.publish({name_, world_.plan.brokers[output.broker], output, topic, payload, is_json,
-                         is_notice, retain, world_.stamp(), record.header, key, false, alarm});
+    world_.sink.publish(publication);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "engine/retained_notices.h"
 #include "engine/run.h"
 #include "steps/fields.h"
 #include "steps/record_steps.h"
@@ -47,7 +48,7 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key*
 void Pipeline::send(const Record& record, Key& key, Echo echo) {
   if (record.header.has(kAlertOnly)) {
     for (const Inlet* reader : readers_) {
-      if (reader->join == nullptr) {
+      if (reader->join == nullptr && echo == Echo::kNone) {
         reader->pipeline.take(*reader, record, nullptr, &key);
       }
     }
@@ -158,6 +159,7 @@ void Pipeline::forget(Key& key) {
 }
 
 void Pipeline::remove_key(Key& key) {
+  world_.retained->forget(key);
   world_.timers.remove(key);
   world_.memory.used -= key.bytes;
   --world_.memory.keys;
@@ -168,7 +170,8 @@ void Pipeline::remove_key(Key& key) {
 void Pipeline::measure(Key& key) {
   // The list's links, the index, the timer queue, and the allocator's own words.
   constexpr std::size_t kOverhead = 128;
-  std::size_t bytes = sizeof(Key) + kOverhead + key.id.size() + key.values.bytes();
+  std::size_t bytes =
+      sizeof(Key) + kOverhead + key.id.size() + key.values.bytes() + world_.retained->bytes(key);
   bytes += key.senders ? key.senders->bytes() : 0;
   for (const auto& state : key.states) {
     bytes += state->bytes();

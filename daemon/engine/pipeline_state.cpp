@@ -2,6 +2,7 @@
 #include <array>
 #include <utility>
 
+#include "engine/retained_notices.h"
 #include "engine/run.h"
 #include "plan/describe.h"
 
@@ -44,6 +45,7 @@ void Pipeline::save(Save what, StateSink& rows) {
     for (const Announcer& announcer : announcers_) {
       announcer.save(key, pieces);
     }
+    world_.retained->save(key, pieces);
     rows.put(RowName{RowKind::kKey, plan_.name, key.id}.text(), bytes);
     key.stored = true;
   }
@@ -100,6 +102,7 @@ bool Pipeline::restore_key(std::string_view id, ByteReader& in) {
   for (Announcer& announcer : announcers_) {
     announcer.restore(key, pieces);
   }
+  world_.retained->restore(key, pieces);
   if (!in.ok() || !pieces.ok()) {
     remove_key(key);
     return false;

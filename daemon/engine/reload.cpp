@@ -143,6 +143,8 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
     }
   }
 
+  graph_->retained.yield_to(next->retained);
+
   RowCopier copier(*next);
   graph_->save(Save::kAll, copier);
   next->restored();

@@ -13,6 +13,7 @@ namespace weir::engine {
 enum class RowKind : char {
   kEngine = 'e',
   kHistory = 'h',  // The part is the entry's number.
+  kRetained = 'o',
   kSource = 's',
   kSeen = 'r',    // The part is a page number.
   kDedupe = 'd',  // Likewise.

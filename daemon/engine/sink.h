@@ -26,6 +26,7 @@ struct Publication {
   bool is_announcement = false;  // For Home Assistant, beside the output's own message.
   // For a notice: the same for all those of one alert and key through this output.
   std::uint64_t alarm = 0;
+  bool is_upkeep = false;  // No record made it: it erases or restores a retained notice.
 };
 
 class Tracer;

@@ -14,6 +14,8 @@
 
 namespace weir::engine {
 
+class RetainedNotices;
+
 // Keeps the keys' state within `limits.memory`, and evicts nothing. Keys that hold more than their
 // share stop growing first, so that one of them cannot keep new devices out.
 struct MemoryBudget {
@@ -39,6 +41,7 @@ struct World {
   Sink& sink;
   Tables tables;
   Tracer* const tracer = sink.tracer();
+  RetainedNotices* retained = nullptr;  // Set before any pipeline is made.
   Arena arena;
   TimerQueue timers;
   MemoryBudget memory;

@@ -61,6 +61,15 @@ class Template {
   void render(const Frame& frame, std::string& out) const;
   const std::string& text() const;
 
+  // Its outline: the places where values go, and the fixed text around them.
+  struct Gap {
+    std::string_view text_before;
+    std::string_view field;  // If it takes one field, unformatted.
+    bool spans_levels = false;
+  };
+  std::vector<Gap> gaps() const;
+  std::string_view text_after() const;
+
   struct Program;
   // Holds nothing, and may only be assigned to.
   Template() = default;

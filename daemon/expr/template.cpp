@@ -17,6 +17,7 @@ struct Template::Program {
     Expression value;
     Format format;
     Encoding encoding = Encoding::kNone;
+    std::string field;  // As in Gap.
   };
 
   std::vector<Hole> holes;
@@ -100,7 +101,9 @@ Result<Template, SyntaxError> compile_template(const TemplateSyntax& syntax, con
     if (!format) {
       return SyntaxError{hole.format_offset, format.error().message, ""};
     }
-    program->holes.push_back({hole.text_before, *value, *format, encoding_of(hole)});
+    const bool is_field = hole.value.kind == Node::Kind::kField && hole.format.empty();
+    program->holes.push_back(
+        {hole.text_before, *value, *format, encoding_of(hole), is_field ? hole.value.name : ""});
   }
   program->text_after = syntax.text_after;
   program->text = to_text(syntax);
@@ -161,6 +164,17 @@ Result<Template, SyntaxError> compile_topic(const TemplateSyntax& syntax, const 
     return spans || hole.format == "..." ? Encoding::kLevels : Encoding::kLevel;
   });
 }
+
+std::vector<Template::Gap> Template::gaps() const {
+  std::vector<Gap> gaps;
+  gaps.reserve(program_->holes.size());
+  for (const Program::Hole& hole : program_->holes) {
+    gaps.push_back({hole.text_before, hole.field, hole.encoding == Encoding::kLevels});
+  }
+  return gaps;
+}
+
+std::string_view Template::text_after() const { return program_->text_after; }
 
 void Template::render(const Frame& frame, std::string& out) const {
   if (program_->is_csv_row) {

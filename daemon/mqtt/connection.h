@@ -25,9 +25,12 @@ struct Incoming {
   bool retained = false;
   bool duplicate = false;       // The DUP flag, which alone does not prove a repeat.
   std::uint16_t packet_id = 0;  // 0 at QoS 0.
+  // For a retained message: its Outgoing::origin, or empty if no Weir sent it. Nothing where that
+  // cannot be told, as under MQTT 3.1.1.
+  std::optional<std::string_view> origin;
 };
 
-// `publish` copies the text. MQTT 3.1.1 has no room for `id` and `expires_in`.
+// `publish` copies the text. MQTT 3.1.1 has no room for `id`, `expires_in` and `origin`.
 struct Outgoing {
   std::string_view topic;
   std::string_view payload;
@@ -36,6 +39,7 @@ struct Outgoing {
   std::string_view id;                 // The user property `weir-id`, unless empty.
   std::optional<Duration> expires_in;  // Rounded up to seconds.
   std::uint64_t token = 0;             // The caller's own; comes back in `on_delivery`.
+  std::string_view origin;             // The user property `weir-origin`, unless empty.
 };
 
 enum class Delivery : std::uint8_t {

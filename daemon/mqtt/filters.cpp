@@ -29,13 +29,21 @@ void absorb_overlapping(std::span<const Subscription> all, FilterIndex& apart, S
 
 }  // namespace
 
+bool covers(std::string_view filter, std::string_view other) {
+  return merge_overlapping(filter, other) == filter;
+}
+
 std::vector<Subscription> without_overlap(std::vector<Subscription> wanted) {
   FilterIndex index;
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    absorb_overlapping(wanted, index, wanted[i]);
-    index.insert(without_share(wanted[i].filter), i);
-  }
   std::vector<Subscription> apart;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i].apart) {
+      apart.push_back(wanted[i]);
+    } else {
+      absorb_overlapping(wanted, index, wanted[i]);
+      index.insert(without_share(wanted[i].filter), i);
+    }
+  }
   for (const std::size_t i : index.overlapping("#")) {
     apart.push_back(std::move(wanted[i]));
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace weir::mqtt {
@@ -10,9 +11,13 @@ namespace weir::mqtt {
 struct Subscription {
   std::string filter;
   int qos = 1;
+  bool apart = false;  // It is held only briefly, and must not change the others by merging.
 
   bool operator==(const Subscription&) const = default;
 };
+
+// Whether `filter` takes every topic that `other` does, which may be a filter or a topic.
+bool covers(std::string_view filter, std::string_view other);
 
 // Filters, sorted, such that a topic matching any of `wanted` matches exactly one, at no lower a
 // QoS. Filters that overlap are merged into a wider one: `a/+/c` and `a/b/+` give `a/+/+`.

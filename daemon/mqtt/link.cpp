@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <exception>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -13,6 +14,7 @@ namespace weir::mqtt {
 namespace {
 
 constexpr std::string_view kIdProperty = "weir-id";
+constexpr std::string_view kOriginProperty = "weir-origin";
 constexpr const char* kBroken =
     "the connection broke: the broker stopped, the network failed, or another client has the same "
     "client id";
@@ -87,6 +89,25 @@ std::size_t packet_bytes(const paho::message& message, bool five) {
                                 properties + message.get_payload().size());
 }
 
+// A message with an id but no origin is from a release that named none.
+std::optional<std::string_view> origin_in(const MQTTProperties& properties) {
+  const auto text = [](const MQTTLenString& string) {
+    return std::string_view(string.data, static_cast<std::size_t>(string.len));
+  };
+  bool has_id = false;
+  for (const MQTTProperty& property :
+       std::span(properties.array, static_cast<std::size_t>(properties.count))) {
+    if (property.identifier != MQTTPROPERTY_CODE_USER_PROPERTY) {
+      continue;
+    }
+    if (text(property.value.data) == kOriginProperty) {
+      return text(property.value.value);
+    }
+    has_id = has_id || text(property.value.data) == kIdProperty;
+  }
+  return has_id ? std::nullopt : std::optional<std::string_view>("");
+}
+
 // Paho is C, and the process ends if an exception reaches it.
 template <typename Call>
 void without_exceptions(const Call& call) noexcept {
@@ -152,6 +173,7 @@ bool Link::may_read() const {
 }
 
 int Link::on_message(void* link, char* topic, int topic_length, MQTTAsync_message* message) {
+  Link& self = *static_cast<Link*>(link);
   const Incoming incoming{
       .topic = topic_length > 0 ? std::string_view(topic, topic_length) : std::string_view(topic),
       .payload = {static_cast<const char*>(message->payload),
@@ -159,8 +181,9 @@ int Link::on_message(void* link, char* topic, int topic_length, MQTTAsync_messag
       .qos = message->qos,
       .retained = message->retained != 0,
       .duplicate = message->dup != 0,
-      .packet_id = static_cast<std::uint16_t>(message->qos > 0 ? message->msgid : 0)};
-  Link& self = *static_cast<Link*>(link);
+      .packet_id = static_cast<std::uint16_t>(message->qos > 0 ? message->msgid : 0),
+      .origin =
+          message->retained != 0 && self.five_ ? origin_in(message->properties) : std::nullopt};
   count_received(incoming.qos > 0 ? &self.broker_window_ : nullptr);
   without_exceptions([&] { self.listener_.on_message(incoming); });
   MQTTAsync_freeMessage(&message);
@@ -283,6 +306,10 @@ paho::message_ptr Link::to_paho(const Outgoing& message) const {
   if (five_ && !message.id.empty()) {
     properties.add(
         {paho::property::USER_PROPERTY, std::string(kIdProperty), std::string(message.id)});
+  }
+  if (five_ && !message.origin.empty()) {
+    properties.add(
+        {paho::property::USER_PROPERTY, std::string(kOriginProperty), std::string(message.origin)});
   }
   if (five_ && message.expires_in) {
     const Duration seconds = -floor_div(-*message.expires_in, kSecond);

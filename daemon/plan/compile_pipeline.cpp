@@ -169,31 +169,6 @@ void check_discovery(const draft::Pipeline& draft, const Flow& flow, Compiler& c
   }
 }
 
-bool names_any(const draft::Template& topic, std::span<const std::string> fields) {
-  return std::ranges::any_of(topic.syntax.holes, [&](const expr::TemplateSyntax::Hole& hole) {
-    const std::vector<std::string> read = expr::fields_read(hole.value);
-    return std::ranges::find_first_of(read, fields) != read.end();
-  });
-}
-
-// A topic retains one message. Any part of the key may be enough to tell devices apart, and so may
-// their data.
-void check_retained_notices(const draft::Pipeline& draft, const Flow& flow, Compiler& compiler) {
-  if (!flow.notices || flow.doubtful || flow.stream.key.empty()) {
-    return;
-  }
-  std::vector<std::string> distinctive = flow.stream.key;
-  distinctive.insert(distinctive.end(), {"data", "alert_id"});
-  for (const draft::Output& output : draft.outputs) {
-    if (output.settings.retain.value_or(true) && !names_any(output.topic, distinctive)) {
-      compiler.warn(
-          output.topic.origin,
-          "all keys share this retained topic, so one's clear hides another's raise",
-          fmt::format("put {{{}}} in the topic, or set `retain: false`", flow.stream.key.back()));
-    }
-  }
-}
-
 }  // namespace
 
 Pipeline compile_pipeline(const draft::Pipeline& draft, std::span<const Flow* const> inputs,
@@ -237,7 +212,7 @@ Pipeline compile_pipeline(const draft::Pipeline& draft, std::span<const Flow* co
     check_mixing(draft, flow, compiler);
   }
   check_discovery(draft, flow, compiler);
-  check_retained_notices(draft, flow, compiler);
+  pipeline.gives_notices = flow.notices;
   pipeline.exit = flow.stream.layout;
   pipeline.outputs = compiler.outputs(draft.outputs, flow);
   pipeline.rejects = compiler.rejects(draft.rejects);

@@ -146,6 +146,11 @@ struct Pipeline {
   Duration ttl = 7 * kDay;
   std::size_t max_keys = 100'000;
   Calls calls;
+  bool gives_notices = false;
+
+  bool retains_notices_on(const Output& output) const {
+    return gives_notices && output.is_mqtt() && output.retain.value_or(true);
+  }
 };
 
 struct Plan {

@@ -39,7 +39,7 @@ class Judge final : public engine::Sink {
   }
 
   void publish(const engine::Publication& publication) override {
-    if (publication.is_announcement) {
+    if (publication.is_announcement || (publication.is_upkeep && !awaits_erasure(publication))) {
       return;
     }
     const std::string name(publication.topic);
@@ -74,6 +74,13 @@ class Judge final : public engine::Sink {
     std::vector<const Expected*> expected;
     std::size_t seen = 0;
   };
+
+  // A test need not mention that Weir erases a retained notice of its own accord, but it may.
+  bool awaits_erasure(const engine::Publication& publication) {
+    const Topic& topic = topics_[std::string(publication.topic)];
+    return topic.seen < topic.expected.size() && topic.expected[topic.seen]->payload &&
+           topic.expected[topic.seen]->payload->get() == Value::text("");
+  }
 
   void differ(Difference difference) {
     if (++result_.difference_count <= TestResult::kMostKept) {

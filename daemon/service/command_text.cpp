@@ -15,7 +15,7 @@ namespace {
 
 using Verb = engine::Command::Verb;
 
-constexpr auto kVerbNames = std::to_array<std::string_view>({"ack", "shelve", "forget"});
+constexpr auto kVerbNames = std::to_array<std::string_view>({"ack", "shelve", "forget", "dismiss"});
 constexpr std::size_t kDeepestCommand = 4;
 
 std::string text_field(Value request, std::string_view name) {
@@ -53,6 +53,13 @@ Status check_aim(Value request, const engine::Command& command) {
   return {};
 }
 
+Status read_aim(Value request, engine::Command& command) {
+  Status status =
+      check_fields(request, {"alert", "pipeline", "key", "alert_id", "for", "by", "why"});
+  status = status ? read_length(request, command) : status;
+  return status ? check_aim(request, command) : status;
+}
+
 }  // namespace
 
 std::optional<Verb> verb_named(std::string_view name) {
@@ -88,7 +95,7 @@ Status check_fields(Value request, std::initializer_list<std::string_view> known
 Result<engine::Command> read_command(Value request, std::string_view sender) {
   const std::optional<Verb> verb = verb_named(text_field(request, "command"));
   if (!verb) {
-    return Error{"`command` must be ack, shelve or forget"};
+    return Error{"`command` must be ack, shelve, forget or dismiss"};
   }
   const auto text_or = [&](std::string_view name, std::string_view otherwise) {
     const std::string text = text_field(request, name);
@@ -100,10 +107,8 @@ Result<engine::Command> read_command(Value request, std::string_view sender) {
                           .alert_id = text_field(request, "alert_id"),
                           .who = text_or("by", sender),
                           .why = text_field(request, "why")};
-  Status status =
-      check_fields(request, {"alert", "pipeline", "key", "alert_id", "for", "by", "why"});
-  status = status ? read_length(request, command) : status;
-  status = status ? check_aim(request, command) : status;
+  const Status status = command.verb == Verb::kDismiss ? check_fields(request, {"by", "why"})
+                                                       : read_aim(request, command);
   if (!status) {
     return status.error();
   }

@@ -35,9 +35,10 @@ Result<std::unique_ptr<Core>> Core::open(std::shared_ptr<const plan::Plan> plan,
   if (!recovery) {
     return recovery.error();
   }
+  const LastRun last_run = examine_last_run(*folder, *recovery, host);
   std::unique_ptr<Core> core(
       new Core(std::move(plan), host, std::move(*folder), std::move(machine), *recovery));
-  core->start(*recovery);
+  core->start(*recovery, last_run);
   return core;
 }
 
@@ -61,13 +62,13 @@ Core::Core(std::shared_ptr<const plan::Plan> plan, Host& host, store::Folder fol
       switchboard_(plan_->failover ? std::make_unique<Switchboard>(host, journal_, *plan_->failover,
                                                                    folder_.own_id())
                                    : nullptr),
-      publisher_(
-          {host, timeline_, folder_, intake_, keeper_, machine_->outbox(), switchboard_.get()}),
+      publisher_({host, timeline_, folder_, intake_, keeper_, machine_->outbox(), read_backs_,
+                  switchboard_.get()}),
       started_(timeline_.steady()),
       next_pulse_(started_ + kHealthEvery),
       next_tick_(started_) {}
 
-void Core::start(const Recovery& recovery) {
+void Core::start(const Recovery& recovery, const LastRun& last_run) {
   const bool resumed = machine_->started();
   const bool same_plan =
       resumed && !recovery.tail.has_reload && machine_->engine().plan().expanded == plan_->expanded;
@@ -85,13 +86,6 @@ void Core::start(const Recovery& recovery) {
     saver_.request();  // The last snapshot may hold what the plugin cannot restore.
   }
   intake_.submit(StartInput{}, recovery.tail.last);
-  // A disk that takes no writes now may not have let the last run say that it lost input.
-  if (resumed && (recovery.found_loss || keeper_.last_run_lost_input() ||
-                  !journal_.condition().fault.empty())) {
-    host_.log(Severity::kWarning,
-              "the last run may have lost input; every alert announces its state again");
-    intake_.submit(ReannounceInput{});
-  }
   // A new folder gets one too, so that its journal is whole without any snapshot.
   if (!same_plan) {
     intake_.reload(*plan_);
@@ -99,6 +93,7 @@ void Core::start(const Recovery& recovery) {
   } else {
     intake_.submit_tables(*plan_);
   }
+  record_losses(last_run, recovery);
   table_watch_.configure(*plan_, resumed ? &machine_->engine() : nullptr);
   if (recovery.tail.unapplied.empty()) {
     catch_up(kNever);
@@ -121,6 +116,19 @@ void Core::start(const Recovery& recovery) {
   }
 }
 
+void Core::record_losses(const LastRun& last_run, const Recovery& recovery) {
+  for (const Loss::Kind kind : last_run.losses) {
+    intake_.submit(LossInput{kind, recovery.tail.last ? recovery.tail.last->wall : kNever});
+    saver_.request();
+  }
+  // A disk that takes no writes now may not have let the last run say that it lost input.
+  const bool may_hide_loss = recovery.tail.last && !journal_.condition().fault.empty();
+  if (last_run.losses.empty() && (last_run.may_have_lost_input || may_hide_loss)) {
+    host_.log(Severity::kWarning, "the last run may have lost its latest input");
+    intake_.submit(DoubtInput{});
+  }
+}
+
 // An election goes by how far each node has come, so it waits for the backlog.
 void Core::form_pair() {
   if (!backlog_.empty()) {
@@ -136,6 +144,7 @@ void Core::form_pair() {
 
 void Core::configure() {
   machine_->outbox().set_limit(plan_->limits.queue);
+  read_backs_.configure(*plan_);
   keeper_.configure(plan_->state);
   saver_.configure(plan_->state);
 }
@@ -226,7 +235,7 @@ Duration Core::step(Worker worker) {
     case Worker::kStore:
       return std::min(table_watch_.step(host_.monotonic()), keeper_.step());
     case Worker::kPublisher:
-      return publisher_.step();
+      return std::min(read_backs_.step(), publisher_.step());
   }
   bug("no such worker");
 }
@@ -237,8 +246,9 @@ Duration Core::step_engine() {
   // A standby's ticks and samples are those of the active node.
   const Time input_due = is_serving() ? keep_time(backlog_wait != kNever) : kNever;
   const Duration pair_wait = switchboard_ ? step_pair() : kNever;
+  const Time audit_due = is_serving() ? audit_.step(timeline_.steady()) : kNever;
   const Time snapshot_due = saver_.step();
-  const Time due = std::min({input_due, snapshot_due, release_waiters(), plugins_due});
+  const Time due = std::min({input_due, audit_due, snapshot_due, release_waiters(), plugins_due});
   return std::min({wait_until(due, timeline_.steady()), pair_wait, backlog_wait});
 }
 
@@ -310,7 +320,7 @@ void Core::on_inputs_lost(std::uint64_t inputs) {
   host_.log(Severity::kError,
             fmt::format("{} inputs that were waiting in the journal cannot be read, and are lost",
                         inputs));
-  intake_.submit(ReannounceInput{});
+  intake_.submit(LossInput{Loss::Kind::kJournalDamaged, machine_->now().wall});
   saver_.request();
 }
 
@@ -419,6 +429,7 @@ DaemonStatus Core::status() {
                    .snapshots = saver_.snapshots(),
                    .snapshot_age = saved ? std::optional(now.steady - *saved) : std::nullopt,
                    .missed = saver_.missed()},
+          .losses = machine_->losses().all(),
           .table_problems = table_watch_.problems(),
           .quarantines = machine_->quarantines(),
           .plugin_refusals = plugin_watch_.refusals(),

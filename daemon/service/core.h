@@ -28,7 +28,9 @@
 #include "service/plugin_copies.h"
 #include "service/plugin_watch.h"
 #include "service/publisher.h"
+#include "service/read_back.h"
 #include "service/recovery.h"
+#include "service/retained_audit.h"
 #include "service/saver.h"
 #include "service/status.h"
 #include "service/table_watch.h"
@@ -104,7 +106,8 @@ class Core final : private Applier::Listener {
   Core(std::shared_ptr<const plan::Plan> plan, Host& host, store::Folder folder,
        std::unique_ptr<Machine> machine, const Recovery& recovery);
 
-  void start(const Recovery& recovery);
+  void start(const Recovery& recovery, const LastRun& last_run);
+  void record_losses(const LastRun& last_run, const Recovery& recovery);
   void form_pair();
   void configure();
   Duration step_engine();
@@ -135,6 +138,9 @@ class Core final : private Applier::Listener {
   PluginCopies plugin_copies_;
   PluginWatch plugin_watch_;
   TableWatch table_watch_;
+  Surveys surveys_{host_, journal_};
+  ReadBacks read_backs_{host_, folder_, surveys_};
+  RetainedAudit audit_{host_, surveys_, *machine_, intake_};
   std::unique_ptr<Switchboard> switchboard_;  // Null without `failover`.
   Publisher publisher_;                       // After all that its links call until they are gone.
   std::unique_ptr<Pair> pair_;  // Likewise, and until the last run's input has been applied.

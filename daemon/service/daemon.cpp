@@ -20,6 +20,7 @@
 
 #include "base/pace.h"
 #include "os/bell.h"
+#include "os/boot_flags.h"
 #include "os/clocks.h"
 #include "os/stall_detector.h"
 #include "service/core.h"
@@ -114,6 +115,10 @@ class Daemon::Runtime final : public Host {
 
   Time monotonic() override { return os::monotonic_now(); }
   Time wall() override { return os::wall_now(); }
+  void set_boot_flag(const std::string& name, bool value) override {
+    os::set_boot_flag(name, value);
+  }
+  bool has_boot_flag(const std::string& name) override { return os::has_boot_flag(name); }
   std::string boot_id() override { return boot_id_; }
   std::uint64_t random() override {
     std::random_device device;

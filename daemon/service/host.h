@@ -43,6 +43,9 @@ class Host : public Log {
   virtual Time wall() = 0;
   // Changes whenever the machine starts, and so whenever unsynced writes may have been lost.
   virtual std::string boot_id() = 0;
+  // Flags that last until then, and need no disk.
+  virtual void set_boot_flag(const std::string& name, bool value) = 0;
+  virtual bool has_boot_flag(const std::string& name) = 0;
   virtual std::uint64_t random() = 0;
   // For how long the process has been frozen since the last call.
   virtual Duration take_stall() = 0;

@@ -20,7 +20,7 @@ auto fields_of(NewSessionInput& input) { return std::tie(input.broker); }
 auto fields_of(StartInput& /*input*/) { return std::tie(); }
 auto fields_of(ReloadInput& input) { return std::tie(input.expanded); }
 auto fields_of(HealthInput& input) { return std::tie(input.json); }
-auto fields_of(ReannounceInput& /*input*/) { return std::tie(); }
+auto fields_of(DoubtInput& /*input*/) { return std::tie(); }
 auto fields_of(DeliveredInput& input) {
   return std::tie(input.sink, input.mark.notices, input.mark.ticket.position,
                   input.mark.ticket.ordinal, input.mark.after);
@@ -35,6 +35,8 @@ auto fields_of(UnheardInput& input) { return std::tie(input.since); }
 auto fields_of(FaultInput& input) {
   return std::tie(input.culprit, input.title, input.work, input.cause);
 }
+auto fields_of(LossInput& input) { return std::tie(input.kind, input.recovered_until); }
+auto fields_of(CorrectionInput& input) { return std::tie(input.broker, input.corrections); }
 
 void write_field(ByteWriter& writer, std::string_view field) { writer.text(field); }
 void write_field(ByteWriter& writer, bool field) { writer.flag(field); }
@@ -42,6 +44,7 @@ void write_field(ByteWriter& writer, std::uint16_t field) { writer.u16(field); }
 void write_field(ByteWriter& writer, std::uint32_t field) { writer.u32(field); }
 void write_field(ByteWriter& writer, std::uint64_t field) { writer.u64(field); }
 void write_field(ByteWriter& writer, std::int64_t field) { writer.i64(field); }
+void write_field(ByteWriter& writer, Loss::Kind field) { writer.choice(field); }
 void write_field(ByteWriter& writer, engine::Command::Verb field) { writer.choice(field); }
 void write_field(ByteWriter& writer, plugin::Work field) { writer.choice(field); }
 void write_field(ByteWriter& writer, const std::optional<std::string_view>& field) {
@@ -62,8 +65,9 @@ void read_field(ByteReader& reader, std::uint16_t& field) { field = reader.u16()
 void read_field(ByteReader& reader, std::uint32_t& field) { field = reader.u32(); }
 void read_field(ByteReader& reader, std::uint64_t& field) { field = reader.u64(); }
 void read_field(ByteReader& reader, std::int64_t& field) { field = reader.i64(); }
+void read_field(ByteReader& reader, Loss::Kind& field) { field = reader.choice(Loss::kLastKind); }
 void read_field(ByteReader& reader, engine::Command::Verb& field) {
-  field = reader.choice(engine::Command::Verb::kForget);
+  field = reader.choice(engine::Command::Verb::kDismiss);
 }
 void read_field(ByteReader& reader, plugin::Work& field) {
   field = reader.choice(plugin::Work::kOutput);

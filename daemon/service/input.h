@@ -13,6 +13,7 @@
 #include "base/time.h"
 #include "engine/command.h"
 #include "plugin/guard.h"
+#include "service/losses.h"
 #include "store/outbox.h"
 
 namespace weir::service {
@@ -52,8 +53,8 @@ struct HealthInput {
   std::string_view json;
 };
 
-// Input may have been lost, so every alert says again where it stands.
-struct ReannounceInput {};
+// Input may have been lost, so the brokers may retain notices that the state does not know of.
+struct DoubtInput {};
 
 struct DeliveredInput {
   std::string_view sink;
@@ -99,10 +100,23 @@ struct FaultInput {
   std::string_view cause;
 };
 
+// State has been lost. It brings the same doubt as a DoubtInput.
+struct LossInput {
+  Loss::Kind kind = Loss::Kind::kDatabaseDamaged;
+  Time recovered_until = kNever;
+};
+
+// What a broker's retained notices need, as engine::Corrections encodes it.
+struct CorrectionInput {
+  std::string_view broker;
+  std::string_view corrections;
+};
+
 // The order is part of the stored format.
-using Input = std::variant<MessageInput, TickInput, ConnectionInput, NewSessionInput, StartInput,
-                           ReloadInput, HealthInput, ReannounceInput, DeliveredInput, CommandInput,
-                           CommandMessageInput, TableInput, UnheardInput, FaultInput>;
+using Input =
+    std::variant<MessageInput, TickInput, ConnectionInput, NewSessionInput, StartInput, ReloadInput,
+                 HealthInput, DoubtInput, DeliveredInput, CommandInput, CommandMessageInput,
+                 TableInput, UnheardInput, FaultInput, LossInput, CorrectionInput>;
 
 // What a broker sent, of either kind; else null.
 MessageInput* message_in(Input& input);

@@ -1,20 +1,12 @@
 #include "service/keeper.h"
 
 #include <algorithm>
-#include <limits>
-#include <tuple>
 #include <utility>
 
 namespace weir::service {
 namespace {
 
-// A failing disk cannot be told to remember its failure, but even a full one can remove a file. So
-// this file vouches that the folder holds every input: for good after a clean stop, and else for
-// the boot that it names, whose page cache has whatever was not synced.
-constexpr std::string_view kVoucherFile = "intact";
-constexpr std::string_view kStopped = "stopped\n";
-
-// With less room than this, a fault makes the journal give up its history.
+// With less room than this, a fault makes the journal give way.
 constexpr std::uint64_t kLowSpace = 16 * plan::kMiB;
 
 }  // namespace
@@ -31,11 +23,6 @@ Keeper::Keeper(Host& host, const Timeline& timeline, store::Folder& folder, stor
   if (recovery.database_damaged) {
     writer_.condemn();
   }
-}
-
-bool Keeper::last_run_lost_input() const {
-  const std::optional<std::string> voucher = folder_.read(kVoucherFile);
-  return voucher != kStopped && voucher != host_.boot_id() + "\n";
 }
 
 void Keeper::configure(const plan::State& settings) {
@@ -69,6 +56,9 @@ void Keeper::secure(store::Position position) {
 }
 
 Duration Keeper::step() {
+  if (!std::exchange(has_stepped_, true)) {
+    vouch();  // A folder that has an identity but no voucher has lost input.
+  }
   retry(timeline_.steady());
 
   std::unique_lock lock(mutex_);
@@ -84,9 +74,10 @@ Duration Keeper::step() {
     const std::optional<Time> since = journal_.condition().unsynced_since;
     return since ? *since + sync_every_ : kNever;
   };
-  if (sync_due() <= timeline_.steady()) {
-    journal_.sync();
+  if (const Time due = sync_due(); due <= timeline_.steady() || due == kNever) {
+    sync_journal(due != kNever);
   }
+  vouch();  // Before any segment goes that the voucher may name.
   trim();
   review();
 
@@ -103,6 +94,7 @@ Result<std::uint64_t> Keeper::commit(const store::Snapshot& snapshot) {
   journal_.sync();
   Result<std::uint64_t> written = writer_.commit(snapshot);
   commit_failed_ = !written;
+  attempted_ = snapshot.position;
   if (written) {
     covered_ = snapshot.position;
   } else {
@@ -137,14 +129,29 @@ void Keeper::retry(Time now) {
   }
 }
 
-void Keeper::trim() {
-  if (commit_failed_ || !journal_.condition().fault.empty()) {
-    if (folder_.files().free_bytes(folder_.path()).value_or(kLowSpace) < kLowSpace) {
-      journal_.trim(covered_, true);
-    }
+// The voucher may name only a segment that a power cut cannot take away.
+void Keeper::sync_journal(bool is_due) {
+  const auto segments = store::list_segments(folder_.files(), folder_.path());
+  const store::Position newest =
+      segments && !segments->empty() ? segments->back().first : kNoSegment;
+  if (is_due) {
+    journal_.sync();
+  } else if (newest != synced_segment_ && newest != kNoSegment) {
+    journal_.sync(newest);
   }
-  // While snapshots fail, the journal keeps to its limit at the cost of its own tail.
-  journal_.trim(commit_failed_ ? std::numeric_limits<store::Position>::max() : covered_.load());
+  synced_segment_ = newest;
+}
+
+// The journal outgrows its limit while snapshots fail. Only when the disk has no room left does it
+// give up its history and then what the last good snapshot needs, so that a new one may fit.
+void Keeper::trim() {
+  const auto is_short_of_room = [&] {
+    return folder_.files().free_bytes(folder_.path()).value_or(kLowSpace) < kLowSpace;
+  };
+  if ((commit_failed_ || !journal_.condition().fault.empty()) && is_short_of_room()) {
+    journal_.trim(covered_, true);
+  }
+  journal_.trim(commit_failed_ && is_short_of_room() ? attempted_ : covered_.load());
 }
 
 void Keeper::review() {
@@ -172,25 +179,37 @@ bool Keeper::journal_is_whole() const {
   return journalling_ && journal.fault.empty() && journal.whole_from <= covered_;
 }
 
+Voucher Keeper::voucher(std::string boot) const {
+  const store::Position segment = synced_segment_;
+  return {std::move(boot), covered_ > 0,
+          segment != kNoSegment && journal_is_whole() ? std::optional(segment) : std::nullopt};
+}
+
 void Keeper::vouch() {
   const std::scoped_lock lock(voucher_mutex_);
-  const bool whole = journal_is_whole();
-  if (vouched_ == whole) {
+  const std::string text = journal_is_whole() ? voucher(host_.boot_id()).text() : "";
+  if (vouched_ == text) {
     return;
   }
-  // If it cannot be written, a stale one must not stay.
-  if (whole && folder_.write(kVoucherFile, host_.boot_id() + "\n")) {
-    vouched_ = true;
-  } else if (folder_.erase(kVoucherFile)) {
-    vouched_ = false;
+  // If it cannot be written, a stale one must not stay, unless it only says less than it might.
+  if (!text.empty() && folder_.write(Voucher::kFile, text)) {
+    vouched_ = text;
+  } else if (!text.empty() && vouched_ && !vouched_->empty()) {
+    return;
+  } else if (folder_.erase(Voucher::kFile)) {
+    vouched_ = "";
   } else {
     vouched_.reset();
   }
+  host_.set_boot_flag(revocation_flag(folder_), !vouched_);
 }
 
 void Keeper::seal() {
   const std::scoped_lock lock(voucher_mutex_);
-  std::ignore = folder_.write(kVoucherFile, kStopped);  // At worst, alerts are announced again.
+  // At worst, the next start reports a loss where there is none.
+  if (folder_.write(Voucher::kFile, voucher(std::string(Voucher::kStopped)).text())) {
+    host_.set_boot_flag(revocation_flag(folder_), false);
+  }
 }
 
 void Keeper::report(const std::string& cause) {

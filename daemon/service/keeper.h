@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <limits>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -12,6 +13,7 @@
 #include "service/host.h"
 #include "service/recovery.h"
 #include "service/timeline.h"
+#include "service/voucher.h"
 #include "store/folder.h"
 #include "store/journal.h"
 #include "store/snapshots.h"
@@ -24,10 +26,6 @@ class Keeper {
 
   Keeper(Host& host, const Timeline& timeline, store::Folder& folder, store::Journal& journal,
          const Recovery& recovery);
-
-  // Whether the last run may have taken input that neither its snapshot nor its journal holds.
-  // Ask before the first `step`.
-  bool last_run_lost_input() const;
 
   // Returns how long it may sleep.
   Duration step();
@@ -52,10 +50,14 @@ class Keeper {
   std::string problem() const;
 
  private:
+  static constexpr store::Position kNoSegment = std::numeric_limits<store::Position>::max();
+
   Result<std::uint64_t> commit(const store::Snapshot& snapshot);
   void retry(Time now);
+  void sync_journal(bool is_due);
   void trim();
   void review();
+  Voucher voucher(std::string boot) const;
   void vouch();
   void report(const std::string& cause);
 
@@ -65,8 +67,11 @@ class Keeper {
   store::Journal& journal_;
   store::SnapshotWriter writer_;
   Time retry_at_;
+  bool has_stepped_ = false;
   bool commit_failed_ = false;
+  store::Position attempted_ = 0;  // The position of the last snapshot, saved or not.
 
+  std::atomic<store::Position> synced_segment_ = kNoSegment;  // The latest.
   std::atomic<store::Position> covered_;
   std::atomic<bool> journalling_ = false;
   std::atomic<Duration> sync_every_ = 0;
@@ -78,7 +83,8 @@ class Keeper {
   std::string problem_;
 
   std::mutex voucher_mutex_;
-  std::optional<bool> vouched_;  // Unknown until this run has written or erased the file.
+  // The voucher's text, or empty for none. Unknown until this run has written or erased the file.
+  std::optional<std::string> vouched_;
 };
 
 }  // namespace weir::service

@@ -8,6 +8,22 @@
 #include "service/switchboard.h"
 
 namespace weir::service {
+namespace {
+
+std::unique_ptr<Transport> open_transport(const Wiring& wiring, const plan::Broker& broker,
+                                          mqtt::Session session, mqtt::Listener& link) {
+  Switchboard* const board = wiring.switchboard;
+  const auto dial = [&](mqtt::Session wanted, mqtt::Listener& listener) {
+    return board != nullptr ? board->connect(broker, std::move(wanted), listener)
+                            : wiring.host.connect(broker, std::move(wanted), listener);
+  };
+  // A standby publishes nothing, and so has nothing to put right.
+  return board != nullptr && !board->serving()
+             ? dial(std::move(session), link)
+             : wiring.read_backs.connect(broker.name, std::move(session), link, dial);
+}
+
+}  // namespace
 
 Input input_of(const plan::Broker& broker, const mqtt::Incoming& message) {
   const MessageInput input{broker.name,      message.topic,     message.payload,
@@ -22,9 +38,7 @@ Link::Link(const Wiring& wiring, plan::Broker broker, mqtt::Session session, OnD
       subscriptions_(session.subscriptions),
       session_(wiring.host, broker_.name, session),
       on_delivery_(std::move(on_delivery)),
-      transport_(wiring.switchboard != nullptr
-                     ? wiring.switchboard->connect(broker_, std::move(session), *this)
-                     : wiring.host.connect(broker_, std::move(session), *this)) {}
+      transport_(open_transport(wiring, broker_, std::move(session), *this)) {}
 
 void Link::close() {
   transport_.reset();

@@ -14,6 +14,7 @@
 #include "service/host.h"
 #include "service/intake.h"
 #include "service/keeper.h"
+#include "service/read_back.h"
 #include "service/session_watch.h"
 #include "service/status.h"
 #include "service/timeline.h"
@@ -31,6 +32,7 @@ struct Wiring {
   Intake& intake;
   Keeper& keeper;
   store::Outbox& outbox;
+  ReadBacks& read_backs;
   Switchboard* switchboard = nullptr;  // With `failover`, it makes the connections.
 };
 

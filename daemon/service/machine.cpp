@@ -144,7 +144,26 @@ void Machine::handle(const HealthInput& input) {
   }
 }
 
-void Machine::handle(const ReannounceInput& /*input*/) { engine_->reannounce(now_); }
+void Machine::handle(const DoubtInput& /*input*/) { engine_->doubt_retained(); }
+
+void Machine::handle(const LossInput& input) {
+  const bool is_known = is_plausible({input.recovered_until, input.recovered_until});
+  const Loss loss{input.kind, now_.wall, is_known ? input.recovered_until : kNever};
+  losses_.add(loss);
+  engine_->doubt_retained();
+  if (!replaying_) {
+    log_.log(Severity::kError, "state was lost: " + loss.text());
+  }
+}
+
+void Machine::handle(const CorrectionInput& input) {
+  const std::optional<std::size_t> broker = broker_index(input.broker);
+  const std::optional<engine::Corrections> corrections =
+      engine::Corrections::decode(input.corrections);
+  if (broker && corrections) {
+    engine_->correct_retained(now_, *broker, *corrections);
+  }
+}
 
 void Machine::handle(const DeliveredInput& input) {
   if (replaying_) {
@@ -203,7 +222,9 @@ void Machine::handle(const TableInput& input) {
 }
 
 Result<std::size_t> Machine::obey(const engine::Command& command) {
-  Result<std::size_t> outcome = engine_->command(now_, command);
+  Result<std::size_t> outcome = command.verb == engine::Command::Verb::kDismiss
+                                    ? losses_.dismiss()
+                                    : engine_->command(now_, command);
   counts_.commands_done += outcome && !replaying_ ? 1 : 0;
   return outcome;
 }

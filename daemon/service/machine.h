@@ -18,6 +18,7 @@
 #include "service/first_deliveries.h"
 #include "service/host.h"
 #include "service/input.h"
+#include "service/losses.h"
 #include "service/quarantine.h"
 #include "service/rationed_log.h"
 #include "store/outbox.h"
@@ -92,6 +93,9 @@ class Machine final : private engine::Sink {
 
   store::Outbox& outbox() { return outbox_; }
   const store::Outbox& outbox() const { return outbox_; }
+  const Losses& losses() const { return losses_; }
+  // For a copy that is only looked at: a loss that the next start will record.
+  void foresee(const Loss& loss) { losses_.add(loss); }
   const Counts& counts() const { return counts_; }
   std::vector<QuarantineStatus> quarantines() const { return quarantine_.status(engine_->plan()); }
   // Of the last CommandInput, as Engine::command gave it.
@@ -109,13 +113,15 @@ class Machine final : private engine::Sink {
   void handle(const StartInput& input);
   void handle(const ReloadInput& input);
   void handle(const HealthInput& input);
-  void handle(const ReannounceInput& input);
+  void handle(const DoubtInput& input);
   void handle(const DeliveredInput& input);
   void handle(const CommandInput& input);
   void handle(const CommandMessageInput& input);
   void handle(const TableInput& input);
   void handle(const UnheardInput& input);
   void handle(const FaultInput& input);
+  void handle(const LossInput& input);
+  void handle(const CorrectionInput& input);
 
   void begin(const store::JournalRecord& record);
   // Says whether the record's own input is to be applied.
@@ -142,6 +148,7 @@ class Machine final : private engine::Sink {
   std::unique_ptr<engine::Engine> engine_;
   FirstDeliveries deliveries_;
   store::Outbox outbox_;
+  Losses losses_;
   Stamp now_;
   store::Ticket next_;
   Counts counts_;

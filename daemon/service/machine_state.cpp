@@ -14,6 +14,7 @@ using store::Section;
 constexpr std::string_view kConfigurationRow = "configuration";
 constexpr std::string_view kStampRow = "stamp";
 constexpr std::string_view kQuarantineRow = "quarantine";
+constexpr std::string_view kLossesRow = "losses";
 
 class EngineRows final : public engine::StateSink {
  public:
@@ -49,6 +50,8 @@ bool Machine::restore(const store::Snapshot& snapshot,
     } else if (row.section == Section::kService && row.name == kStampRow) {
       ByteReader reader(row.bytes.value_or(""));
       stamp = Stamp{reader.i64(), reader.i64()};
+    } else if (row.section == Section::kService && row.name == kLossesRow) {
+      readable = losses_.restore(row.bytes.value_or("")) && readable;
     }
   });
   if (!readable) {
@@ -114,6 +117,7 @@ store::Snapshot Machine::save(bool full) {
   writer.i64(now_.steady);
   writer.i64(now_.wall);
   snapshot.rows.add({Section::kService, kStampRow, stamp});
+  snapshot.rows.add({Section::kService, kLossesRow, losses_.save()});
 
   EngineRows engine_rows(snapshot.rows);
   engine_->save(full ? engine::Save::kAll : engine::Save::kChanged, engine_rows);
@@ -131,6 +135,7 @@ store::Snapshot Machine::copy() {
 bool Machine::replace(const store::Snapshot& snapshot) {
   engine_.reset();
   deliveries_ = {};
+  losses_ = {};
   outbox_.clear();
   needs_full_save_ = true;
   // Another node's text names its own files, so the offered plan stands in for it.

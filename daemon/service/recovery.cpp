@@ -36,7 +36,7 @@ Status restore_snapshot(const store::Folder& folder, Machine& machine, Host& hos
   }
   if (loaded->snapshot) {
     recovery.covered = loaded->snapshot->position;
-    recovery.found_loss = !machine.restore(*loaded->snapshot);
+    recovery.snapshot_unusable = !machine.restore(*loaded->snapshot);
   }
   return {};
 }
@@ -63,7 +63,6 @@ Result<Recovery> recover(const store::Folder& folder, Machine& machine, Host& ho
     return tail.error();
   }
   recovery.tail = std::move(*tail);
-  recovery.found_loss = recovery.found_loss || recovery.tail.found_loss;
   recovery.replay_time = host.monotonic() - began - recovery.restore_time;
   return recovery;
 }

@@ -19,7 +19,7 @@ struct Recovery {
   Duration restore_time = 0;
   Duration replay_time = 0;
   bool database_damaged = false;
-  bool found_loss = false;            // Some state or input is known to be gone.
+  bool snapshot_unusable = false;     // In whole or in part.
   std::optional<Crash> unjournalled;  // A plugin's crash that happened in no input of the journal.
 };
 

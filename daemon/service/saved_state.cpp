@@ -5,6 +5,8 @@
 #include <variant>
 
 #include "config/plugins.h"
+#include "os/clocks.h"
+#include "service/voucher.h"
 #include "store/journal_reader.h"
 
 namespace weir::service {
@@ -23,10 +25,9 @@ std::shared_ptr<const plan::Plan> first_journalled_plan(store::FileSystem& files
   return nullptr;
 }
 
-}  // namespace
-
-Result<std::unique_ptr<Machine>> read_last_snapshot(store::FileSystem& files,
-                                                    const std::string& state_folder, Log& log) {
+Result<std::unique_ptr<Machine>> restore_last(store::FileSystem& files,
+                                              const std::string& state_folder, Log& log,
+                                              Recovery& recovery) {
   const auto loaded = store::load_snapshot(files, state_folder, store::Access::kVisitor);
   if (!loaded) {
     return loaded.error();
@@ -39,14 +40,25 @@ Result<std::unique_ptr<Machine>> read_last_snapshot(store::FileSystem& files,
     machine->foresee(*crash);
   }
   if (loaded->snapshot) {
-    machine->restore(*loaded->snapshot);
+    recovery.covered = loaded->snapshot->position;
+    recovery.snapshot_unusable = !machine->restore(*loaded->snapshot);
   }
+  recovery.database_damaged = !loaded->damage.empty();
   return machine;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Machine>> read_last_snapshot(store::FileSystem& files,
+                                                    const std::string& state_folder, Log& log) {
+  Recovery recovery;
+  return restore_last(files, state_folder, log, recovery);
 }
 
 Result<std::unique_ptr<Machine>> read_saved_state(store::FileSystem& files,
                                                   const std::string& state_folder, Log& log) {
-  Result<std::unique_ptr<Machine>> saved = read_last_snapshot(files, state_folder, log);
+  Recovery recovery;
+  Result<std::unique_ptr<Machine>> saved = restore_last(files, state_folder, log, recovery);
   if (!saved) {
     return saved;
   }
@@ -72,6 +84,10 @@ Result<std::unique_ptr<Machine>> read_saved_state(store::FileSystem& files,
   }
   if (reader.found_loss()) {
     log.log(Severity::kWarning, "part of the journal is missing or damaged, and is left out");
+  }
+  recovery.tail.found_loss = reader.found_loss();
+  for (const Loss::Kind kind : find_losses(files, state_folder, recovery)) {
+    machine.foresee({kind, os::wall_now(), machine.now().wall});
   }
   return saved;
 }

@@ -15,7 +15,8 @@ namespace weir::service {
 Result<std::unique_ptr<Machine>> read_last_snapshot(store::FileSystem& files,
                                                     const std::string& state_folder, Log& log);
 
-// As the next start will find it: the snapshot, and then all that the journal holds.
+// As the next start will find it: the snapshot, then all that the journal holds, and the losses
+// that it will report.
 Result<std::unique_ptr<Machine>> read_saved_state(store::FileSystem& files,
                                                   const std::string& state_folder, Log& log);
 

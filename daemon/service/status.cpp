@@ -102,6 +102,8 @@ std::string health_json(const DaemonStatus& status) {
   write_pipelines(json, status.engine);
   write_drops(json, status);
   write_disk(json, status.disk);
+  json.key("state_ok").boolean(status.losses.empty());
+  describe_losses(status.losses, json.key("losses"));
   json.key("tables_ok").boolean(status.table_problems.empty());
   json.key("plugins_ok").boolean(status.quarantines.empty() && status.plugin_refusals.empty());
   if (status.failover) {

@@ -12,6 +12,7 @@
 #include "engine/stats.h"
 #include "failover/status.h"
 #include "mqtt/grant.h"
+#include "service/losses.h"
 #include "service/quarantine.h"
 #include "service/snapshot_policy.h"
 #include "store/outbox.h"
@@ -66,6 +67,7 @@ struct DaemonStatus {
   std::uint64_t commands_refused = 0;  // On a `command_topic`.
   store::Outbox::Counts outputs;       // Of all sinks.
   DiskStatus disk;
+  std::vector<Loss> losses;  // That nobody has dismissed.
   std::vector<table::Problem> table_problems;
   std::vector<QuarantineStatus> quarantines;
   std::vector<std::string> plugin_refusals;  // Of files whose earlier version keeps running.

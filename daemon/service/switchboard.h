@@ -50,6 +50,7 @@ class Switchboard final : private mqtt::Listener {
 
   // For the transports made from now on. None may be open.
   void set_serving(bool serving);
+  bool serving() const { return serving_; }
   failover::Shadow& shadow() { return shadow_; }
 
   // As Host::connect.

@@ -150,9 +150,9 @@ void Understudy::take_over(const failover::Node::Takeover& takeover) {
   }
   if (takeover.may_be_stale) {
     core_.host.log(Severity::kWarning,
-                   "failover: the other node may have been active meanwhile; every alert "
-                   "announces its state again");
-    submit(ReannounceInput{}, std::nullopt);
+                   "failover: the other node may have been active meanwhile; the retained notices "
+                   "are checked");
+    submit(DoubtInput{}, std::nullopt);
   }
 }
 

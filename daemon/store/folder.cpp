@@ -45,6 +45,11 @@ Status check_format(std::string_view folder, std::int64_t version) {
   return {};
 }
 
+bool has_been_used(FileSystem& files, const std::string& folder) {
+  const auto identity = files.read(folder + "/" + std::string(kIdentityFile));
+  return identity && identity->has_value();
+}
+
 Folder::Folder(FileSystem& files, std::string path, std::unique_ptr<FolderLock> lock)
     : files_(&files), path_(std::move(path)), lock_(std::move(lock)) {}
 

@@ -19,6 +19,9 @@ inline constexpr int kFormatVersion = 1;
 // Fails if the folder's format is newer than this release's.
 Status check_format(std::string_view folder, std::int64_t version);
 
+// Whether a daemon has run on the folder before.
+bool has_been_used(FileSystem& files, const std::string& folder);
+
 class Folder {
  public:
   // Creates the folder if need be, and writes nothing into it. Fails if another daemon holds it or

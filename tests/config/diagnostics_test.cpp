@@ -222,17 +222,6 @@ TEST_CASE("state needs a key that tells devices apart") {
   valid(sources + "  p: {from: [de, ed], steps: [throttle: 1s]}");
 }
 
-TEST_CASE("all keys share a retained topic") {
-  const std::string alert =
-      "sources: {s: {topic: 's/{r}/{d}'}}\npipelines:\n  p: {from: s, steps: [alert: {when: v}], ";
-  warned(alert + "to: §low}", "share this retained topic");
-  warned(alert + "to: §'low/{severity}'}", "share this retained topic");
-  valid(alert + "to: 'low/{d}'}");
-  valid(alert + "to: 'low/{data.serial}'}");
-  valid(alert + "to: {topic: low, retain: false}}");
-  valid(alert + "by: [], to: low}");
-}
-
 TEST_CASE("an unquoted comma inside braces") {
   const std::string hint = "put a value that holds a comma in quotes";
   expect_at_marks(with_steps({"alert: {when: latest(v§, §1m) > 5}"}), {hint, hint});

@@ -149,16 +149,6 @@ TEST_CASE("forget clears the alert, erases its retained notice and drops the key
   CHECK(run.engine().stats().pipelines[0].keys == 0);
 }
 
-TEST_CASE("after a loss, retained notices are made to agree with the state") {
-  Harness run(watching("alert: {when: value > 5}"));
-  run.send(0, "in/r/raised", "9");
-  run.send(0, "in/r/calm", "1");
-  const std::string notice = run.take().at(0).payload;
-  run.input(kHour, [](engine::Engine& engine, Stamp now) { engine.reannounce(now); });
-  CHECK(run.sink().published.back().payload == notice);
-  CHECK(run.said({"state"}) == "1h out/calm -; 1h out/raised raised");
-}
-
 TEST_CASE("a key's state can be shown, and a tap outlasts a reload") {
   const std::string yaml = watching("alert: {when: value > 5, for: 10m}");
   Harness run(yaml);

@@ -102,7 +102,7 @@ bool carry_on(const store::Snapshot& snapshot) {
     service::encode_input(input, body);
     machine.apply({machine.position(), now, body});
   };
-  apply(0, service::ReannounceInput{});
+  apply(0, service::DoubtInput{});
   apply(kSecond, service::MessageInput{"default", "in/a", reading(now.wall, 7), false, true, 1});
   apply(kMinute, service::ReloadInput{test::plan_from(kYaml)->expanded});
   apply(kHour, service::TickInput{});

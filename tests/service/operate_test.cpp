@@ -30,7 +30,7 @@ TEST_CASE("a command reads back from the journal, and one with an unknown verb d
       return std::tie(c.verb, c.target, c.key, c.alert_id, c.length, c.who, c.why);
     };
     CHECK((fields(read) == fields(given)));
-    bytes[1] = 3;
+    bytes[1] = 99;
     CHECK(!service::decode_input(bytes));
   }
 }

@@ -171,6 +171,7 @@ TEST_CASE_FIXTURE(Rig, "after a loss, the retained notice agrees with the alert 
   world.kill();
   world.disk().health = Disk::Health::kWell;
   start(yaml);
+  world.run_for(2 * kSecond);
   CHECK(on("hot/a") == Lines{"raised", "cleared", "raised"});
 }
 

@@ -230,7 +230,7 @@ void PairScenario::judge_notices() {
 std::size_t PairScenario::active() { return site_.is(0, Role::kActive) ? 0 : 1; }
 
 std::size_t PairScenario::reannouncements() {
-  constexpr std::string_view kLine = "meanwhile; every alert announces its state again";
+  constexpr std::string_view kLine = "meanwhile; the retained notices are checked";
   return site_.node(0).logged(kLine) + site_.node(1).logged(kLine);
 }
 

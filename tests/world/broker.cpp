@@ -139,7 +139,10 @@ void Broker::deliver() {
                          .qos = 1,
                          .retained = message.retained,
                          .duplicate = message.duplicate,
-                         .packet_id = message.packet_id});
+                         .packet_id = message.packet_id,
+                         .origin = message.retained
+                                       ? std::optional<std::string_view>(origins_[message.topic])
+                                       : std::nullopt});
   if (on_taken && !disk_.dead()) {
     on_taken(message.payload);
   }
@@ -149,6 +152,9 @@ bool Broker::accept(const mqtt::Outgoing& message) {
   const std::size_t window = singly_ > 0 ? 1 : kReceiveMaximum;
   if (!online_ || disk_.dead() || on_the_wire_.size() + unconfirmed_.size() >= window) {
     return false;
+  }
+  if (message.retain) {
+    origins_[std::string(message.topic)] = message.origin;
   }
   on_the_wire_.emplace_back(message.token,
                             Publication{std::string(message.topic), std::string(message.payload),

@@ -112,6 +112,7 @@ class Broker {
   std::uint16_t last_packet_id_ = 0;
   std::vector<Publication> received_;
   Retained retained_;
+  std::map<std::string, std::string> origins_;  // Of what the client last retained on a topic.
 
   mqtt::Listener* listener_ = nullptr;
   mqtt::Session session_;

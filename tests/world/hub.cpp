@@ -61,7 +61,11 @@ class Hub::Client final : public service::Transport {
     open_.push_back(message.token);
     const Broker::Publication publication{std::string(message.topic), std::string(message.payload),
                                           std::string(message.id), message.retain};
-    request([&hub = hub_, wire = wire_, publication, qos = message.qos] {
+    request([&hub = hub_, wire = wire_, publication, qos = message.qos,
+             origin = std::string(message.origin)] {
+      if (publication.retain) {
+        hub.retain({.topic = publication.topic, .payload = publication.payload, .origin = origin});
+      }
       if (!publication.id.empty()) {
         hub.outputs_.push_back(publication);
       }
@@ -84,8 +88,10 @@ class Hub::Client final : public service::Transport {
     listener_.on_message({.topic = message.topic,
                           .payload = message.payload,
                           .qos = message.packet_id == 0 ? 0 : 1,
+                          .retained = message.origin.has_value(),
                           .duplicate = message.duplicate,
-                          .packet_id = message.packet_id});
+                          .packet_id = message.packet_id,
+                          .origin = message.origin});
     if (message.packet_id != 0 && !uplink_.disk->dead()) {
       request([&hub = hub_, wire = wire_] {
         wire->session->queue.pop_front();
@@ -125,11 +131,15 @@ class Hub::Client final : public service::Transport {
 
   void send_subscriptions() {
     request([&hub = hub_, wire = wire_, wanted = session_] {
+      const std::map<std::string, int> held = wire->session->filters;
       for (const std::string& filter : wanted.leftovers) {
         wire->session->filters.erase(filter);
       }
       for (const mqtt::Subscription& each : wanted.subscriptions) {
         wire->session->filters[each.filter] = each.qos;
+        if (each.apart || !held.contains(each.filter)) {
+          hub.send_retained(*wire, each.filter);
+        }
       }
       hub.send(wire->down, [wire] { wire->client->listener_.on_subscribed(); });
     });
@@ -216,6 +226,22 @@ void Hub::route(const std::string& topic, const std::string& payload, int qos) {
     } else if (Wire* wire = session.wire) {
       send(wire->down,
            [wire, message = Queued{topic, payload}] { wire->client->receive(message); });
+    }
+  }
+}
+
+void Hub::retain(const Queued& message) {
+  retained_.erase(message.topic);
+  if (!message.payload.empty()) {
+    retained_.emplace(message.topic, message);
+  }
+}
+
+void Hub::send_retained(Wire& wire, const std::string& filter) {
+  std::vector<std::string_view> named;
+  for (const auto& entry : retained_) {
+    if (TopicPattern::parse(filter)->match(entry.first, named)) {
+      send(wire.down, [&wire, message = entry.second] { wire.client->receive(message); });
     }
   }
 }

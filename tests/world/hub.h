@@ -10,6 +10,7 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -61,6 +62,7 @@ class Hub {
     std::string payload;
     std::uint16_t packet_id = 0;
     bool duplicate = false;
+    std::optional<std::string> origin;  // Set if it comes from the retained messages.
   };
 
   struct Session {
@@ -90,12 +92,15 @@ class Hub {
   void accept(Wire& wire, const std::string& client_id);
   void close(Wire& wire);
   void route(const std::string& topic, const std::string& payload, int qos);
+  void retain(const Queued& message);
+  void send_retained(Wire& wire, const std::string& filter);
   void deliver_queued(Session& session);
 
   const Duration& now_;
   std::mt19937_64& random_;
   bool running_ = true;
   std::map<std::string, Session> sessions_;
+  std::map<std::string, Queued> retained_;  // By topic.
   std::list<Wire> wires_;
   std::vector<Broker::Publication> outputs_;
 };

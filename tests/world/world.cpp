@@ -55,6 +55,7 @@ void World::cut_power() {
   kill();
   disk_.cut_power();
   ++boots_;
+  boot_flags_.clear();
   booted_ = elapsed_;
 }
 
@@ -185,6 +186,17 @@ void World::every(Duration interval, std::function<void()> action) {
 std::size_t World::logged(std::string_view text) const {
   return static_cast<std::size_t>(std::ranges::count_if(
       log_, [&](const std::string& line) { return line.find(text) != std::string::npos; }));
+}
+
+void World::set_boot_flag(const std::string& name, bool value) {
+  if (disk_.dead()) {
+    return;
+  }
+  if (value) {
+    boot_flags_.insert(name);
+  } else {
+    boot_flags_.erase(name);
+  }
 }
 
 void World::wake(service::Worker worker) { due_.at(static_cast<std::size_t>(worker)) = elapsed_; }

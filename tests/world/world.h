@@ -11,6 +11,7 @@
 #include <memory>
 #include <optional>
 #include <random>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -82,6 +83,8 @@ class World final : public service::Host {
   Time monotonic() override { return elapsed_ - booted_; }
   Time wall() override { return elapsed_ + wall_offset_; }
   std::string boot_id() override { return std::to_string(boots_); }
+  void set_boot_flag(const std::string& name, bool value) override;
+  bool has_boot_flag(const std::string& name) override { return boot_flags_.contains(name); }
   std::uint64_t random() override { return random_(); }
   Duration take_stall() override { return std::exchange(stalled_, 0); }
   void wake(service::Worker worker) override;
@@ -110,6 +113,7 @@ class World final : public service::Host {
   Duration booted_ = 0;
   Duration wall_offset_ = kDawn;
   int boots_ = 0;
+  std::set<std::string> boot_flags_;
   std::array<Duration, 3> due_{};        // For each worker, against `elapsed_`.
   std::optional<std::size_t> stepping_;  // The worker whose step is the innermost under way.
   std::vector<std::string> log_;

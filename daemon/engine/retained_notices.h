@@ -1,0 +1,180 @@
+// What each broker should retain of the alerts' notices.
+//
+// A broker keeps one message for a topic, and a late subscriber takes it for the state of an alarm.
+// So for each alarm and each retained output, this notes the last notice and its topic: a *use*. A
+// use is saved with the alarm's key and ends with it, which also bounds their number. Three rules
+// follow from the uses:
+//
+// - A topic that two alarms use retains nothing, as one's clear would hide the other's raise.
+//   `retain: true` overrides that.
+// - A raise is erased from a topic that its alarm has left, as its clear would never come there.
+// - A broker that holds anything else than the uses say can be corrected.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "base/pieces.h"
+#include "engine/corrections.h"
+#include "engine/key.h"
+#include "engine/outlet.h"
+
+namespace weir::engine {
+
+class AlertBoard;
+class AlertPost;
+
+class RetainedNotices {
+ public:
+  // The notice that a topic should hold.
+  struct Wanted {
+    std::uint64_t hash = 0;  // Of its payload.
+    bool raised = false;
+    bool expired = false;  // It may stay where it is, but is not sent again.
+  };
+
+  RetainedNotices(World& world, AlertBoard& board);
+  // Once the board has every alert.
+  void connect();
+
+  // The record with this sequence number is a notice of that alarm.
+  void expect(const AlertPost& post, Key& key, std::uint64_t sequence);
+  // Takes a notice that is about to be retained, and may turn its `retain` off. Says whether to
+  // publish it.
+  bool admit(Publication& notice, const Record& record, const Layout& layout, Echo echo);
+  void forget(const Key& key);
+  // Before a reload: erases the raises on outputs that `next` does not have.
+  void yield_to(const RetainedNotices& next);
+
+  // State may have been lost, so each broker may retain notices of which there is no use.
+  void doubt();
+  void correct(std::size_t broker, const Corrections& corrections);
+
+  std::optional<Wanted> wanted(std::size_t broker, std::string_view topic) const;
+  bool is_used(std::size_t broker, std::string_view topic) const;
+  // Shows each used topic once, in order.
+  void for_each_topic(std::size_t broker, const std::function<void(std::string_view)>& visit) const;
+  bool is_trusted(std::size_t broker) const { return brokers_[broker].trust == Trust::kTrusted; }
+  // From `doubt` until the broker has been corrected.
+  bool is_in_doubt(std::size_t broker) const { return brokers_[broker].trust == Trust::kDoubted; }
+  // Whether a doubted broker could not be read, and keys have appeared since it was last corrected.
+  bool has_new_keys_for(std::size_t broker) const;
+  // Whether a raise that holds may lie on a topic without a use. Visits every key.
+  bool may_miss_a_raise() const;
+
+  void save(StateSink& rows) const;
+  bool restore(std::string_view bytes);
+  void save(const Key& key, PieceWriter& pieces) const;
+  void restore(Key& key, PieceReader& pieces);
+  // Finds the uses of a state that was saved without them.
+  void restored();
+  std::size_t bytes(const Key& key) const;
+
+ private:
+  // An output that retains notices. Those with the same broker and topic template are one.
+  struct Place {
+    const plan::Pipeline* pipeline = nullptr;
+    const plan::Output* output = nullptr;
+    std::uint64_t meaning = 0;
+
+    bool insists() const { return output->retain.value_or(false); }
+  };
+
+  struct UseId {
+    std::uint64_t key = 0;    // Its number.
+    std::uint64_t alert = 0;  // Its meaning.
+    std::uint64_t place = 0;
+
+    bool same_alarm(const UseId& other) const { return key == other.key && alert == other.alert; }
+    std::strong_ordering operator<=>(const UseId&) const = default;
+  };
+
+  struct Speaker {
+    const AlertPost* post = nullptr;
+    Key* key = nullptr;
+    bool raised = false;
+  };
+
+  struct Use {
+    Speaker speaker;
+    const Place* place = nullptr;
+    std::string topic;
+    std::string payload;  // Empty if it is large, and the alarm can make it again.
+    std::uint64_t hash = 0;
+    Time at = 0;              // Steady.
+    std::uint64_t order = 0;  // Among all that was published.
+  };
+
+  // The numbers are part of the stored format.
+  enum class Trust : std::uint8_t { kTrusted, kDoubted, kUnread };
+
+  struct BrokerState {
+    Trust trust = Trust::kTrusted;
+    std::uint64_t swept_keys = 0;  // The topics of the keys up to this number have been erased.
+  };
+
+  using Uses = std::map<UseId, Use>;
+  using TopicIndex = std::set<std::tuple<std::size_t, std::string_view, UseId>>;
+  struct Users {
+    TopicIndex::const_iterator first;
+    TopicIndex::const_iterator last;
+
+    auto begin() const { return first; }
+    auto end() const { return last; }
+    bool empty() const { return first == last; }
+    bool are_several() const;
+  };
+
+  // Takes the place of `admit` while an alarm is asked for its last notice.
+  using Diversion = std::function<bool(Publication& notice, const Place& place)>;
+
+  static UseId id_of(const Speaker& speaker, const Place& place);
+  static bool has_announced_raise(const AlertPost& post, const Key& key);
+  std::optional<Speaker> speaker_of(const Publication& notice, const Record& record,
+                                    const Layout& layout);
+  Users users_of(std::size_t broker, std::string_view topic) const;
+  const Use* standing_use(std::size_t broker, std::string_view topic) const;
+  bool has_expired(const Use& use) const;
+
+  bool admit_erasure(const Publication& notice, const Speaker& speaker, const Place& place);
+  void leave(Uses::iterator use, std::string_view next_topic);
+  void note(const Publication& notice, const Speaker& speaker, const Place& place);
+  void insert(Use use);
+  void remove(Uses::iterator use);
+
+  void ask(const AlertPost& post, Key& key, Echo echo, Diversion diversion);
+  void restate(const Use& use);
+  void erase_unused(std::size_t broker, std::uint64_t after_key,
+                    const std::function<bool(std::string_view)>& selects);
+  void publish(const Place& place, std::string_view topic, std::string_view payload,
+               std::optional<Time> at = std::nullopt);
+
+  World& world_;
+  AlertBoard& board_;
+  std::map<std::uint64_t, Place> places_;  // By meaning.
+  absl::flat_hash_map<const plan::Output*, const Place*> place_of_;
+  absl::flat_hash_map<std::uint64_t, const AlertPost*> posts_;  // By meaning.
+  Uses uses_;
+  TopicIndex by_topic_;  // Borrows the topics of `uses_`.
+  std::vector<BrokerState> brokers_;
+  bool untraced_ = false;  // A notice was retained whose alarm could not be told.
+  bool restored_ = false;
+
+  Speaker expected_;
+  std::uint64_t expected_sequence_ = 0;
+  Moment expected_at_;
+  Diversion diversion_;
+};
+
+}  // namespace weir::engine
