@@ -133,8 +133,10 @@ draft::Template csv_row_of(const draft::Output& output, const Flow& flow, Compil
   }
   draft::Template row{.origin = output.topic.origin};
   for (const Layout::Field& field : flow.stream.layout->fields()) {
-    row.syntax.holes.push_back(
-        {row.syntax.holes.empty() ? "" : ",", expr::Node::field(field.name)});
+    if (!field.is_reserved()) {
+      row.syntax.holes.push_back(
+          {row.syntax.holes.empty() ? "" : ",", expr::Node::field(field.name)});
+    }
   }
   return row;
 }

@@ -64,10 +64,16 @@ void FirstDeliveries::follow_run(Session& session, const MessageInput& message, 
 std::size_t FirstDeliveries::match_with_last_taken(Session& session, std::string_view broker,
                                                    Take take) {
   const RedeliveryFilter::Fit fit = session.taken.fit_of(session.held_contents);
-  if (fit == RedeliveryFilter::Fit::kEnd) {
+  // Ids also skip where a broker keeps them: it may drop a message, and a pair keeps its own marks
+  // out of the journal. So a run that does not start at 1 must fit better than chance would make
+  // it.
+  const bool is_telling =
+      session.held.front().packet_id == 1 ||
+      (session.held.size() > 1 && session.taken.count_of(session.held_contents.front()) == 1);
+  if (fit == RedeliveryFilter::Fit::kEnd && is_telling) {
     return end_holding(session).size();
   }
-  if (fit == RedeliveryFilter::Fit::kNone || session.held_bytes > kMostHeldBytes) {
+  if (fit != RedeliveryFilter::Fit::kEarlier || session.held_bytes > kMostHeldBytes) {
     pass_held_on(session, broker, take);
   }
   return 0;

@@ -76,6 +76,14 @@ RedeliveryFilter::Fit RedeliveryFilter::fit_of(std::span<const Content> run) con
   return Fit::kNone;
 }
 
+std::size_t RedeliveryFilter::count_of(Content content) const {
+  std::size_t count = 0;
+  for (std::size_t age = 0; age < std::min(ring_.size(), kLongestRun); ++age) {
+    count += (entry_at(age) & ~kIdBits) == content ? 1 : 0;
+  }
+  return count;
+}
+
 std::uint64_t RedeliveryFilter::entry_at(std::size_t age) const {
   // The ring is shorter than the count says only if a saved block was lost.
   const auto slot = static_cast<std::size_t>((added_ - 1 - age) % kWindow);

@@ -39,8 +39,9 @@ class RedeliveryFilter {
   bool knows(std::uint16_t packet_id, std::string_view topic, std::string_view payload) const;
   // Whether the id follows that of the last message.
   bool comes_next(std::uint16_t packet_id) const;
-  // Looks at the last `kLongestRun` messages.
+  // These look at the last `kLongestRun` messages.
   Fit fit_of(std::span<const Content> run) const;
+  std::size_t count_of(Content content) const;
   // The broker has forgotten the session.
   void clear();
 

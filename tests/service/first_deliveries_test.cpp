@@ -93,6 +93,17 @@ TEST_CASE("first deliveries: of equal readings under new ids, only one is taken 
   CHECK(subscriber.settled() == "xaaaaa");
 }
 
+TEST_CASE("first deliveries: ids that only skip make no repeats of readings that often recur") {
+  Subscriber subscriber;
+  subscriber.receive("abab", 1);
+  subscriber.receive_flagged("ab", 7);
+  subscriber.receive("c", 9);
+  subscriber.receive_flagged("c", 11);
+  subscriber.receive("de", 12);
+  subscriber.receive_flagged("de", 100);
+  CHECK(subscriber.settled() == "abababccde");
+}
+
 TEST_CASE("first deliveries: an id from an earlier connection proves nothing") {
   Subscriber subscriber;
   subscriber.receive("ab", 1);
