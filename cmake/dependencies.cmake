@@ -6,12 +6,13 @@ find_package(absl REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(OpenSSL REQUIRED)
-find_package(PahoMqttCpp REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
+
+include(${CMAKE_CURRENT_LIST_DIR}/paho.cmake)
 
 find_path(PROTOZERO_HEADERS protozero/pbf_reader.hpp REQUIRED)
 
@@ -21,5 +22,4 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 if(WEIR_PORTABLE)
   weir_use_static_libraries()
-  add_library(PahoMqttCpp::paho-mqttpp3 ALIAS PahoMqttCpp::paho-mqttpp3-static)
 endif()

@@ -49,7 +49,7 @@ weir_layer(delivery weir_store)
 
 weir_layer(table weir_textfile weir_store)
 
-weir_layer(mqtt weir_os weir_plan PahoMqttCpp::paho-mqttpp3 OpenSSL::SSL Threads::Threads)
+weir_layer(mqtt weir_os weir_plan paho)
 
 weir_layer(failover weir_plugin weir_store weir_mqtt)
 

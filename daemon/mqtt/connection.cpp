@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "mqtt/link.h"
-#include "mqtt/probe.h"
+#include "mqtt/preflight.h"
 #include "mqtt/send_window.h"
 #include "os/bell.h"
 #include "plan/endpoint.h"
@@ -170,10 +170,10 @@ std::optional<Connection::Supervisor::Failure> Connection::Supervisor::negotiate
     if (loss->time - start >= kConnectPatience) {
       return Failure{"cannot reach " + dial.endpoint.address() + ": no answer"};
     }
-    const bool hung_up = loss->kind == Loss::Kind::kUnexplained;
-    if (const Status reached = hung_up ? probe(dial.endpoint, broker_) : Status(); !reached) {
-      return Failure{reached.error().message};
+    if (loss->kind == Loss::Kind::kTransport) {
+      return Failure{loss->cause};
     }
+    const bool hung_up = loss->kind == Loss::Kind::kUnexplained;
     if (hung_up && !std::exchange(hung_up_before, true)) {
       continue;
     }

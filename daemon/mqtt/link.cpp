@@ -123,6 +123,7 @@ Link::Link(Listener& listener, SendWindow& window, os::Bell& bell)
     : listener_(listener), window_(window), bell_(bell) {}
 
 void Link::connect(const Dial& dial) {
+  endpoint_ = dial.endpoint;
   five_ = dial.five;
   will_ = dial.will;
   try {
@@ -146,7 +147,9 @@ void Link::connect(const Dial& dial) {
 void Link::on_connect(const paho::token& token) {
   const int failure = failure_of(token);
   if (failure < 0) {
-    lose(Loss::Kind::kUnexplained, "the other side hung up without answering in MQTT");
+    const std::optional<std::string> cause = take_transport_failure(endpoint_);
+    lose(cause ? Loss::Kind::kTransport : Loss::Kind::kUnexplained,
+         cause.value_or("the other side hung up without answering in MQTT"));
     return;
   }
   if (failure > 0) {
@@ -159,7 +162,7 @@ void Link::on_connect(const paho::token& token) {
     limits_.qos = will_.qos;
     limits_.retain = will_.retain;
   }
-  socket_.identify();
+  socket_.attach(answering_socket());
   window_.open(limits_.window);
   without_exceptions([&] { listener_.on_connected(response.is_session_present()); });
   connected_ = true;

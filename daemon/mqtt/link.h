@@ -25,7 +25,8 @@ namespace weir::mqtt {
 
 struct Loss {
   enum class Kind : std::uint8_t {
-    kUnexplained,  // Closed or never opened, with no word from the broker.
+    kUnexplained,  // Closed with no word from the broker.
+    kTransport,    // TCP or TLS failed, so the broker was never asked.
     kVersion,
     kNoRetain,  // The will asked for what the broker does not have.
     kNoQos,
@@ -108,6 +109,7 @@ class Link {
   Handler publish_handler_{*this, &Link::on_publish};
 
   // Written before `connected_` is set and the window opens.
+  plan::Endpoint endpoint_;
   bool five_ = true;
   Will will_;
   BrokerLimits limits_;

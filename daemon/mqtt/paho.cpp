@@ -1,10 +1,31 @@
+// Every workaround for Paho 1.3.
+//
+// Most rest on one mechanism. cmake/paho.cmake renames some of the calls in a copy of Paho's static
+// library, so that its `poll` is `weir_paho_poll` below. The rest of the process, plugins included,
+// keeps the functions of the C library and of OpenSSL.
 #include "mqtt/paho.h"
 
+#include <fmt/core.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdint>
 #include <cstdlib>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include "mqtt/receiver.h"
 
 namespace weir::mqtt {
 
-// Access checks do not apply to the arguments of an explicit instantiation.
+// The C++ library hides the C client, which alone gives a message's packet id. Access checks do not
+// apply to the arguments of an explicit instantiation.
 template <MQTTAsync paho::async_client::* Handle>
 struct HandleAccess {
   friend MQTTAsync c_handle(const paho::async_client& client) { return client.*Handle; }
@@ -14,24 +35,60 @@ template struct HandleAccess<&paho::async_client::cli_>;
 namespace {
 
 const paho::async_client* start_library() {
-  // Paho would send every connection through these, even one to localhost: it knows no `no_proxy`.
-  ::unsetenv("http_proxy");   // NOLINT(concurrency-mt-unsafe): frees nothing.
-  ::unsetenv("https_proxy");  // NOLINT(concurrency-mt-unsafe)
   // OpenSSL starts itself when it is first used, so a plain connection need not load its ciphers.
   MQTTAsync_init_options leave_openssl = MQTTAsync_init_options_initializer;
   MQTTAsync_global_init(&leave_openssl);
   // Paho tears itself down with its last client, which is slow and races with making the next.
   // This client never connects and never ends.
-  static const auto* const keeper = new paho::async_client("tcp://unused", "unused");
+  static const auto* const permanent = new paho::async_client("tcp://unused", "unused");
   // By default Paho formats a trace of every packet, for a third of its CPU time.
   MQTTAsync_setTraceLevel(MQTTASYNC_TRACE_ERROR);
-  return keeper;
+  return permanent;
 }
 
 std::string paho_uri(const plan::Endpoint& endpoint) {
   const char* plain = endpoint.websocket ? "ws://" : "tcp://";
   const char* encrypted = endpoint.websocket ? "wss://" : "ssl://";
   return (endpoint.tls ? encrypted : plain) + endpoint.address() + endpoint.path;
+}
+
+// Paho does not hand out a connection's socket, and reports every failure below MQTT as the same
+// number. But it calls back on the thread that has just used the socket, before it turns to
+// another. So each call on a socket leaves this note, which the callback reads as it would `errno`.
+struct LastCall {
+  enum class Failure : std::uint8_t { kNone, kTcp, kHandshake, kCertificate, kOwnCertificate };
+
+  int socket = -1;
+  Failure failure = Failure::kNone;
+  std::int64_t code = 0;  // By the failure: an `errno`, an X509_V_ERR, or an error of OpenSSL.
+};
+
+thread_local LastCall last_call;
+
+void note_failure(LastCall::Failure failure, std::int64_t code) {
+  last_call.failure = failure;
+  last_call.code = code;
+}
+
+// In TLS 1.3 a server turns down the client's certificate only after the handshake, by an alert.
+void note_certificate_alert() {
+  constexpr auto kAlerts = std::to_array(
+      {SSL_AD_HANDSHAKE_FAILURE, SSL_AD_BAD_CERTIFICATE, SSL_AD_UNSUPPORTED_CERTIFICATE,
+       SSL_AD_CERTIFICATE_REVOKED, SSL_AD_CERTIFICATE_EXPIRED, SSL_AD_CERTIFICATE_UNKNOWN,
+       SSL_AD_UNKNOWN_CA, SSL_AD_ACCESS_DENIED, SSL_AD_DECRYPT_ERROR, SSL_AD_CERTIFICATE_REQUIRED});
+  const auto error = ERR_peek_error();
+  if (std::ranges::count(kAlerts, ERR_GET_REASON(error) - SSL_AD_REASON_OFFSET) > 0) {
+    note_failure(LastCall::Failure::kOwnCertificate, static_cast<std::int64_t>(error));
+  }
+}
+
+std::string tls_error_text(std::int64_t code) {
+  const auto error = static_cast<decltype(ERR_peek_error())>(code);
+  if (ERR_SYSTEM_ERROR(error)) {
+    return std::generic_category().message(ERR_GET_REASON(error));
+  }
+  const char* reason = ERR_reason_error_string(error);
+  return reason != nullptr ? reason : "the other side does not answer in TLS";
 }
 
 }  // namespace
@@ -44,7 +101,133 @@ std::unique_ptr<paho::async_client> make_client(const plan::Endpoint& endpoint,
       paho::create_options(five ? MQTTVERSION_5 : MQTTVERSION_3_1_1));
 }
 
-// The sending thread wakes for the request, and drops it because the client is connected.
+// The sending thread waits on a condition variable without a predicate, so it can miss a message
+// and notice it a second later. It wakes for this request, and drops it as the client is connected.
 void wake_sender(const paho::async_client& client) { MQTTAsync_reconnect(c_handle(client)); }
+
+int answering_socket() { return last_call.socket; }
+
+std::optional<std::string> take_transport_failure(const plan::Endpoint& endpoint) {
+  const LastCall call = std::exchange(last_call, {});
+  switch (call.failure) {
+    case LastCall::Failure::kTcp:
+      return fmt::format("cannot reach {}: {}", endpoint.address(),
+                         std::generic_category().message(static_cast<int>(call.code)));
+    case LastCall::Failure::kHandshake:
+      return "the TLS handshake failed: " + tls_error_text(call.code);
+    case LastCall::Failure::kCertificate:
+      return fmt::format("the broker's certificate is not accepted for {}: {}", endpoint.host,
+                         X509_verify_cert_error_string(static_cast<int>(call.code)));
+    case LastCall::Failure::kOwnCertificate:
+      return "the broker wants a client certificate that it trusts: " + tls_error_text(call.code);
+    case LastCall::Failure::kNone:
+      break;
+  }
+  return std::nullopt;
+}
+
+std::string tls_error() { return tls_error_text(static_cast<std::int64_t>(ERR_peek_error())); }
+
+extern "C" {
+
+// Paho has no setting for how its receiving thread waits, and no way to stop reading a socket;
+// mqtt/receiver.h says what that costs. No other thread of Paho's polls or sleeps.
+int weir_paho_poll(pollfd* sockets, nfds_t count, int milliseconds) {
+  return receiver_poll({sockets, count}, milliseconds * kMillisecond);
+}
+
+int weir_paho_usleep(useconds_t microseconds) { return receiver_sleep(microseconds); }
+
+// Paho would send every connection through `http_proxy`, even one to localhost.
+char* weir_paho_getenv(const char* name) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): Weir never changes its environment.
+  return std::string_view(name).ends_with("_proxy") ? nullptr : std::getenv(name);
+}
+
+// Paho records each entry to and exit from its functions, under a lock.
+void weir_paho_stacktrace_entry(const char* /*function*/, int /*line*/, int /*level*/) {}
+
+void weir_paho_stacktrace_exit(const char* /*function*/, int /*line*/, void* /*result*/,
+                               int /*level*/) {}
+
+// The remaining calls do as they are asked, and leave the LastCall.
+
+int weir_paho_socket(int family, int type, int protocol) {
+  last_call = {::socket(family, type, protocol)};
+  if (last_call.socket < 0) {
+    note_failure(LastCall::Failure::kTcp, errno);
+  }
+  return last_call.socket;
+}
+
+int weir_paho_connect(int socket, const sockaddr* address, socklen_t size) {
+  const int result = ::connect(socket, address, size);
+  if (result != 0 && errno != EINPROGRESS) {
+    note_failure(LastCall::Failure::kTcp, errno);
+  }
+  return result;
+}
+
+int weir_paho_getsockopt(int socket, int level, int option, void* value, socklen_t* size) {
+  last_call = {socket};
+  const int result = ::getsockopt(socket, level, option, value, size);
+  if (result == 0 && level == SOL_SOCKET && option == SO_ERROR && *static_cast<int*>(value) != 0) {
+    note_failure(LastCall::Failure::kTcp, *static_cast<int*>(value));
+  }
+  return result;
+}
+
+// Paho closes a socket with an empty read, between a failure and its callback.
+ssize_t weir_paho_recv(int socket, void* buffer, std::size_t size, int flags) {
+  if (size > 0) {
+    last_call = {socket};
+  }
+  return ::recv(socket, buffer, size, flags);
+}
+
+int weir_paho_ssl_connect(SSL* tls) {
+  last_call = {SSL_get_fd(tls)};
+  const int result = SSL_connect(tls);
+  const int outcome = SSL_get_error(tls, result);
+  if (const auto verdict = SSL_get_verify_result(tls); verdict != X509_V_OK) {
+    note_failure(LastCall::Failure::kCertificate, verdict);
+  } else if (result != 1 && outcome != SSL_ERROR_WANT_READ && outcome != SSL_ERROR_WANT_WRITE) {
+    note_failure(LastCall::Failure::kHandshake, static_cast<std::int64_t>(ERR_peek_error()));
+  }
+  return result;
+}
+
+// Paho tries the host as an address once the certificate has proved not to hold it as a name.
+int weir_paho_x509_check_ip_asc(X509* certificate, const char* host, unsigned int flags) {
+  const int result = X509_check_ip_asc(certificate, host, flags);
+  if (result != 1) {
+    note_failure(LastCall::Failure::kCertificate,
+                 result == 0 ? X509_V_ERR_IP_ADDRESS_MISMATCH : X509_V_ERR_HOSTNAME_MISMATCH);
+  }
+  return result;
+}
+
+int weir_paho_ssl_read(SSL* tls, void* buffer, int size) {
+  last_call = {SSL_get_fd(tls)};
+  const int result = SSL_read(tls, buffer, size);
+  if (result <= 0) {
+    note_certificate_alert();
+  }
+  return result;
+}
+
+// A quick server has hung up before the first write, and Paho would leave its alert unread.
+int weir_paho_ssl_write(SSL* tls, const void* buffer, int size) {
+  const int result = SSL_write(tls, buffer, size);
+  if (result <= 0 && SSL_get_error(tls, result) == SSL_ERROR_SYSCALL) {
+    ERR_clear_error();
+    char byte = 0;
+    SSL_peek(tls, &byte, 1);
+    note_certificate_alert();
+  }
+  return result;
+}
+
+}  // extern "C"
 
 }  // namespace weir::mqtt

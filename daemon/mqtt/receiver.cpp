@@ -3,7 +3,6 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -11,7 +10,6 @@
 #include <cstddef>
 #include <ctime>
 #include <span>
-#include <string_view>
 #include <utility>
 
 #include "base/time.h"
@@ -25,15 +23,6 @@ constexpr std::size_t kMostSockets = 255;
 // Nothing tells the thread when a socket may be read again.
 constexpr Duration kAskAgainAfter = 5 * kMillisecond;
 
-bool on_receiving_thread() {
-  thread_local const bool receiving = [] {
-    std::array<char, 16> name{};
-    ::prctl(PR_GET_NAME, name.data());
-    return std::string_view(name.data()) == "MQTTAsync_rcv";
-  }();
-  return receiving;
-}
-
 int wake_descriptor() {
   static const int descriptor = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   return descriptor;
@@ -43,19 +32,18 @@ timespec to_timespec(Duration length) {
   return {static_cast<time_t>(length / kSecond), static_cast<long>(length % kSecond * 1000)};
 }
 
-// A negative `patience` is endless.
-int plain_poll(std::span<pollfd> sockets, Duration patience) {
-  const timespec limit = to_timespec(patience);
-  return ::ppoll(sockets.data(), sockets.size(), patience < 0 ? nullptr : &limit, nullptr);
+int plain_poll(std::span<pollfd> sockets, Duration timeout) {
+  const timespec limit = to_timespec(timeout);
+  return ::ppoll(sockets.data(), sockets.size(), timeout < 0 ? nullptr : &limit, nullptr);
 }
 
-// Takes a `wake_receiver` for the end of its patience.
-int wakeable_poll(std::span<pollfd> sockets, Duration patience) {
+// A call of `wake_receiver` ends the wait as if it had timed out.
+int wakeable_poll(std::span<pollfd> sockets, Duration timeout) {
   std::array<pollfd, kMostSockets + 1> all;
   std::ranges::copy(sockets, all.begin());
   pollfd& wake = all[sockets.size()];
   wake = {wake_descriptor(), POLLIN, 0};
-  const int ready = plain_poll({all.data(), sockets.size() + 1}, patience);
+  const int ready = plain_poll({all.data(), sockets.size() + 1}, timeout);
   std::copy_n(all.begin(), sockets.size(), sockets.begin());
   if (ready <= 0 || wake.revents == 0) {
     return ready;
@@ -70,19 +58,18 @@ class Waiter {
  public:
   void count(Gatherer::Window* window) { gatherer_.count(window); }
 
-  int poll(std::span<pollfd> sockets, Duration patience) {
-    patience = Socket::hold_back(sockets) ? kAskAgainAfter : patience;
+  int poll(std::span<pollfd> sockets, Duration timeout) {
+    timeout = Socket::hold_back(sockets) ? kAskAgainAfter : timeout;
     int ready = corked_count_ > 0 && !gatherer_.is_full() ? plain_poll(sockets, 0) : 0;
     if (ready == 0) {
       uncork();
-      ready = begin_batch(sockets, patience);
+      ready = begin_batch(sockets, timeout);
     }
     for (pollfd& socket : sockets) {
       socket.events |= POLLIN;
     }
-    const int hidden = ready > 0 ? Socket::single_out(sockets) : 0;
-    may_skip_sleep_ = ready == 0 || hidden > 0;
-    return ready - hidden;
+    may_skip_sleep_ = ready == 0;
+    return ready;
   }
 
   // Paho sleeps whenever it found nothing to read. Only after a poll that did not wait is that
@@ -93,12 +80,12 @@ class Waiter {
   }
 
  private:
-  int begin_batch(std::span<pollfd> sockets, Duration patience) {
+  int begin_batch(std::span<pollfd> sockets, Duration timeout) {
     if (const Duration nap = gatherer_.end_batch(os::monotonic_now()); nap > 0) {
       wakeable_poll({}, nap);
-      patience = 0;  // The nap may have used up a wake.
+      timeout = 0;  // The nap may have used up a wake.
     }
-    const int ready = wakeable_poll(sockets, patience);
+    const int ready = wakeable_poll(sockets, timeout);
     if (ready > 0 && gatherer_.is_busy()) {
       cork(sockets);
     }
@@ -135,19 +122,12 @@ void wake_receiver() { ::eventfd_write(wake_descriptor(), 1); }
 
 void count_received(Gatherer::Window* window) { waiter.count(window); }
 
-int replacement_poll(pollfd* sockets, nfds_t count, int milliseconds) {
-  if (milliseconds == 0 || count > kMostSockets || !on_receiving_thread()) {
-    return plain_poll({sockets, count}, milliseconds * kMillisecond);
-  }
-  return waiter.poll({sockets, count}, milliseconds * kMillisecond);
+// Paho also asks, without waiting, which sockets have room to write.
+int receiver_poll(std::span<pollfd> sockets, Duration timeout) {
+  return timeout == 0 || sockets.size() > kMostSockets ? plain_poll(sockets, timeout)
+                                                       : waiter.poll(sockets, timeout);
 }
 
-int replacement_usleep(useconds_t microseconds) {
-  if (!on_receiving_thread()) {
-    const timespec length = to_timespec(microseconds);
-    return ::nanosleep(&length, nullptr);
-  }
-  return waiter.sleep(microseconds);
-}
+int receiver_sleep(Duration length) { return waiter.sleep(length); }
 
 }  // namespace weir::mqtt

@@ -4,13 +4,14 @@
 // Under a steady stream it wakes for every message, where the Gatherer would have it nap. And it
 // reads whatever comes, where a Socket would have it wait.
 //
-// Paho has no setting for these. So the program defines its own `poll` and `usleep`, which the
-// linker prefers to the C library's. On every other thread they behave just as those do.
+// So mqtt/paho.cpp has the thread wait here.
 #pragma once
 
 #include <poll.h>
-#include <unistd.h>
 
+#include <span>
+
+#include "base/time.h"
 #include "mqtt/gatherer.h"
 
 namespace weir::mqtt {
@@ -20,7 +21,8 @@ void wake_receiver();
 // From the message callback.
 void count_received(Gatherer::Window* window);
 
-int replacement_poll(pollfd* sockets, nfds_t count, int milliseconds) __asm__("poll");
-int replacement_usleep(useconds_t microseconds) __asm__("usleep");
+// As `poll` and `usleep`, for the receiving thread alone. A negative timeout waits for ever.
+int receiver_poll(std::span<pollfd> sockets, Duration timeout);
+int receiver_sleep(Duration length);
 
 }  // namespace weir::mqtt

@@ -15,7 +15,11 @@ endforeach()
 
 target_link_libraries(learn_bench PRIVATE simdjson::simdjson)
 
-# These run the program, beside a Paho client that has none of its mends.
+# The rest run the program beside Debian's shared Paho, unchanged, which a sysroot does not hold.
+if(WEIR_PORTABLE)
+  return()
+endif()
+find_package(PahoMqttCpp REQUIRED)
 foreach(name IN ITEMS live_cost_bench live_latency_bench)
   target_compile_definitions(${name} PRIVATE WEIR_PROGRAM="$<TARGET_FILE:weir>")
   target_link_libraries(${name} PRIVATE PahoMqttCpp::paho-mqttpp3)

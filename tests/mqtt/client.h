@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
@@ -23,6 +24,8 @@ class Client : private mqtt::Listener {
       : connection_(std::move(broker), std::move(session), *this) {}
 
   mqtt::Connection* operator->() { return &connection_; }
+
+  void set_flow(mqtt::Flow flow) { flow_ = flow; }
 
   std::vector<std::string> events(const std::string& prefix = "") const {
     const std::scoped_lock lock(mutex_);
@@ -70,6 +73,7 @@ class Client : private mqtt::Listener {
   void on_connected(bool session_present) override {
     note(session_present ? "connected again" : "connected afresh");
   }
+  mqtt::Flow flow() const override { return flow_; }
   void on_subscribed() override { note("subscribed"); }
   void on_refused(std::string_view filter, std::string_view cause) override {
     note("refused " + std::string(filter) + ": " + std::string(cause));
@@ -99,6 +103,7 @@ class Client : private mqtt::Listener {
   std::vector<std::string> events_;
   std::vector<mqtt::Incoming> headers_;  // Without their text.
   std::uint64_t last_token_ = 0;
+  std::atomic<mqtt::Flow> flow_ = mqtt::Flow::kOpen;
   mqtt::Connection connection_;
 };
 

@@ -1,0 +1,50 @@
+# The target `paho`: Paho C++ over a copy of the static Paho C in which the calls listed here go to
+# daemon/mqtt/paho.cpp instead. That file gives the reasons. Backpressure depends on one of them, so
+# there is no build against the shared libraries.
+set(redirected_calls poll usleep getenv socket connect getsockopt recv SSL_connect SSL_read
+                     SSL_write X509_check_ip_asc StackTrace_entry StackTrace_exit)
+
+find_library(WEIR_PAHO_C libpaho-mqtt3as.a REQUIRED)
+find_path(WEIR_PAHO_C_HEADERS MQTTAsync.h REQUIRED)
+
+# Debian 13 and a sysroot have a static Paho C++. On Debian 12 it is built once for each compiler.
+find_library(paho_cpp libpaho-mqttpp3.a NO_CACHE)
+if(NOT paho_cpp)
+  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/build-paho ${CMAKE_CXX_COMPILER}
+                  OUTPUT_VARIABLE paho_prefix OUTPUT_STRIP_TRAILING_WHITESPACE
+                  RESULT_VARIABLE failed)
+  if(failed)
+    message(FATAL_ERROR "Paho C++ could not be built from Debian's source. On Debian, run\n"
+                        "  apt-get update && apt-get install debian-archive-keyring dpkg-dev "
+                        "libpaho-mqttpp-dev ninja-build\n"
+                        "Elsewhere, install Paho C and Paho C++ from their sources, each with\n"
+                        "  -DPAHO_BUILD_STATIC=ON -DPAHO_WITH_SSL=ON")
+  endif()
+  find_library(paho_cpp libpaho-mqttpp3.a HINTS ${paho_prefix}/lib NO_CACHE REQUIRED)
+endif()
+find_path(paho_headers mqtt/async_client.h HINTS ${paho_prefix}/include NO_CACHE REQUIRED)
+
+execute_process(COMMAND ${CMAKE_NM} --undefined-only ${WEIR_PAHO_C} OUTPUT_VARIABLE paho_calls
+                ERROR_QUIET COMMAND_ERROR_IS_FATAL ANY)
+set(renames "")
+foreach(call IN LISTS redirected_calls)
+  # With a 64-bit time_t on a 32-bit machine, the C library has names such as __getsockopt64.
+  if(paho_calls MATCHES " U __${call}_chk\n" OR NOT paho_calls MATCHES " U (${call}|__${call}64)\n")
+    message(FATAL_ERROR "${WEIR_PAHO_C} does not call `${call}` as daemon/mqtt/paho.cpp expects.")
+  endif()
+  string(TOLOWER weir_paho_${call} replacement)
+  list(APPEND renames --redefine-sym ${CMAKE_MATCH_1}=${replacement})
+endforeach()
+
+# StackTrace.c defines two of them. Heap.c must stay, although PAHO_HIGH_PERFORMANCE drops both: when
+# the write of a QoS 1 message fails, Paho frees it twice, and only Heap.c refuses the second free.
+set(paho_c ${PROJECT_BINARY_DIR}/libpaho-redirected.a)
+add_custom_command(OUTPUT ${paho_c} DEPENDS ${WEIR_PAHO_C} VERBATIM
+                   COMMAND ${CMAKE_OBJCOPY} ${renames} ${WEIR_PAHO_C} ${paho_c}
+                   COMMAND ${CMAKE_AR} ds ${paho_c} StackTrace.c.o)
+add_custom_target(paho_redirected DEPENDS ${paho_c})
+
+add_library(paho INTERFACE)
+add_dependencies(paho paho_redirected)
+target_include_directories(paho SYSTEM INTERFACE ${paho_headers} ${WEIR_PAHO_C_HEADERS})
+target_link_libraries(paho INTERFACE ${paho_cpp} ${paho_c} OpenSSL::SSL Threads::Threads)

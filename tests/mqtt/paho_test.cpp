@@ -1,0 +1,109 @@
+// What daemon/mqtt/paho.cpp relies on. A failure here after an upgrade of Paho points to the
+// workaround to revisit. cmake/paho.cmake checks that Paho still makes the redirected calls, and
+// connection_test.cpp the causes that TLS gives.
+#include "mqtt/paho.h"
+
+#include <doctest/doctest.h>
+
+#include <atomic>
+#include <deque>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <string>
+
+#include "client.h"
+
+namespace weir::test {
+namespace {
+
+std::set<std::string> threads_of_paho() {
+  std::set<std::string> ids;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string name;
+    std::ifstream(task.path() / "comm") >> name;
+    if (name.starts_with("MQTTAsync")) {
+      ids.insert(task.path().filename());
+    }
+  }
+  return ids;
+}
+
+std::size_t connections_to(const Mosquitto& broker) {
+  const std::string log = broker.log();
+  std::size_t count = 0;
+  for (std::size_t at = 0; (at = log.find("New connection", at)) != std::string::npos; ++at) {
+    ++count;
+  }
+  return count;
+}
+
+TEST_CASE("Paho's C client is within reach, and waking its sender connects nothing") {
+  Mosquitto broker;
+  broker.start();
+  const auto client = mqtt::make_client(*plan::Endpoint::parse(broker.url()), "c", false);
+  CHECK(MQTTAsync_isConnected(mqtt::c_handle(*client)) == 0);
+  client->connect()->wait();
+  CHECK(MQTTAsync_isConnected(mqtt::c_handle(*client)) == 1);
+  CHECK(MQTTAsync_reconnect(mqtt::c_handle(*client)) == MQTTASYNC_SUCCESS);
+  mqtt::wake_sender(*client);
+  client->publish("t", "1", 1, 1, false)->wait();
+  CHECK(connections_to(broker) == 1);
+}
+
+TEST_CASE("Paho outlives its last connection, and traces no packet") {
+  static std::atomic<int> traces = 0;
+  Mosquitto broker;
+  broker.start();
+  Client(plan::Broker{.url = broker.url()}, {"first"}).await("subscribed");
+  const std::set<std::string> threads = threads_of_paho();
+  CHECK(threads.size() == 2);
+
+  MQTTAsync_setTraceCallback(
+      [](MQTTASYNC_TRACE_LEVELS level, char*) { traces += level < MQTTASYNC_TRACE_ERROR ? 1 : 0; });
+  Client(plan::Broker{.url = broker.url()}, {"second"}).deliver({.topic = "t", .payload = "1"});
+  MQTTAsync_setTraceCallback(nullptr);
+  CHECK(traces == 0);
+  CHECK(threads_of_paho() == threads);
+}
+
+TEST_CASE("of connections that Paho makes at once, each learns its own socket or failure") {
+  constexpr int kMessages = 30;
+  Mosquitto broker;
+  const Mosquitto absent;
+  broker.start();
+  std::deque<Client> open;
+  std::deque<Client> stopped;
+  std::deque<Client> failing;
+  for (const std::string id : {"a", "b", "c"}) {
+    open.emplace_back(plan::Broker{.url = broker.url()}, mqtt::Session{"open" + id, {{"t"}}});
+    failing.emplace_back(plan::Broker{.url = absent.url()}, mqtt::Session{id});
+    stopped.emplace_back(plan::Broker{.url = broker.url()}, mqtt::Session{"stopped" + id, {{"t"}}});
+  }
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    CHECK(failing[i].await("lost ").ends_with("Connection refused"));
+    open[i].await("subscribed");
+    stopped[i].await("subscribed");
+    stopped[i].set_flow(mqtt::Flow::kStopped);
+  }
+  for (int n = 0; n < kMessages; ++n) {
+    open.front().deliver({.topic = "t", .payload = "1"});
+  }
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    open[i].await("message", kMessages);
+    CHECK(stopped[i].events("message").size() < kMessages / 2);
+    stopped[i].set_flow(mqtt::Flow::kOpen);
+    stopped[i].await("message", kMessages);
+  }
+}
+
+TEST_CASE("the cause of a failure costs Paho's attempt and no other") {
+  Mosquitto broker;
+  broker.start();
+  const Client client({.url = broker.url("mqtts")}, {.client_id = "c", .reconnects = false});
+  CHECK(client.await("lost ").starts_with("the TLS handshake failed"));
+  CHECK(connections_to(broker) == 1);
+}
+
+}  // namespace
+}  // namespace weir::test
