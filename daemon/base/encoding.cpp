@@ -1,7 +1,11 @@
 #include "base/encoding.h"
 
+#include <fmt/core.h>
+#include <iconv.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <utility>
 
 #include "base/text.h"
@@ -11,104 +15,113 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct ByteOrderMark {
-  std::string_view bytes;
-  std::size_t width;
-  bool big_endian;
-};
-
-constexpr auto kByteOrderMarks = std::to_array<ByteOrderMark>({{"\xEF\xBB\xBF", 1, false},
-                                                               {"\xFF\xFE\0\0"sv, 4, false},
-                                                               {"\0\0\xFE\xFF"sv, 4, true},
-                                                               {"\xFF\xFE", 2, false},
-                                                               {"\xFE\xFF", 2, true}});
+constexpr auto kByteOrderMarks =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"\xEF\xBB\xBF", ""},
+                                                                  {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+                                                                  {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+                                                                  {"\xFF\xFE", "UTF-16LE"},
+                                                                  {"\xFE\xFF", "UTF-16BE"}});
 constexpr std::size_t kLongestMark = 4;
 
-constexpr bool is_surrogate(std::uint32_t unit) { return unit >= 0xD800 && unit <= 0xDFFF; }
+// Null if there is no such encoding.
+std::shared_ptr<void> open_iconv(const std::string& name) {
+  iconv_t opened = ::iconv_open("UTF-8", name.c_str());
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+    return nullptr;
+  }
+  return {opened, ::iconv_close};
+}
 
 }  // namespace
 
-void append_code_point(std::string& out, std::uint32_t code) {
-  if (code < 0x80) {
-    out += static_cast<char>(code);
-    return;
+Status check_encoding(const std::string& name) {
+  if (name.empty() || open_iconv(name)) {
+    return {};
   }
-  int following = 1 + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-  out += static_cast<char>((0xFF80U >> following) | (code >> (6 * following)));
-  while (following-- > 0) {
-    out += static_cast<char>(0x80 | ((code >> (6 * following)) & 0x3F));
+  return Error{fmt::format("this machine knows no encoding `{}`; `iconv -l` lists those it does",
+                           printable(name))};
+}
+
+TextConverter::TextConverter(Encoding encoding) : encoding_(std::move(encoding)) {
+  if (const std::string name = to_lower(encoding_.name); name == "utf-8" || name == "utf8") {
+    encoding_.name.clear();
   }
 }
 
-void append_windows_1252(std::string& out, std::string_view bytes) {
-  // Where it differs from Latin-1: 0x80 to 0x9F.
-  constexpr std::u16string_view kOwn = u"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
-  static_assert(kOwn.size() == 32);
-  for (const char c : bytes) {
-    const auto byte = static_cast<std::uint8_t>(c);
-    append_code_point(out, byte >= 0x80 && byte < 0xA0 ? kOwn[byte - 0x80] : byte);
-  }
-}
-
-void TextConverter::append(std::string& out, std::string_view bytes) {
+bool TextConverter::append(std::string& out, std::string_view bytes) {
   const std::size_t from = out.size();
-  if (width_ == 1) {
+  bool is_sound = true;
+  if (has_begun_ && encoding_.name.empty()) {
     out += bytes;
   } else {
     held_ += bytes;
-    if (width_ == 0 && (held_.size() >= kLongestMark || bytes.empty())) {
-      detect();
+    if (!has_begun_ && (held_.size() >= kLongestMark || bytes.empty())) {
+      read_mark();
     }
-    if (width_ == 1) {
-      out += std::exchange(held_, {});
-    } else if (width_ > 1) {
-      append_wide(out, bytes.empty());
-    }
+    is_sound = !has_begun_ || convert(out, bytes.empty());
   }
   mend_line_ends(out, from);
+  return is_sound;
 }
 
-void TextConverter::detect() {
-  for (const ByteOrderMark& mark : kByteOrderMarks) {
-    if (held_.starts_with(mark.bytes)) {
-      width_ = mark.width;
-      big_endian_ = mark.big_endian;
-      held_.erase(0, mark.bytes.size());
+// iconv cannot copy its state, so in the few encodings that shift, a branch starts unshifted.
+TextConverter TextConverter::branch() const {
+  TextConverter copy = *this;
+  copy.iconv_ = nullptr;
+  return copy;
+}
+
+Error TextConverter::error_at(std::uint64_t line) const {
+  if (const Status known = check_encoding(encoding_.name); !known) {
+    return known.error();
+  }
+  const std::string fault = fmt::format(
+      "line {} is not {}", line, encoding_.name.empty() ? "UTF-8" : printable(encoding_.name));
+  if (has_mark_) {
+    return {fault + ", although the file's byte order mark says so"};
+  }
+  return {fmt::format("{}; save the file as UTF-8, or name its encoding with {}{}", fault,
+                      encoding_.setting,
+                      encoding_.name.empty() ? ", such as windows-1252 or utf-16le" : "")};
+}
+
+void TextConverter::read_mark() {
+  has_begun_ = true;
+  for (const auto& [mark, name] : kByteOrderMarks) {
+    if (held_.starts_with(mark)) {
+      has_mark_ = true;
+      encoding_.name = name;
+      held_.erase(0, mark.size());
       return;
     }
   }
-  // Without a mark, the first character of UTF-16 shows by its one zero byte.
-  width_ = held_.size() >= 2 && (held_[0] == '\0') != (held_[1] == '\0') ? 2 : 1;
-  big_endian_ = held_.starts_with('\0');
 }
 
-void TextConverter::append_wide(std::string& out, bool at_end) {
-  constexpr std::uint32_t kReplacement = 0xFFFD;
-  const auto unit_at = [&](std::size_t at) {
-    std::uint32_t unit = 0;
-    for (std::size_t i = 0; i < width_; ++i) {
-      unit =
-          (unit << 8U) | static_cast<std::uint8_t>(held_[at + (big_endian_ ? i : width_ - 1 - i)]);
-    }
-    return unit;
-  };
-  std::size_t at = 0;
-  for (; at + width_ <= held_.size(); at += width_) {
-    std::uint32_t code = unit_at(at);
-    if (is_surrogate(code) && code < 0xDC00) {
-      const bool has_next = at + (2 * width_) <= held_.size();
-      if (!has_next && !at_end) {
-        break;
-      }
-      if (const std::uint32_t low = has_next ? unit_at(at + width_) : 0;
-          is_surrogate(low) && low >= 0xDC00) {
-        code = 0x10000 + ((code - 0xD800) << 10U) + (low - 0xDC00);
-        at += width_;
-      }
-    }
-    append_code_point(out, is_surrogate(code) || code > 0x10FFFF ? kReplacement : code);
+bool TextConverter::convert(std::string& out, bool at_end) {
+  if (encoding_.name.empty()) {
+    out += std::exchange(held_, {});
+    return true;
   }
-  held_.erase(0, at);
+  iconv_ = iconv_ ? iconv_ : open_iconv(encoding_.name);
+  if (!iconv_) {
+    return false;
+  }
+  char* input = held_.data();
+  std::size_t left = held_.size();
+  int cause = E2BIG;
+  // With no input, iconv gives up a last letter that it kept in case an accent followed.
+  for (bool is_flushed = !at_end; cause == E2BIG || (cause == 0 && !is_flushed);) {
+    is_flushed = is_flushed || left == 0;
+    std::array<char, 4096> block{};
+    char* output = block.data();
+    std::size_t room = block.size();
+    const std::size_t result =
+        ::iconv(iconv_.get(), at_end && left == 0 ? nullptr : &input, &left, &output, &room);
+    cause = result == static_cast<std::size_t>(-1) ? errno : 0;
+    out.append(block.data(), output);
+  }
+  held_.erase(0, held_.size() - left);
+  return cause == 0 || (cause == EINVAL && !at_end);  // The next piece completes a character.
 }
 
 void TextConverter::mend_line_ends(std::string& out, std::size_t from) {
@@ -124,20 +137,23 @@ void TextConverter::mend_line_ends(std::string& out, std::size_t from) {
   out.resize(kept);
 }
 
-std::string saved_text(std::string_view bytes) {
-  std::string converted;
-  TextConverter converter;
-  converter.append(converted, bytes);
-  converter.append(converted, {});
+bool is_text_line(std::string_view line, std::uint64_t number) {
+  return is_utf8(line) && (number > 2 || line.find('\0') == std::string_view::npos);
+}
+
+Result<std::string> decode_text(std::string_view bytes, const Encoding& encoding) {
   std::string text;
-  for (std::string_view rest = converted; !rest.empty();) {
+  TextConverter converter(encoding);
+  if (!converter.append(text, bytes) || !converter.append(text, {})) {
+    return converter.error_at(1 + std::ranges::count(text, '\n'));
+  }
+  std::uint64_t number = 0;
+  for (std::string_view rest = text; !rest.empty();) {
     const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
-    rest.remove_prefix(line.size());
-    if (is_utf8(line)) {
-      text += line;
-    } else {
-      append_windows_1252(text, line);
+    if (!is_text_line(line, ++number)) {
+      return converter.error_at(number);
     }
+    rest.remove_prefix(line.size());
   }
   return text;
 }

@@ -43,7 +43,7 @@ Command check_command() {
           .examples = {{"See what a file would subscribe to, compute and publish",
                         "weir check -c weir.yaml"},
                        {"Get the plan, or the problems, as JSON", "weir check --json"}},
-          .options = {kConfigOption, kJsonOption},
+          .options = {kConfigOption, kEncodingOption, kJsonOption},
           .run = run_check};
 }
 

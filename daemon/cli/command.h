@@ -89,6 +89,10 @@ inline constexpr Option kConfigOption{.name = "config",
                                       .help = "The configuration",
                                       .default_value = "/etc/weir/weir.yaml",
                                       .letter = 'c'};
+inline constexpr Option kEncodingOption{
+    .name = "encoding",
+    .value_name = "NAME",
+    .help = "The encoding of files that are not UTF-8, such as windows-1252"};
 inline constexpr Option kStateDirOption{.name = "state-dir",
                                         .value_name = "DIR",
                                         .help = "The daemon's state folder",

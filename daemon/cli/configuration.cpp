@@ -36,7 +36,7 @@ config::Loaded with_tables(config::Loaded loaded, const std::string& file, Broke
 
 config::Loaded load_named(const Arguments& arguments) {
   const std::string file = arguments.value(kConfigOption);
-  config::Loaded loaded = config::load_file(file);
+  config::Loaded loaded = config::load_file(file, arguments.value(kEncodingOption));
   std::error_code failure;
   if (!loaded.diagnostics.empty() && !arguments.has(kConfigOption) &&
       !std::filesystem::exists(file, failure) && !failure) {
@@ -50,9 +50,10 @@ config::Loaded load_named(const Arguments& arguments) {
 config::Loaded load_with_tables(const Arguments& arguments, BrokenTables broken,
                                 const plan::Plan* earlier) {
   const std::string file = arguments.value(kConfigOption);
-  return with_tables(
-      earlier != nullptr ? config::load_with_plugins_of(file, *earlier) : load_named(arguments),
-      file, broken);
+  return with_tables(earlier != nullptr ? config::load_with_plugins_of(
+                                              file, arguments.value(kEncodingOption), *earlier)
+                                        : load_named(arguments),
+                     file, broken);
 }
 
 std::shared_ptr<const plan::Plan> load_configuration(const Arguments& arguments) {

@@ -55,10 +55,10 @@ struct Gathering {
   discover::Survey survey;
 };
 
-Status gather_capture(const std::string& path, Gathering& gathering) {
+Status gather_capture(const std::string& path, const std::string& encoding, Gathering& gathering) {
   constexpr std::size_t kLongestLine = 16 * plan::kMiB;
-  Result<textfile::LineReader> lines = textfile::LineReader::open(path, kLongestLine);
-  Status is_text = lines ? textfile::check_is_text(lines->ahead()) : lines.error();
+  Result<textfile::LineReader> lines = textfile::LineReader::open(path, kLongestLine, {encoding});
+  Status is_text = lines ? lines->check_start() : lines.error();
   if (!is_text) {
     return is_text;
   }
@@ -150,7 +150,8 @@ Status gather_live(plan::Broker broker, Duration how_long, Gathering& gathering)
 Result<plan::Broker> broker_to_hear(const Arguments& arguments) {
   plan::Broker broker;
   if (arguments.has(kDiscoverConfigOption)) {
-    const config::Loaded loaded = config::load_file(arguments.value(kDiscoverConfigOption));
+    const config::Loaded loaded =
+        config::load_file(arguments.value(kDiscoverConfigOption), arguments.value(kEncodingOption));
     if (!loaded.plan) {
       print_aside(config::format_diagnostics(loaded.diagnostics));
       return Error{"the configuration has errors"};
@@ -181,8 +182,10 @@ Exit run_discover(const Arguments& arguments) {
     return fail(Exit::kUsage, "--broker and --for are for listening, not for a capture");
   }
   Gathering gathering{*filter, *most};
-  const Status gathered = capture.empty() ? gather_live(*broker, *how_long, gathering)
-                                          : gather_capture(capture.front(), gathering);
+  const Status gathered =
+      capture.empty()
+          ? gather_live(*broker, *how_long, gathering)
+          : gather_capture(capture.front(), arguments.value(kEncodingOption), gathering);
   const std::string place = printable(capture.empty() ? broker->url : capture.front());
   if (!gathered) {
     return fail(Exit::kFailure, fmt::format("cannot read {}: {}", place, gathered.error().message));
@@ -205,8 +208,8 @@ Command discover_command() {
       .examples = {{"Listen for ten minutes",
                     "weir discover --broker mqtt://localhost:1883 --for 10m > weir.yaml"},
                    {"Look at part of a recorded day", "weir discover day.jsonl --topic 'tele/#'"}},
-      .options = {kDiscoverBrokerOption, kDiscoverConfigOption, kDiscoverTopicOption,
-                  kDiscoverForOption, kCountOption},
+      .options = {kDiscoverBrokerOption, kDiscoverConfigOption, kEncodingOption,
+                  kDiscoverTopicOption, kDiscoverForOption, kCountOption},
       .positionals = {kDiscoverCapture},
       .run = run_discover};
 }

@@ -53,7 +53,8 @@ Result<flink::Options> export_options(const Arguments& arguments, const plan::Pl
                                : "there is no pipeline named '" + printable(names.front()) + "'"};
   }
   if (arguments.has(kSampleOption)) {
-    auto schemas = flink::read_sample(plan, arguments.value(kSampleOption));
+    auto schemas =
+        flink::read_sample(plan, arguments.value(kSampleOption), arguments.value(kEncodingOption));
     if (!schemas) {
       return schemas.error();
     }
@@ -75,7 +76,8 @@ Exit run_export(const Arguments& arguments) {
     sql = std::move(exported.sql);
     return std::move(exported.problems);
   };
-  const config::Loaded loaded = config::load_and_review(arguments.value(kConfigOption), translate);
+  const config::Loaded loaded = config::load_and_review(arguments.value(kConfigOption), translate,
+                                                        arguments.value(kEncodingOption));
   print_aside(config::format_diagnostics(loaded.diagnostics));
   if (misuse || !loaded.plan) {
     return misuse ? fail(Exit::kUsage, misuse->message) : Exit::kUsage;
@@ -98,7 +100,8 @@ Command export_command() {
                     "weir export -c weir.yaml --sample day.jsonl --kafka kafka1:9092 > job.sql"},
                    {"Try one pipeline on files",
                     "weir export too_warm --connector filesystem --folder /tmp/trial"}},
-      .options = {kConfigOption, kConnectorOption, kKafkaOption, kFolderOption, kSampleOption},
+      .options = {kConfigOption, kEncodingOption, kConnectorOption, kKafkaOption, kFolderOption,
+                  kSampleOption},
       .positionals = {kExportedPipelines},
       .run = run_export};
 }

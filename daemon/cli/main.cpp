@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/encoding.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -158,7 +159,9 @@ Exit dispatch(std::span<const char* const> words) {
   if (command == commands.end()) {
     return refuse_command(name, commands);
   }
-  return command->run(arguments_of(*program.get_subcommand(name), *command));
+  const Arguments arguments = arguments_of(*program.get_subcommand(name), *command);
+  const Status known = check_encoding(arguments.value(kEncodingOption));
+  return known ? command->run(arguments) : fail(Exit::kUsage, known.error().message);
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ Result<std::vector<std::string>> places_of_plugins(const Arguments& arguments) {
   if (!arguments.has(kConfigOption) && !std::filesystem::exists(file, failure) && !failure) {
     return std::vector<std::string>();
   }
-  return config::listed_plugins(file);
+  return config::listed_plugins(file, arguments.value(kEncodingOption));
 }
 
 Exit run_plugins(const Arguments& arguments) {
@@ -110,7 +110,7 @@ Command plugins_command() {
           .summary = "List the plugins with what each offers, or why it is refused",
           .examples = {{"See which aggregates, functions and outputs can be used", "weir plugins"},
                        {"Include those that a file lists", "weir plugins -c weir.yaml"}},
-          .options = {kConfigOption, kJsonOption},
+          .options = {kConfigOption, kEncodingOption, kJsonOption},
           .run = run_plugins};
 }
 

@@ -158,7 +158,8 @@ Status read_choice(const Arguments& arguments, const Option& option, std::string
 
 Exit run_replay(const Arguments& arguments) {
   const std::span<const std::string> inputs = arguments.values(kReplayInputs);
-  replay::Request request{.inputs = {inputs.begin(), inputs.end()}};
+  replay::Request request{.inputs = {inputs.begin(), inputs.end()},
+                          .encoding = arguments.value(kEncodingOption)};
   if (arguments.has(kArrivalOption)) {
     request.arrival_column = arguments.value(kArrivalOption);
   }
@@ -228,10 +229,10 @@ Command replay_command() {
                         "weir replay -c new.yaml --journal --compare"},
                        {"Try pipelines on live traffic, publishing nothing",
                         "mosquitto_sub -t 'site/#' -F %j | weir replay -c weir.yaml -"}},
-          .options = {kConfigOption, kUntilOption, kArrivalOption, kFormatOption, kDecimalOption,
-                      kDateOrderOption, kTraceOption, kTracePipelineOption, kTraceKeyOption,
-                      kJournalOption, kStateDirOption, kJournalSinceOption, kCompareOption,
-                      kJsonOption, kSqlOption},
+          .options = {kConfigOption, kEncodingOption, kUntilOption, kArrivalOption, kFormatOption,
+                      kDecimalOption, kDateOrderOption, kTraceOption, kTracePipelineOption,
+                      kTraceKeyOption, kJournalOption, kStateDirOption, kJournalSinceOption,
+                      kCompareOption, kJsonOption, kSqlOption},
           .positionals = {kReplayInputs},
           .run = run_replay};
 }

@@ -10,7 +10,8 @@ std::shared_ptr<const plan::Plan> load_replay_query(const Arguments& arguments,
                                                     const std::optional<std::string>& time_column) {
   const std::string query = arguments.value(kSqlOption);
   const auto whole = complete_configuration(
-      arguments.has(kConfigOption) ? config::load_query(query, arguments.value(kConfigOption))
+      arguments.has(kConfigOption) ? config::load_query(query, arguments.value(kConfigOption),
+                                                        arguments.value(kEncodingOption))
                                    : config::load_lone_query(query, time_column),
       arguments);
   if (!whole) {

@@ -107,7 +107,7 @@ Command run_command() {
                         "weir run -c weir.yaml --state-dir state"},
                        {"Try it against another broker",
                         "weir run -c weir.yaml --state-dir state --broker mqtt://localhost:1884"}},
-          .options = {kConfigOption, kStateDirOption, kBrokerOption},
+          .options = {kConfigOption, kEncodingOption, kStateDirOption, kBrokerOption},
           .run = run_daemon};
 }
 

@@ -103,7 +103,7 @@ Command test_command() {
       .examples = {{"Check that the pipelines do what their tests say", "weir test -c weir.yaml"},
                    {"List the tests that fail",
                     "weir test -c weir.yaml --json | jq '.tests[] | select(.passed | not)'"}},
-      .options = {kConfigOption, kJsonOption},
+      .options = {kConfigOption, kEncodingOption, kJsonOption},
       .run = run_tests};
 }
 

@@ -7,7 +7,6 @@
 #include <optional>
 #include <utility>
 
-#include "base/encoding.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "base/time_text.h"
@@ -17,6 +16,9 @@
 
 namespace weir::codec {
 namespace {
+
+constexpr std::string_view kNotUtf8 =
+    "it is not UTF-8; save the file as UTF-8, or name its encoding with --encoding";
 
 // Each member's JSON, as written; empty if the line has none.
 struct LineMembers {
@@ -102,6 +104,14 @@ Result<std::string_view> payload_of(const LineMembers& line, std::string& bytes)
   return had_quotes ? line.payload : std::string_view(bytes);
 }
 
+// A payload that is not UTF-8 is either the device's own bytes, or text that an editor has saved in
+// another encoding. Its stated length or a control character shows it to be the first.
+bool is_as_sent(std::string_view payload, const LineMembers& line) {
+  const auto is_binary = [](unsigned char c) { return c < '\t' || (c > '\r' && c < ' '); };
+  return parse_number(line.payloadlen) == Value::integer(std::ssize(payload)) ||
+         is_utf8(line.payload) || std::ranges::any_of(payload, is_binary);
+}
+
 }  // namespace
 
 bool looks_like_capture(std::string_view line) {
@@ -111,18 +121,6 @@ bool looks_like_capture(std::string_view line) {
 }
 
 Result<Captured> CaptureReader::read(std::string_view line) {
-  Result<Captured> message = read_as_written(line);
-  const auto is_binary = [](unsigned char c) { return c < '\t' || (c > '\r' && c < ' '); };
-  if ((message && length_agrees_) || is_utf8(line) ||
-      (message && std::ranges::any_of(message->payload, is_binary))) {
-    return message;
-  }
-  converted_.clear();
-  append_windows_1252(converted_, line);
-  return read_as_written(converted_);
-}
-
-Result<Captured> CaptureReader::read_as_written(std::string_view line) {
   const std::optional<LineMembers> members = split_line(line);
   if (!members) {
     return Error{"it is not a JSON object with `tst`, `topic` and `payload`"};
@@ -139,6 +137,9 @@ Result<Captured> CaptureReader::read_as_written(std::string_view line) {
   if (!unquote(members->topic, topic_)) {
     return Error{"it has no `topic` that is text"};
   }
+  if (!is_utf8(topic_)) {
+    return Error{std::string(kNotUtf8)};
+  }
   if (const Status valid = check_topic(topic_); !valid) {
     return valid.error();
   }
@@ -146,7 +147,9 @@ Result<Captured> CaptureReader::read_as_written(std::string_view line) {
   if (!payload) {
     return payload.error();
   }
-  length_agrees_ = parse_number(members->payloadlen) == Value::integer(std::ssize(*payload));
+  if (!is_as_sent(*payload, *members)) {
+    return Error{std::string(kNotUtf8)};
+  }
   return Captured{*time, topic_, *payload, members->retain == "true" || members->retain == "1"};
 }
 

@@ -23,16 +23,11 @@ class CaptureReader {
  public:
   explicit CaptureReader(DateOrder date_order = DateOrder::kAuto) : date_order_(date_order) {}
 
-  // The result borrows from `line`, and from the reader until its next call. A line that is not
-  // UTF-8 is read as Windows-1252, unless its payload is plainly bytes as the device sent them.
+  // The result borrows from `line`, and from the reader until its next call.
   Result<Captured> read(std::string_view line);
 
  private:
-  Result<Captured> read_as_written(std::string_view line);
-
   DateOrder date_order_;
-  bool length_agrees_ = false;  // With the last line's `payloadlen`.
-  std::string converted_;
   std::string time_;
   std::string topic_;
   std::string payload_;

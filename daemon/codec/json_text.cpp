@@ -5,11 +5,22 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/encoding.h"
 #include "base/text.h"
 
 namespace weir::codec {
 namespace {
+
+void append_code_point(std::string& out, std::uint32_t code) {
+  if (code < 0x80) {
+    out += static_cast<char>(code);
+    return;
+  }
+  int following = 1 + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
+  out += static_cast<char>((0xFF80U >> following) | (code >> (6 * following)));
+  while (following-- > 0) {
+    out += static_cast<char>(0x80 | ((code >> (6 * following)) & 0x3F));
+  }
+}
 
 constexpr bool is_json_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
 

@@ -12,6 +12,7 @@
 #include <set>
 #include <system_error>
 
+#include "base/encoding.h"
 #include "config/draft_text.h"
 #include "config/section.h"
 #include "config/values.h"
@@ -94,15 +95,15 @@ Result<std::vector<std::string>> files_named(const fs::path& folder, const std::
 
 class Gatherer {
  public:
-  Gatherer(Forest& forest, Report& report)
-      : forest_(forest), report_(report), parser_(forest, report) {}
+  Gatherer(const MainFile& main, Forest& forest, Report& report)
+      : main_(main), forest_(forest), report_(report), parser_(forest, report) {}
 
-  Gathered run(const std::string& path, std::optional<std::string_view> text) {
-    const Result<std::string> content = text ? std::string(*text) : read_whole_file(path);
-    const File& file = forest_.add_file(path, content ? *content : "");
+  Gathered run() {
+    const Result<std::string> content = read_main();
+    const File& file = forest_.add_file(main_.path, content ? *content : "");
     root_ = &forest_.add_node(Node::Kind::kMap, {&file, 0});
     if (content) {
-      is_new(path);
+      is_new(main_.path);
       add(file, 0);
     } else {
       report_.error(Place{&file}, "cannot read the file: " + content.error().message);
@@ -111,6 +112,23 @@ class Gatherer {
   }
 
  private:
+  Result<std::string> read_main() const {
+    if (!main_.text) {
+      return read(main_.path);
+    }
+    return main_.is_saved ? std::string(*main_.text) : decode_text(*main_.text);
+  }
+
+  // One option serves all the files and a replay's inputs, so it leaves alone a file in UTF-8.
+  Result<std::string> read(const std::string& path) const {
+    const Result<std::string> bytes = read_whole_file(path);
+    if (!bytes) {
+      return bytes.error();
+    }
+    const Result<std::string> text = decode_text(*bytes);
+    return text ? text : decode_text(*bytes, {main_.encoding});
+  }
+
   bool is_new(const std::string& path) {
     std::error_code failure;
     const fs::path real = fs::weakly_canonical(path, failure);
@@ -158,7 +176,7 @@ class Gatherer {
       if (!is_new(path)) {
         continue;
       }
-      if (const Result<std::string> content = read_whole_file(path)) {
+      if (const Result<std::string> content = read(path)) {
         add(forest_.add_file(path, *content), depth + 1);
       } else {
         fail(pattern, fmt::format("cannot read {}: {}", path, content.error().message));
@@ -199,6 +217,7 @@ class Gatherer {
     }
   }
 
+  const MainFile& main_;
   Forest& forest_;
   Report& report_;
   YamlParser parser_;
@@ -212,9 +231,8 @@ class Gatherer {
 
 }  // namespace
 
-Gathered gather_files(const std::string& path, std::optional<std::string_view> text, Forest& forest,
-                      Report& report) {
-  return Gatherer(forest, report).run(path, text);
+Gathered gather_files(const MainFile& main, Forest& forest, Report& report) {
+  return Gatherer(main, forest, report).run();
 }
 
 }  // namespace weir::config

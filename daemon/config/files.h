@@ -17,9 +17,17 @@ struct Gathered {
   std::vector<const Node*> plugins;  // What the files list there.
 };
 
-// `text` stands for the content of `path`, if given. A file's own sections come before those of the
-// files that it includes, and a file is read only once.
-Gathered gather_files(const std::string& path, std::optional<std::string_view> text, Forest& forest,
-                      Report& report);
+struct MainFile {
+  std::string path;
+  std::optional<std::string_view> text;  // Stands for its content.
+  std::string encoding;                  // As for `load_file`.
+  // The text is a Plan::expanded. That is taken as it is, since the environment may have put any
+  // bytes into it.
+  bool is_saved = false;
+};
+
+// A file's own sections come before those of the files that it includes, and a file is read only
+// once.
+Gathered gather_files(const MainFile& main, Forest& forest, Report& report);
 
 }  // namespace weir::config

@@ -213,6 +213,7 @@ constexpr Keys kPipeline{.name = "pipeline",
 constexpr auto kTableKeys = std::to_array<Key>({
     {"key", kTexts, "", "The columns that tell the rows apart"},
     {"file", kFile, "", "A CSV file with a header"},
+    {"encoding", kText, "", "That of the file, such as windows-1252; by default UTF-8"},
     kDateOrderKey,
     kDecimalKey,
     {"sqlite", kFile, "", "An SQLite database, which is only read"},

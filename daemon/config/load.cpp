@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/encoding.h"
 #include "config/draft_text.h"
 #include "config/files.h"
 #include "config/load_query.h"
@@ -20,6 +21,10 @@ namespace weir::config {
 namespace {
 
 constexpr const char* kSavedName = "the saved configuration";
+
+MainFile saved_file(std::string_view expanded) {
+  return {.path = kSavedName, .text = expanded, .is_saved = true};
+}
 
 void read_draft(const Section& file, plan::draft::Plan& draft, Queries& queries) {
   read_settings(file, draft.settings);
@@ -61,8 +66,8 @@ Registry registry_of(const Plugins& plugins, Place place, Report& report) {
 
 // One load, from the files to the plan. What lies between is the choice of plugins.
 struct Loading {
-  Loading(const std::string& file, std::optional<std::string_view> yaml, bool is_draft = false)
-      : forest(is_draft), gathered(gather_files(file, yaml, forest, report)) {}
+  explicit Loading(const MainFile& file, bool is_draft = false)
+      : forest(is_draft), gathered(gather_files(file, forest, report)) {}
 
   Loaded finish(const Plugins& plugins, bool saved, const KnownModels& known = {}) {
     plan::draft::Plan draft{
@@ -98,26 +103,30 @@ struct Loading {
   Review review;
 };
 
-Loaded load(const std::string& file, std::optional<std::string_view> yaml,
-            std::optional<std::string_view> query = std::nullopt, const Review& review = {}) {
-  Loading loading(file, yaml);
+Loaded load(const MainFile& file, std::optional<std::string_view> query = std::nullopt,
+            const Review& review = {}) {
+  Loading loading(file);
   loading.review = review;
   if (query) {
-    loading.gathered.root = &with_query(*loading.gathered.root, *query, loading.forest);
+    const Result<std::string> text = decode_text(*query);
+    if (!text) {
+      return {.diagnostics = {{.file = "<query>", .message = "it is not UTF-8"}}};
+    }
+    loading.gathered.root = &with_query(*loading.gathered.root, *text, loading.forest);
   }
   std::vector<std::string> asides;
   const auto finish = [&] {
     return loading.finish(choose_plugins(loading.gathered, loading.report, asides), false);
   };
-  if (!yaml && needs_plugins(loading.gathered)) {
+  if (!file.text && needs_plugins(loading.gathered)) {
     if (const Status tried = plugin::try_in_child(finish); !tried) {
-      return {.diagnostics = {{.file = file, .message = tried.error().message}}};
+      return {.diagnostics = {{.file = file.path, .message = tried.error().message}}};
     }
   }
   Loaded loaded = finish();
   for (std::size_t i = 0; !loaded.plan && i < asides.size(); ++i) {
     loaded.diagnostics.push_back(
-        {.level = Diagnostic::Level::kWarning, .file = file, .message = asides[i]});
+        {.level = Diagnostic::Level::kWarning, .file = file.path, .message = asides[i]});
   }
   return loaded;
 }
@@ -148,7 +157,7 @@ std::vector<Diagnostic> carry_secrets(const plan::Plan& running, plan::Plan& nex
 Loaded rebuild(const plan::Plan& running, const Plugins& plugins,
                std::span<const plugin::ModelPtr> models) {
   Loaded loaded =
-      Loading(kSavedName, running.expanded).finish(plugins, true, {.in_memory = models});
+      Loading(saved_file(running.expanded)).finish(plugins, true, {.in_memory = models});
   if (!loaded.plan) {
     return loaded;
   }
@@ -159,36 +168,42 @@ Loaded rebuild(const plan::Plan& running, const Plugins& plugins,
 
 }  // namespace
 
-Loaded load_file(const std::filesystem::path& file) { return load(file, std::nullopt); }
+Loaded load_file(const std::filesystem::path& file, const std::string& encoding) {
+  return load({.path = file, .encoding = encoding});
+}
 
-Loaded load_and_review(const std::filesystem::path& file, const Review& review) {
-  return load(file, std::nullopt, std::nullopt, review);
+Loaded load_and_review(const std::filesystem::path& file, const Review& review,
+                       const std::string& encoding) {
+  return load({.path = file, .encoding = encoding}, std::nullopt, review);
 }
 
 Loaded load_text(std::string_view yaml, const std::filesystem::path& file) {
-  return load(file, yaml);
+  return load({file, yaml});
 }
 
 Loaded load_draft(std::string_view yaml) {
-  return Loading("draft.yaml", yaml, true).finish({}, false);
+  return Loading({"draft.yaml", yaml}, true).finish({}, false);
 }
 
-Loaded load_query(std::string_view query, const std::filesystem::path& file) {
-  return load(file, std::nullopt, query);
+Loaded load_query(std::string_view query, const std::filesystem::path& file,
+                  const std::string& encoding) {
+  return load({.path = file, .encoding = encoding}, query);
 }
 
 Loaded load_lone_query(std::string_view query, const std::optional<std::string>& time_column) {
-  return load("<sources>", sources_for(query, time_column), query);
+  return load({"<sources>", sources_for(query, time_column)}, query);
 }
 
 Loaded load_saved(std::string_view expanded, const std::string& copies) {
-  Loading loading(kSavedName, expanded);
+  Loading loading(saved_file(expanded));
   return loading.finish(load_pinned_plugins(loading.gathered, copies, loading.report), true,
                         {.copies = copies});
 }
 
-Loaded load_with_plugins_of(const std::string& file, const plan::Plan& earlier) {
-  return Loading(file, std::nullopt).finish(earlier.plugins, false, {.in_memory = earlier.models});
+Loaded load_with_plugins_of(const std::string& file, const std::string& encoding,
+                            const plan::Plan& earlier) {
+  return Loading({.path = file, .encoding = encoding})
+      .finish(earlier.plugins, false, {.in_memory = earlier.models});
 }
 
 Loaded swap_plugin(const plan::Plan& running, const plugin::PluginPtr& next) {
@@ -204,8 +219,9 @@ Loaded swap_model(const plan::Plan& running, const plugin::ModelPtr& next) {
   return rebuild(running, running.plugins, models);
 }
 
-Result<std::vector<std::string>> listed_plugins(const std::string& file) {
-  Loading loading(file, std::nullopt);
+Result<std::vector<std::string>> listed_plugins(const std::string& file,
+                                                const std::string& encoding) {
+  Loading loading({.path = file, .encoding = encoding});
   std::vector<std::string> places = plugin_places(loading.gathered.plugins, loading.report);
   if (loading.report.has_errors()) {
     return Error{format_diagnostics(loading.report.diagnostics())};

@@ -32,14 +32,16 @@ struct Loaded {
   std::vector<Diagnostic> diagnostics;
 };
 
-Loaded load_file(const std::filesystem::path& file);
+// `encoding` is that of each file, included or not, that is not UTF-8 and has no byte order mark.
+Loaded load_file(const std::filesystem::path& file, const std::string& encoding = {});
 // As if `yaml` were the content of `file`.
 Loaded load_text(std::string_view yaml, const std::filesystem::path& file = "weir.yaml");
 
 // Sees a file that has no errors. Its problems become diagnostics, like the compiler's.
 using Review =
     std::function<std::vector<plan::Problem>(const plan::draft::Plan&, const plan::Plan&)>;
-Loaded load_and_review(const std::filesystem::path& file, const Review& review);
+Loaded load_and_review(const std::filesystem::path& file, const Review& review,
+                       const std::string& encoding = {});
 
 // For people: each with its place, its line, a caret and the likely mend.
 std::string format_diagnostics(const std::vector<Diagnostic>& diagnostics);

@@ -13,7 +13,8 @@ namespace weir::config {
 inline constexpr std::string_view kQueryName = "query";
 
 // Beside all that `file` defines.
-Loaded load_query(std::string_view query, const std::filesystem::path& file);
+Loaded load_query(std::string_view query, const std::filesystem::path& file,
+                  const std::string& encoding = {});
 // With a source for each name that the query reads. Their time is the column that the query orders
 // by, or else `time_column`, or else the arrival.
 Loaded load_lone_query(std::string_view query, const std::optional<std::string>& time_column);

@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <utility>
 
-#include "base/encoding.h"
 #include "base/text.h"
 
 namespace weir::config {
@@ -74,9 +73,9 @@ Place Node::place_of(std::size_t offset) const {
   return {place.file, std::min(at, source.size())};
 }
 
-const File& Forest::add_file(std::string path, std::string_view text) {
+const File& Forest::add_file(std::string path, std::string text) {
   return files_.emplace_back(
-      File{.path = std::move(path), .text = saved_text(text), .order = files_.size()});
+      File{.path = std::move(path), .text = std::move(text), .order = files_.size()});
 }
 
 Node& Forest::add_node(Node::Kind kind, Place place) {

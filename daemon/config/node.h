@@ -54,7 +54,7 @@ class Forest {
   explicit Forest(bool is_draft = false) : is_draft_(is_draft) {}
 
   bool is_draft() const { return is_draft_; }
-  const File& add_file(std::string path, std::string_view text);
+  const File& add_file(std::string path, std::string text);
   Node& add_node(Node::Kind kind, Place place);
   const Node& node(std::size_t id) const { return nodes_.at(id); }
   std::size_t size() const { return nodes_.size(); }

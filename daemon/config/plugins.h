@@ -18,7 +18,8 @@ Loaded load_saved(std::string_view expanded, const std::string& copies = {});
 
 // Like `load_file`, but with the plugins and models of `earlier`, whatever has become of their
 // files.
-Loaded load_with_plugins_of(const std::string& file, const plan::Plan& earlier);
+Loaded load_with_plugins_of(const std::string& file, const std::string& encoding,
+                            const plan::Plan& earlier);
 
 // The same configuration, with `next` in the place of the plugin that came from its path.
 Loaded swap_plugin(const plan::Plan& running, const plugin::PluginPtr& next);
@@ -27,6 +28,7 @@ Loaded swap_model(const plan::Plan& running, const plugin::ModelPtr& next);
 
 // The files and folders that a configuration lists, however wrong its sections are. Fails with the
 // diagnostics if its files cannot be read as YAML.
-Result<std::vector<std::string>> listed_plugins(const std::string& file);
+Result<std::vector<std::string>> listed_plugins(const std::string& file,
+                                                const std::string& encoding);
 
 }  // namespace weir::config

@@ -107,7 +107,7 @@ void Queries::locate(plan::Problem& problem) const {
 }
 
 const Node& with_query(const Node& root, std::string_view query, Forest& forest) {
-  const Place start{&forest.add_file("<query>", query), 0};
+  const Place start{&forest.add_file("<query>", std::string(query)), 0};
   const auto text = [&](std::string_view word) { return &text_node(word, start, forest); };
   Node& pipeline = forest.add_node(Node::Kind::kMap, start);
   pipeline.entries = {{text("sql"), text(start.file->text)}};

@@ -74,7 +74,7 @@ plan::draft::Table read_table(const Section& section) {
     section.refuse("key", "needs at least one column");
   }
   if (!section.has("file")) {
-    section.refuse("date_order decimal", "is only for a `file`");
+    section.refuse("encoding date_order decimal", "is only for a `file`");
   }
   if (section.has("rows")) {
     section.refuse("file sqlite query", "cannot stand beside `rows`");
@@ -83,6 +83,7 @@ plan::draft::Table read_table(const Section& section) {
     section.refuse("sqlite query", "cannot stand beside `file`");
     table.kind = plan::Table::Kind::kFile;
     section.read("file", table.path);
+    section.read("encoding", table.encoding);
     section.read("date_order", table.notation.date_order);
     section.read("decimal", table.notation.decimal);
   } else if (section.has("sqlite") && section.has("query")) {

@@ -67,12 +67,13 @@ bool Schema::has_members(const std::string& path) const {
   return next != columns.end() && next->first.starts_with(path + ".");
 }
 
-Result<std::vector<Schema>> read_sample(const plan::Plan& plan, const std::string& capture) {
+Result<std::vector<Schema>> read_sample(const plan::Plan& plan, const std::string& capture,
+                                        const std::string& encoding) {
   // A payload may be written in base64, or with every byte escaped.
-  auto lines =
-      textfile::LineReader::open(capture, static_cast<std::size_t>(8 * plan.limits.payload));
-  if (!lines) {
-    return lines.error();
+  auto lines = textfile::LineReader::open(
+      capture, static_cast<std::size_t>(8 * plan.limits.payload), {encoding});
+  if (const Status is_text = lines ? lines->check_start() : lines.error(); !is_text) {
+    return Error{capture + ": " + is_text.error().message};
   }
   std::vector<Schema> schemas(plan.sources.size());
   codec::JsonParser json(plan.limits.depth);
@@ -97,7 +98,7 @@ Result<std::vector<Schema>> read_sample(const plan::Plan& plan, const std::strin
     }
   }
   if (!lines->status()) {
-    return lines->status().error();
+    return Error{capture + ": " + lines->status().error().message};
   }
   return schemas;
 }

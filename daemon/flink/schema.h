@@ -22,6 +22,7 @@ struct Schema {
 };
 
 // One for each of the plan's sources, from the messages of a capture.
-Result<std::vector<Schema>> read_sample(const plan::Plan& plan, const std::string& capture);
+Result<std::vector<Schema>> read_sample(const plan::Plan& plan, const std::string& capture,
+                                        const std::string& encoding = {});
 
 }  // namespace weir::flink

@@ -35,7 +35,8 @@ struct Table {
   std::string path;  // Absolute.
   std::string query;
   Notation notation;
-  ColumnReads reads;  // As far as the compiler could follow the rows.
+  std::string encoding;  // Of a file with no byte order mark; empty for UTF-8.
+  ColumnReads reads;     // As far as the compiler could follow the rows.
   // What a file's header should name besides the key, as `table::read_all` guessed it.
   std::vector<std::string> columns_read;
   // For a file or a database: as `table::read_all` found them, if it has.

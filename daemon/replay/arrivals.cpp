@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "base/encoding.h"
 #include "base/json_writer.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -160,17 +159,16 @@ class JsonRows final : public Arrivals {
   JsonRows(textfile::LineReader& lines, const RowSettings& settings)
       : values_(lines, !settings.engine.plan().sources[settings.source].each.empty()),
         clock_(settings),
-        parser_(settings.engine.plan().limits.depth) {}
+        parser_(settings.engine.plan().limits.depth) {
+    lines.require_text();
+  }
 
   Next next() override {
     const auto text = values_.next();
     if (!text || !*text) {
       return without_text(text);
     }
-    std::string_view json = **text;
-    if (!is_utf8(json)) {
-      json = converted_ = saved_text(json);
-    }
+    const std::string_view json = **text;
     const Arena::Scope scope(arena_);
     const Result<Value, codec::Unreadable> row = parser_.parse(json, arena_);
     if (!row) {
@@ -185,7 +183,6 @@ class JsonRows final : public Arrivals {
   textfile::JsonLines values_;
   RowClock clock_;
   codec::JsonParser parser_;
-  std::string converted_;
   Arena arena_;
 };
 

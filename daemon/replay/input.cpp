@@ -68,7 +68,7 @@ std::optional<Failure> Input::open(const std::string& argument, const Request& r
     return failure;
   }
   Result<textfile::LineReader> opened = textfile::LineReader::open(
-      path_, longest_line(engine_.plan().limits), std::move(before_read));
+      path_, longest_line(engine_.plan().limits), {request.encoding}, std::move(before_read));
   if (!opened) {
     return reading_failure(opened.error());
   }
@@ -100,7 +100,7 @@ std::optional<Failure> Input::parse_argument(const std::string& argument) {
 }
 
 std::optional<Failure> Input::choose_format(const Request& request) {
-  if (const Status is_text = textfile::check_is_text(lines_.ahead()); !is_text) {
+  if (const Status is_text = lines_.check_start(); !is_text) {
     return reading_failure(is_text.error());
   }
   const Content content = content_of(path_, lines_.ahead());

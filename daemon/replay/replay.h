@@ -19,6 +19,7 @@ struct Request {
   std::optional<std::string> arrival_column;
   std::optional<Time> until;
   plan::Notation notation;
+  std::string encoding;  // Of the inputs that have no byte order mark; empty for UTF-8.
 };
 
 struct Progress {

@@ -7,13 +7,10 @@
 #include "textfile/sheet.h"
 
 namespace weir::table {
+namespace {
 
-Result<plan::TableRows> parse_csv(std::string_view text, const plan::Table& table,
-                                  std::vector<std::string>& warnings) {
-  textfile::LineReader lines(text);
-  if (const Status is_text = textfile::check_is_text(lines.ahead()); !is_text) {
-    return is_text.error();
-  }
+Result<plan::TableRows> read_sheet(textfile::LineReader& lines, const plan::Table& table,
+                                   std::vector<std::string>& warnings) {
   const auto warn = [&](std::string_view message) {
     warnings.push_back(fmt::format("line {}: {}", lines.line_number(), message));
   };
@@ -55,6 +52,21 @@ Result<plan::TableRows> parse_csv(std::string_view text, const plan::Table& tabl
     if (const Status added = rows->add(cells); !added) {
       return placed(added.error().message);
     }
+  }
+  return rows;
+}
+
+}  // namespace
+
+Result<plan::TableRows> parse_csv(std::string_view text, const plan::Table& table,
+                                  std::vector<std::string>& warnings) {
+  textfile::LineReader lines(text, {table.encoding, "the table's `encoding`"});
+  if (const Status is_text = lines.check_start(); !is_text) {
+    return is_text.error();
+  }
+  Result<plan::TableRows> rows = read_sheet(lines, table, warnings);
+  if (!lines.status()) {
+    return lines.status().error();
   }
   return rows;
 }

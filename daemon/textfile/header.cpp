@@ -5,7 +5,6 @@
 #include <string_view>
 #include <tuple>
 
-#include "base/encoding.h"
 #include "base/text.h"
 #include "codec/cell_text.h"
 
@@ -134,7 +133,7 @@ HeaderPlace find_header(LineReader lines, std::span<const std::string> wanted) {
     if (!line) {
       break;
     }
-    const std::string text = saved_text(line->text);
+    const std::string_view text = line->text;
     // A spreadsheet's way to state the separator.
     if (seen == 0 && text.size() == 5 && text.starts_with("sep=")) {
       samples.assign(1, Sample(text.back(), lines.max_line()));

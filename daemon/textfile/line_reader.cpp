@@ -52,6 +52,7 @@ class LineReader::Bytes {
   }
 
   const Status& status() const { return status_; }
+  void fail(Error error) { status_ = status_ ? Status(std::move(error)) : status_; }
   std::optional<std::uint64_t> size() const { return size_; }
 
  private:
@@ -84,20 +85,22 @@ class LineReader::Bytes {
 };
 
 Result<LineReader> LineReader::open(const std::string& path, std::size_t max_line,
-                                    std::function<void()> before_read) {
+                                    Encoding encoding, std::function<void()> before_read) {
   const int descriptor =
       path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) {
     return system_error();
   }
-  return LineReader(std::make_shared<Bytes>(descriptor, std::move(before_read)), max_line);
+  return LineReader(std::make_shared<Bytes>(descriptor, std::move(before_read)), max_line,
+                    std::move(encoding));
 }
 
-LineReader::LineReader(std::string_view bytes)
-    : LineReader(std::make_shared<Bytes>(bytes), std::numeric_limits<std::size_t>::max()) {}
+LineReader::LineReader(std::string_view bytes, Encoding encoding)
+    : LineReader(std::make_shared<Bytes>(bytes), std::numeric_limits<std::size_t>::max(),
+                 std::move(encoding)) {}
 
-LineReader::LineReader(std::shared_ptr<Bytes> bytes, std::size_t max_line)
-    : bytes_(std::move(bytes)), max_line_(max_line) {}
+LineReader::LineReader(std::shared_ptr<Bytes> bytes, std::size_t max_line, Encoding encoding)
+    : bytes_(std::move(bytes)), max_line_(max_line), converter_(std::move(encoding)) {}
 
 std::optional<LineReader::Line> LineReader::next() {
   std::size_t length = buffer_line();
@@ -112,11 +115,16 @@ std::optional<LineReader::Line> LineReader::next() {
   const std::string_view text = unread().substr(0, too_long ? 0 : length);
   start_ = std::min(start_ + length + 1, buffer_.size());
   ++line_number_;
+  if (requires_text_ && !is_text_line(text, line_number_)) [[unlikely]] {
+    bytes_->fail(converter_.error_at(line_number_));
+    return std::nullopt;
+  }
   return Line{text, too_long};
 }
 
 LineReader LineReader::ahead() const {
   LineReader copy = *this;
+  copy.converter_ = converter_.branch();
   copy.looks_ahead_ = true;
   return copy;
 }
@@ -138,21 +146,28 @@ std::size_t LineReader::buffer_line() {
     }
     buffer_.erase(0, std::exchange(start_, 0));
     const std::string_view more = bytes_->at(offset_, looks_ahead_);
-    converter_.append(buffer_, more);
+    if (!converter_.append(buffer_, more)) {
+      bytes_->fail(converter_.error_at(line_number_ + 1 + std::ranges::count(buffer_, '\n')));
+    }
     offset_ += more.size();
-    ended_ = more.empty();
+    ended_ = more.empty() || !status();
   }
 }
 
-Status check_is_text(LineReader lines) {
-  const std::string_view start = lines.next().value_or(LineReader::Line{}).text;
+Status LineReader::check_start() const {
+  LineReader lines = ahead();
+  const std::string_view start = lines.next().value_or(Line{}).text;
   if (start.starts_with("PK\x03\x04") || start.starts_with("\xD0\xCF\x11\xE0")) {
     return Error{"it is a workbook or an archive; save the sheet as CSV, or unpack it"};
   }
   if (start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD")) {
     return Error{"it is compressed; unpack it"};
   }
-  return {};
+  // UTF-16 or UTF-32 with no mark has a zero in its first line, or just after it.
+  if (start.find('\0') != std::string_view::npos || lines.unread().starts_with('\0')) {
+    return converter_.error_at(1);
+  }
+  return status();
 }
 
 }  // namespace weir::textfile

@@ -27,9 +27,14 @@ class LineReader {
 
   // `-` is standard input. `before_read` is called whenever the reader may wait for more bytes.
   static Result<LineReader> open(const std::string& path, std::size_t max_line,
-                                 std::function<void()> before_read = {});
+                                 Encoding encoding = {}, std::function<void()> before_read = {});
   // `bytes` must outlive the reader.
-  explicit LineReader(std::string_view bytes);
+  explicit LineReader(std::string_view bytes, Encoding encoding = {});
+
+  // From here on, a line that is not UTF-8 is a failure. Only a capture may hold other bytes.
+  void require_text() { requires_text_ = true; }
+  // Fails if the start of the file shows that it is not text in its encoding, and says what to do.
+  Status check_start() const;
 
   // None at the end, and after a failure.
   std::optional<Line> next();
@@ -46,7 +51,7 @@ class LineReader {
  private:
   class Bytes;
 
-  LineReader(std::shared_ptr<Bytes> bytes, std::size_t max_line);
+  LineReader(std::shared_ptr<Bytes> bytes, std::size_t max_line, Encoding encoding);
 
   std::string_view unread() const { return std::string_view(buffer_).substr(start_); }
   // The length of the next line, once it is all in the buffer or has proved too long.
@@ -60,10 +65,8 @@ class LineReader {
   std::uint64_t offset_ = 0;
   std::uint64_t line_number_ = 0;
   bool looks_ahead_ = false;
+  bool requires_text_ = false;
   bool ended_ = false;
 };
-
-// Fails if the file is of a well-known kind that has no lines, and says what to do with it.
-Status check_is_text(LineReader lines);
 
 }  // namespace weir::textfile

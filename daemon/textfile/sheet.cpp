@@ -7,7 +7,6 @@
 #include <set>
 #include <utility>
 
-#include "base/encoding.h"
 #include "base/text.h"
 #include "textfile/header.h"
 
@@ -33,14 +32,7 @@ Result<bool> Sheet::Rows::next(LineReader& lines) {
     if (line->too_long) {
       return Error{fmt::format("the line is longer than {} MiB", lines.max_line() >> 20U)};
     }
-    std::string_view text = line->text;
-    if (!is_utf8(text)) [[unlikely]] {
-      converted.clear();
-      append_windows_1252(converted, text);
-      text = converted;
-      saw_windows_1252 = true;
-    }
-    if (const Status fed = parser.feed(text); !fed) {
+    if (const Status fed = parser.feed(line->text); !fed) {
       return fed.error();
     }
     if (!parser.in_quotes() && !are_empty(parser.cells())) {
@@ -55,7 +47,9 @@ Result<bool> Sheet::Rows::next(LineReader& lines) {
 }
 
 Sheet::Sheet(LineReader& lines, SheetSettings settings)
-    : lines_(lines), settings_(std::move(settings)) {}
+    : lines_(lines), settings_(std::move(settings)) {
+  lines_.require_text();
+}
 
 Status Sheet::read_header(std::span<const std::string> wanted) {
   const HeaderPlace place = find_header(lines_.ahead(), wanted);
@@ -100,12 +94,8 @@ void Sheet::skip_title(std::uint64_t header_line) {
 }
 
 Result<bool> Sheet::next_row() {
-  const bool knew_encoding = rows_.saw_windows_1252;
   Result<bool> found = rows_.next(lines_);
   cells_ = rows_.parser.cells();
-  if (rows_.saw_windows_1252 && !knew_encoding) {
-    settings_.warn("this is not UTF-8, so it is read as Windows-1252");
-  }
   return found;
 }
 

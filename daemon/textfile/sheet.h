@@ -1,4 +1,4 @@
-// A table as people save it, read a row at a time: any encoding and separator, a title above the
+// A table as people save it, read a row at a time: any separator, a title above the
 // header, and the numbers and dates of any country. Whatever is left out, other than blank rows and
 // comments, is named in a warning.
 #pragma once
@@ -26,7 +26,7 @@ struct Flaw {
 
 class Sheet {
  public:
-  // `lines` must outlive the sheet.
+  // `lines` must outlive the sheet. A failure of theirs ends it early, so look at their status.
   Sheet(LineReader& lines, SheetSettings settings);
   Sheet(const Sheet&) = delete;
   Sheet& operator=(const Sheet&) = delete;
@@ -53,9 +53,7 @@ class Sheet {
     Result<bool> next(LineReader& lines);
 
     codec::CsvParser parser{',', 0};
-    std::string converted;
     std::uint64_t first_line = 0;
-    bool saw_windows_1252 = false;
   };
 
   Result<bool> next_row();

@@ -232,7 +232,7 @@ def flags():
 
 
 def test_every_command_and_flag_is_named(flags):
-    shared = {"-c", "--config", "--state-dir", "--json", "-n", "--help", "--version"}
+    shared = {"-c", "--config", "--encoding", "--state-dir", "--json", "-n", "--help", "--version"}
     missing = [flag for flag in shared if not is_named(flag, PAGES["docs/commands.md"])]
     for command, its_flags in flags.items():
         row = re.search(rf"^\| \[?`{command}\b.*", PAGES["docs/commands.md"], re.M)

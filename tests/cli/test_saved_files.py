@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 from datetime import datetime
 
@@ -81,9 +82,8 @@ SAVES = {
     "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
-    "windows-1252": lambda text: text.encode("cp1252"),
 }
+UNMARKED = ["windows-1252", "utf-16le", "utf-16be"]
 
 FORMS = {
     "semicolons": sheet(delimiter=";"),
@@ -112,6 +112,35 @@ FORMS = {
 def test_every_encoding_of_every_kind_of_file(replay, save):
     for data in (sheet(), json_lines(OBJECTS), json_lines(MESSAGES)):
         assert payloads(replay(save(data), config=save(CONFIG))) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", UNMARKED)
+def test_an_encoding_with_no_mark_must_be_named(replay, encoding):
+    for text in (sheet(), json_lines(OBJECTS), json_lines(MESSAGES)):
+        data = text.encode(encoding)
+        refused = replay(data)
+        assert (refused.returncode, "che" in refused.stdout) == (1, False)
+        assert re.search(r"(line |data:)[12]\b.* not UTF-8.*--encoding", refused.stderr)
+        for config in (CONFIG, CONFIG.encode(encoding)):
+            assert payloads(replay(data, "--encoding", encoding, config=config)) == EXPECTED
+
+
+def test_a_configuration_in_another_code_page_is_not_guessed_at(replay, tmp_path):
+    included = "# Plant\nsources: {s: {topic: цех/+}}\n"
+    (tmp_path / "more.yaml").write_bytes(included.encode("windows-1251"))
+    config = "include: more.yaml\npipelines: {p: {from: s, to: итог}}\n"
+    data = json.dumps({"tst": 0, "topic": "цех/1", "payload": {"v": 1}})
+    refused = replay(data, config=config)
+    assert refused.returncode == 2
+    assert re.search("more.yaml: line 2 is not UTF-8.*--encoding", refused.stderr)
+    assert json.loads(replay(data, "--encoding=cp1251", config=config).stdout)["topic"] == "итог"
+    assert "no encoding `cp12`" in replay(data, "--encoding=cp12", config=config).stderr
+
+
+def test_a_capture_keeps_the_bytes_that_a_device_sent(replay):
+    config = "sources: {s: {topic: s, format: cbor}}\npipelines: {p: {from: s, to: out}}"
+    data = b'{"tst": 0, "topic": "s", "payloadlen": 4, "payload": "\xa1av\xf5"}\n'
+    assert payloads(replay(data, config=config)) == [{"v": True}]
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
@@ -172,6 +201,16 @@ def test_a_table_in_every_encoding_and_form(replay, tmp_path):
         (tmp_path / "limits.csv").write_bytes(table)
         found = payloads(replay(sheet(), config=LOOKUP))
         assert found == [{"room": room, "high": temp} for _, room, temp in ROWS], table
+
+
+@pytest.mark.parametrize("encoding", UNMARKED)
+def test_a_table_names_its_own_encoding(replay, tmp_path, encoding):
+    (tmp_path / "limits.csv").write_bytes(sheet().encode(encoding))
+    refused = replay(sheet(), config=LOOKUP)
+    assert refused.returncode == 2
+    assert re.search("line [12] is not UTF-8.*the table's `encoding`", refused.stderr)
+    named = LOOKUP.replace("key: room", f"key: room, encoding: {encoding}")
+    assert payloads(replay(sheet(), config=named))[0] == {"room": "Küche", "high": -1.25}
 
 
 PASS_ON = "sources: {s: {topic: s}}\npipelines: {p: {from: s, to: out}}\n"

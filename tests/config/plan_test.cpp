@@ -3,6 +3,7 @@
 
 #include "base/json_writer.h"
 #include "config/keys.h"
+#include "config/plugins.h"
 #include "loading.h"
 #include "plan/describe.h"
 #include "support/workspace.h"
@@ -338,6 +339,13 @@ TEST_CASE("the expanded text loads to the same plan anywhere, and holds no secre
     CHECK(again->brokers.at(1).name == "b");
     CHECK(plan->expanded.find("hunter2") == std::string::npos);
   }
+}
+
+TEST_CASE("a saved configuration loads whatever bytes the environment put into it") {
+  const Variable variable("WEIR_MESSAGE", "\xB0");
+  const auto plan =
+      valid(replaced(std::string(kEditable), "for: 1m", "message: 'é${WEIR_MESSAGE}'"));
+  CHECK(valid(load_saved(plan->expanded))->expanded == plan->expanded);
 }
 
 TEST_CASE("tests") {

@@ -8,7 +8,7 @@ import time
 from contextlib import closing
 
 import pytest
-from harness import PATIENCE, RATE, Firehose, wait_for
+from harness import PATIENCE, RATE, Firehose, program, wait_for
 from operating import alarms, ask, following, named, run
 from pipelines import FREEZERS, check_round_trip, counts
 
@@ -16,6 +16,20 @@ DOORS = FREEZERS.replace("sources:", 'sources:\n  doors: {topic: "door/{device}"
     "  opened: {from: doors, to: out/door}\n"
 )
 WITHOUT_ALERT = re.sub(r"  too_warm:.*?(?=  count:)", "", FREEZERS, flags=re.DOTALL)
+
+
+def test_the_named_encoding_serves_each_reload_and_is_not_saved(broker, client, make_weir):
+    weir = make_weir(FREEZERS, start=False, main=broker)
+    weir.spawn([program(), "run", "-c", weir.file, "--state-dir", weir.state, "--encoding=cp1251"])
+    weir.wait_ready()
+    weir.configure(DOORS.replace("door/", "цех/"))
+    text = weir.file.read_text()
+    weir.file.write_text(text, encoding="cp1251")
+    assert "+ subscription цех/+ on main" in run(weir, "reload").stdout
+    weir.file.write_text(text)
+    weir.restart("kill")
+    client.publish("цех/d1", {"open": 1})
+    assert client.expect("out/door") == [{"device": "d1", "open": 1}]
 
 
 @pytest.mark.threads

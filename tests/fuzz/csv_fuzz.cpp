@@ -18,7 +18,8 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   using namespace weir;
-  check(is_utf8(saved_text(text)), "converted text is not UTF-8");
+  const Result<std::string> decoded = decode_text(text);
+  check(!decoded || is_utf8(*decoded), "converted text is not UTF-8");
 
   const plan::Plan plan{.expanded = "a.b.c"};
   const plan::Source source{.layout = std::make_shared<Layout>(Layout::Kind::kOpen)};

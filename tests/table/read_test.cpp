@@ -70,7 +70,7 @@ TEST_CASE("a database in WAL mode that nobody has open is read without writing b
 TEST_CASE("a CSV file as people save it") {
   CHECK(from_csv("\xEF\xBB\xBFid;max;note;\r\n007;-1.5;\"a;\nb\";\r\n;;;\r\n\r\n7;;true;") ==
         R"({"id":"007","max":-1.5,"note":"a;\nb"}{"id":7,"max":null,"note":true})");
-  CHECK(from_csv("Limits;\n\nID;Max (\xB0\x43)\na;-1,5\n") == R"({"id":"a","max":-1.5})");
+  CHECK(from_csv("Limits;\n\nID;Max (°C)\na;-1,5\n") == R"({"id":"a","max":-1.5})");
   CHECK(from_csv("id,max\n").empty());
 }
 
@@ -80,6 +80,7 @@ TEST_CASE("a CSV file that is broken or half written says why") {
   CHECK(from_csv("id,max\na,\"1") == "line 2: a quote is not closed");
   CHECK(from_csv("id,max\na,1\na,2\n") == "line 3: an earlier row has the same key, `a`");
   CHECK(from_csv("id,max\n,1\n") == "line 2: the key `id` is empty");
+  CHECK(from_csv("id,max\na,1\n\xE4,2\n").starts_with("line 3 is not UTF-8"));
   CHECK(from_csv("id,id\n") == "line 1: two columns are named `id`");
   CHECK(from_csv("No,max\n") == "line 1: the key `id` is not among the columns: No, max");
 }

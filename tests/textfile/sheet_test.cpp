@@ -108,27 +108,53 @@ TEST_CASE("the header is found, and what is no data is left out") {
 
 TEST_CASE("text converts the same in pieces of any size") {
   using namespace std::string_literals;
-  const std::vector<std::string> files = {
-      "\xEF\xBB\xBF"
-      "a\r\n😀\rb\n",
-      "\xFF\xFE"
-      "a\0\r\0\n\0\x3D\xD8\0\xDE\r\0b\0\n\0"s,
-      "\0a\0\n\xD8\x3D\xDE\0\0\r\0\n\0b\0\r"s,
-      "\xFF\xFE\0\0"
-      "a\0\0\0\n\0\0\0\0\xF6\x01\0\n\0\0\0b\0\0\0\n\0\0\0"s};
+  struct Saved {
+    std::string bytes;
+    std::string encoding;
+    std::string text = "a\n😀\nb\n";
+  };
+  const std::vector<Saved> files = {{"\xEF\xBB\xBF"
+                                     "a\r\n😀\rb\n",
+                                     "windows-1252"},
+                                    {"\xFF\xFE"
+                                     "a\0\r\0\n\0\x3D\xD8\0\xDE\r\0b\0\n\0"s},
+                                    {"\0a\0\n\xD8\x3D\xDE\0\0\r\0\n\0b\0\r"s, "utf-16be"},
+                                    {"\xFF\xFE\0\0"
+                                     "a\0\0\0\n\0\0\0\0\xF6\x01\0\n\0\0\0b\0\0\0\n\0\0\0"s},
+                                    {"\x1B$B29EY\x1B(B\r\n", "iso-2022-jp", "温度\n"},
+                                    {"\xE0\n\xE1", "windows-1255", "א\nב"}};
   std::mt19937 random(5);
   for (int round = 0; round < 200; ++round) {
-    TextConverter converter;
+    const Saved& file = files[round % files.size()];
+    TextConverter converter({file.encoding});
     std::string text;
-    for (std::string_view rest = files[round % files.size()]; !rest.empty();) {
+    for (std::string_view rest = file.bytes; !rest.empty();) {
       const std::string_view piece = rest.substr(0, 1 + (random() % 5));
-      converter.append(text, piece);
+      REQUIRE(converter.append(text, piece));
       rest.remove_prefix(piece.size());
     }
-    converter.append(text, {});
-    REQUIRE(text == "a\n😀\nb\n");
+    REQUIRE(converter.append(text, {}));
+    REQUIRE(text == file.text);
   }
-  CHECK(saved_text("\x80 \xB0\x9F\n°") == "€ °Ÿ\n°");
+}
+
+TEST_CASE("bytes that are not in the file's encoding are refused by their line") {
+  using namespace std::string_literals;
+  const auto check_refused = [](const std::string& bytes, const char* encoding, const char* start) {
+    LineReader lines(bytes, {encoding});
+    lines.require_text();
+    while (lines.next()) {
+    }
+    REQUIRE(!lines.status());
+    CHECK(lines.status().error().message.starts_with(start));
+    CHECK(decode_text(bytes, {encoding}).error().message == lines.status().error().message);
+  };
+  check_refused("°\r\n\xB0\n", "", "line 2 is not UTF-8; save");
+  check_refused("a\0\n\0"s, "", "line 1 is not UTF-8; save");
+  check_refused("\xEF\xBB\xBF\xB0", "latin1", "line 1 is not UTF-8, although");
+  check_refused("\xFF\xFE\n\0a"s, "", "line 2 is not UTF-16LE, although");
+  check_refused(std::string(70'000, '\n') + "\x81", "cp1252", "line 70001 is not cp1252");
+  check_refused("a\n", "klingon", "this machine knows no encoding `klingon`");
 }
 
 }  // namespace
