@@ -13,7 +13,7 @@
 #include <system_error>
 
 #include "base/encoding.h"
-#include "config/draft_text.h"
+#include "config/editor.h"
 #include "config/section.h"
 #include "config/values.h"
 #include "config/yaml.h"
@@ -95,13 +95,13 @@ Result<std::vector<std::string>> files_named(const fs::path& folder, const std::
 
 class Gatherer {
  public:
-  Gatherer(const MainFile& main, Forest& forest, Report& report)
-      : main_(main), forest_(forest), report_(report), parser_(forest, report) {}
+  Gatherer(const MainFile& main, Documents& documents, Report& report)
+      : main_(main), documents_(documents), report_(report), parser_(documents, report) {}
 
   Gathered run() {
     const Result<std::string> content = read_main();
-    const File& file = forest_.add_file(main_.path, content ? *content : "");
-    root_ = &forest_.add_node(Node::Kind::kMap, {&file, 0});
+    const File& file = documents_.add_file(main_.path, content ? *content : "");
+    root_ = &documents_.add_node(Node::Kind::kMap, {&file, 0});
     if (content) {
       is_new(main_.path);
       add(file, 0);
@@ -142,11 +142,11 @@ class Gatherer {
 
   void add(const File& file, std::size_t depth) {
     const Node* top = parser_.parse(file);
-    if (top == nullptr || (forest_.is_draft() && !check_draft(*top, report_))) {
+    if (top == nullptr || (documents_.from_editor() && !check_keys_are_safe(*top, report_))) {
       complete_ = false;
       return;
     }
-    const Section section(*top, file_keys(), report_);
+    const Section section(*top, kFileSection, report_);
     complete_ = complete_ && section.understood();
     for (const Section::Given& given : section.given()) {
       if (given.key->section != nullptr && !given.value->is(Node::Kind::kNull)) {
@@ -177,7 +177,7 @@ class Gatherer {
         continue;
       }
       if (const Result<std::string> content = read(path)) {
-        add(forest_.add_file(path, *content), depth + 1);
+        add(documents_.add_file(path, *content), depth + 1);
       } else {
         fail(pattern, fmt::format("cannot read {}: {}", path, content.error().message));
       }
@@ -198,9 +198,9 @@ class Gatherer {
     }
     Node*& whole = sections_[given.key->name];
     if (whole == nullptr) {
-      Node& name = forest_.add_node(Node::Kind::kScalar, given.name->place);
+      Node& name = documents_.add_node(Node::Kind::kScalar, given.name->place);
       name.text = given.key->name;
-      whole = &forest_.add_node(part.kind, part.place);
+      whole = &documents_.add_node(part.kind, part.place);
       root_->entries.push_back({&name, whole});
     }
     whole->items.insert(whole->items.end(), part.items.begin(), part.items.end());
@@ -218,7 +218,7 @@ class Gatherer {
   }
 
   const MainFile& main_;
-  Forest& forest_;
+  Documents& documents_;
   Report& report_;
   YamlParser parser_;
   Node* root_ = nullptr;
@@ -231,8 +231,8 @@ class Gatherer {
 
 }  // namespace
 
-Gathered gather_files(const MainFile& main, Forest& forest, Report& report) {
-  return Gatherer(main, forest, report).run();
+Gathered gather_files(const MainFile& main, Documents& documents, Report& report) {
+  return Gatherer(main, documents, report).run();
 }
 
 }  // namespace weir::config

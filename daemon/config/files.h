@@ -28,6 +28,6 @@ struct MainFile {
 
 // A file's own sections come before those of the files that it includes, and a file is read only
 // once.
-Gathered gather_files(const MainFile& main, Forest& forest, Report& report);
+Gathered gather_files(const MainFile& main, Documents& documents, Report& report);
 
 }  // namespace weir::config

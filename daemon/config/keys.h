@@ -1,5 +1,6 @@
-// Every key of the configuration, described once. The reader checks files against these tables, and
-// the JSON Schema is made from them.
+// Every key of the configuration is described once, by a row in its section's table, which stands
+// beside that section's reader. Files are checked against the tables, and the JSON Schema and what
+// the console's editor accepts follow from them.
 #pragma once
 
 #include <cstdint>
@@ -43,7 +44,25 @@ struct Key {
   std::string_view words;  // Taken besides the values of its kind.
   const Keys* section = nullptr;
   bool or_expression = false;  // In place of a value of its kind, it takes an expression.
+  bool safe = false;
 };
+
+// Lets the console's editor use the key (see editor.h). That is right only if reading the key
+// touches nothing but the text: no file, plugin, secret or network.
+constexpr Key safe(Key key) {
+  key.safe = true;
+  return key;
+}
+
+constexpr Key or_expression(Key key) {
+  key.or_expression = true;
+  return key;
+}
+
+constexpr Key nested(std::string_view name, Takes takes, const Keys& section,
+                     std::string_view help) {
+  return {.name = name, .takes = takes, .help = help, .section = &section};
+}
 
 struct Keys {
   std::string_view name;
@@ -59,10 +78,7 @@ struct Keys {
 
 std::vector<std::string_view> split_words(std::string_view words);
 
-const Keys& file_keys();
-const Keys& output_keys();
-// Those beside the kind, in an output that a plugin delivers.
-const Keys& plugin_output_keys();
+extern const Keys kFileSection;
 // The tables below that of the file, each once.
 std::vector<const Keys*> all_sections();
 

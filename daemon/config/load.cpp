@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/encoding.h"
-#include "config/draft_text.h"
+#include "config/editor.h"
 #include "config/files.h"
 #include "config/load_query.h"
 #include "config/plugins.h"
@@ -66,14 +66,14 @@ Registry registry_of(const Plugins& plugins, Place place, Report& report) {
 
 // One load, from the files to the plan. What lies between is the choice of plugins.
 struct Loading {
-  explicit Loading(const MainFile& file, bool is_draft = false)
-      : forest(is_draft), gathered(gather_files(file, forest, report)) {}
+  explicit Loading(const MainFile& file, bool from_editor = false)
+      : documents(from_editor), gathered(gather_files(file, documents, report)) {}
 
   Loaded finish(const Plugins& plugins, bool saved, const KnownModels& known = {}) {
     plan::draft::Plan draft{
         .settings = {.plugins = plugins}, .doubtful = !gathered.complete, .saved = saved};
-    const Section file(*gathered.root, file_keys(), report);
-    Queries queries(forest, report);
+    const Section file(*gathered.root, kFileSection, report);
+    Queries queries(documents, report);
     read_draft(file, draft, queries);
     Registry registry = registry_of(plugins, gathered.root->place, report);
     read_models(file, known, draft, registry);
@@ -82,7 +82,7 @@ struct Loading {
     const auto report_all = [&](std::vector<plan::Problem> problems) {
       for (plan::Problem& problem : problems) {
         queries.locate(problem);
-        report.add(problem, forest.node(problem.origin));
+        report.add(problem, documents.node(problem.origin));
       }
     };
     report_all(std::move(compiled.problems));
@@ -97,7 +97,7 @@ struct Loading {
     return loaded;
   }
 
-  Forest forest;
+  Documents documents;
   Report report;
   Gathered gathered;
   Review review;
@@ -112,7 +112,7 @@ Loaded load(const MainFile& file, std::optional<std::string_view> query = std::n
     if (!text) {
       return {.diagnostics = {{.file = "<query>", .message = "it is not UTF-8"}}};
     }
-    loading.gathered.root = &with_query(*loading.gathered.root, *text, loading.forest);
+    loading.gathered.root = &with_query(*loading.gathered.root, *text, loading.documents);
   }
   std::vector<std::string> asides;
   const auto finish = [&] {
@@ -181,7 +181,7 @@ Loaded load_text(std::string_view yaml, const std::filesystem::path& file) {
   return load({file, yaml});
 }
 
-Loaded load_draft(std::string_view yaml) {
+Loaded load_from_editor(std::string_view yaml) {
   return Loading({"draft.yaml", yaml}, true).finish({}, false);
 }
 

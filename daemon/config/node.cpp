@@ -73,12 +73,12 @@ Place Node::place_of(std::size_t offset) const {
   return {place.file, std::min(at, source.size())};
 }
 
-const File& Forest::add_file(std::string path, std::string text) {
+const File& Documents::add_file(std::string path, std::string text) {
   return files_.emplace_back(
       File{.path = std::move(path), .text = std::move(text), .order = files_.size()});
 }
 
-Node& Forest::add_node(Node::Kind kind, Place place) {
+Node& Documents::add_node(Node::Kind kind, Place place) {
   return nodes_.emplace_back(Node{.kind = kind, .id = nodes_.size(), .place = place});
 }
 

@@ -48,19 +48,19 @@ struct Node {
 };
 
 // Owns every file and node of one configuration.
-class Forest {
+class Documents {
  public:
-  // A draft's (config/draft_text.h) sees no environment and holds only harmless keys.
-  explicit Forest(bool is_draft = false) : is_draft_(is_draft) {}
+  // A configuration from the editor (see editor.h) sees no environment and holds only safe keys.
+  explicit Documents(bool from_editor = false) : from_editor_(from_editor) {}
 
-  bool is_draft() const { return is_draft_; }
+  bool from_editor() const { return from_editor_; }
   const File& add_file(std::string path, std::string text);
   Node& add_node(Node::Kind kind, Place place);
   const Node& node(std::size_t id) const { return nodes_.at(id); }
   std::size_t size() const { return nodes_.size(); }
 
  private:
-  bool is_draft_;
+  bool from_editor_;
   std::deque<File> files_;
   std::deque<Node> nodes_;
 };

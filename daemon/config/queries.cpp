@@ -30,8 +30,8 @@ std::optional<expr::SyntaxError> find_runaway_comment(const sql::Statement& stat
   return std::nullopt;
 }
 
-const Node& text_node(std::string_view text, Place place, Forest& forest) {
-  Node& node = forest.add_node(Node::Kind::kScalar, place);
+const Node& text_node(std::string_view text, Place place, Documents& documents) {
+  Node& node = documents.add_node(Node::Kind::kScalar, place);
   node.text = text;
   return node;
 }
@@ -80,7 +80,7 @@ bool Queries::lower_one(Pending& query, plan::draft::Plan& draft, const Registry
   const std::vector<std::string_view> aggregates = plan::aggregate_names(registry);
   const auto origin_at = [&](std::size_t offset) {
     spots_.push_back({query.scalar, offset});
-    return forest_.size() + spots_.size() - 1;
+    return documents_.size() + spots_.size() - 1;
   };
   auto parts = sql::lower(std::move(*query.statement), draft.pipelines[query.pipeline],
                           {draft, aggregates, origin_at});
@@ -95,10 +95,10 @@ bool Queries::lower_one(Pending& query, plan::draft::Plan& draft, const Registry
 }
 
 void Queries::locate(plan::Problem& problem) const {
-  if (problem.origin < forest_.size()) {
+  if (problem.origin < documents_.size()) {
     return;
   }
-  const Spot& spot = spots_.at(problem.origin - forest_.size());
+  const Spot& spot = spots_.at(problem.origin - documents_.size());
   problem.origin = spot.scalar->id;
   // A query opens with a keyword, so an offset of 0 only means the start of the part at fault.
   if (problem.offset.value_or(0) == 0) {
@@ -106,13 +106,13 @@ void Queries::locate(plan::Problem& problem) const {
   }
 }
 
-const Node& with_query(const Node& root, std::string_view query, Forest& forest) {
-  const Place start{&forest.add_file("<query>", std::string(query)), 0};
-  const auto text = [&](std::string_view word) { return &text_node(word, start, forest); };
-  Node& pipeline = forest.add_node(Node::Kind::kMap, start);
+const Node& with_query(const Node& root, std::string_view query, Documents& documents) {
+  const Place start{&documents.add_file("<query>", std::string(query)), 0};
+  const auto text = [&](std::string_view word) { return &text_node(word, start, documents); };
+  Node& pipeline = documents.add_node(Node::Kind::kMap, start);
   pipeline.entries = {{text("sql"), text(start.file->text)}};
-  Node& pipelines = forest.add_node(Node::Kind::kMap, start);
-  Node& whole = forest.add_node(Node::Kind::kMap, root.place);
+  Node& pipelines = documents.add_node(Node::Kind::kMap, start);
+  Node& whole = documents.add_node(Node::Kind::kMap, root.place);
   for (const Node::Entry& entry : root.entries) {
     if (entry.key->text == "pipelines") {
       pipelines.entries = entry.value->entries;

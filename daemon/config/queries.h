@@ -17,7 +17,7 @@ namespace weir::config {
 // depends on the sources, tables and pipelines that it names.
 class Queries {
  public:
-  Queries(const Forest& forest, Report& report) : forest_(forest), report_(report) {}
+  Queries(const Documents& documents, Report& report) : documents_(documents), report_(report) {}
 
   // `index` is the pipeline's place in the draft.
   void read(const Section& pipeline, std::size_t index);
@@ -32,7 +32,7 @@ class Queries {
     std::optional<sql::Statement> statement;  // None after an error.
   };
 
-  // A place in a query. Their origins follow those of the forest's nodes.
+  // A place in a query. Their origins follow those of the documents' nodes.
   struct Spot {
     const Node* scalar = nullptr;
     std::size_t offset = 0;
@@ -40,14 +40,14 @@ class Queries {
 
   bool lower_one(Pending& query, plan::draft::Plan& draft, const Registry& registry);
 
-  const Forest& forest_;
+  const Documents& documents_;
   Report& report_;
   std::vector<Pending> pending_;
   std::vector<Spot> spots_;
 };
 
 // `root`, with one more pipeline that runs `query`.
-const Node& with_query(const Node& root, std::string_view query, Forest& forest);
+const Node& with_query(const Node& root, std::string_view query, Documents& documents);
 // YAML that has a source for each name in `query`.
 std::string sources_for(std::string_view query, const std::optional<std::string>& time_column);
 

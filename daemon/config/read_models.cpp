@@ -3,10 +3,16 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "config/readers.h"
 #include "plugin/plugin.h"
 
 namespace weir::config {
 namespace {
+
+constexpr auto kModelKeys = std::to_array<Key>({
+    {"file", kFile, "", "An ONNX file; replacing it swaps the model"},
+    {"output", kText, "", "Which of the model's outputs to give; by default the first"},
+});
 
 Result<std::shared_ptr<const plugin::ModelFormat>> format_of_model(const std::string& path,
                                                                    const plan::Plan& settings) {
@@ -52,6 +58,8 @@ Result<plugin::ModelPtr> open_model(const plugin::ModelSource& source, const std
 }
 
 }  // namespace
+
+constexpr Keys kModelSection{"model", "a model", kModelKeys, "file", "file"};
 
 void read_models(const Section& file, const KnownModels& known, plan::draft::Plan& plan,
                  Registry& registry) {

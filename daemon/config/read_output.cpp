@@ -7,6 +7,38 @@
 namespace weir::config {
 namespace {
 
+constexpr Key kPayloadKey{"payload", kTemplate, "", "What to send; by default the record as JSON"};
+constexpr Key kOutputFormatKey{"format", kChoice, "auto",
+                               "With `csv`, a message is a row whose cells are quoted and defused",
+                               "auto csv"};
+constexpr Key kExpireKey{"expire", kPeriod, "",
+                         "A message that has waited this long is never sent"};
+
+constexpr auto kOutputKeys = std::to_array<Key>({
+    safe({"topic", kTemplate, "", "Where to publish; {expr} inserts a value"}),
+    safe({"broker", kText, "", "The broker's name; by default the first"}),
+    safe({"qos", kChoice, "1", "The MQTT quality of service", "0 1 2"}),
+    safe({"retain", kBoolean, "", "Whether the broker keeps the message; by default only notices"}),
+    safe(kPayloadKey),
+    safe(kOutputFormatKey),
+    safe(kExpireKey),
+    safe({"discovery", kBoolean, "false",
+          "Whether to announce results and alerts to Home Assistant"}),
+    safe({"discovery_prefix", kTopic, "homeassistant",
+          "The topic under which Home Assistant looks"}),
+    safe({"units", kFields, "", "The unit of each field that is a sensor in Home Assistant"}),
+    safe({"table", kText, "", "In place of `topic`: a table of the history file"}),
+    safe({"keep", kPeriod, "30d", "How long the table keeps a row", "forever"}),
+});
+
+constexpr auto kPluginOutputKeys = std::to_array<Key>({
+    {"name", kText, "", "Tells its queue from that of another output of its kind"},
+    {"topic", kTemplate, "", "Passed to the plugin; by default the pipeline's name"},
+    kPayloadKey,
+    kOutputFormatKey,
+    kExpireKey,
+});
+
 // Empty if nothing is.
 std::string_view what_is_wrong_with_table_name(std::string_view written) {
   const std::string name = to_lower(written);
@@ -94,6 +126,10 @@ std::optional<plan::draft::Output> read_mqtt_output(const Section& section,
 
 }  // namespace
 
+constexpr Keys kOutputSection{
+    .name = "output", .what = "an output", .keys = kOutputKeys, .shorthand = "topic"};
+constexpr Keys kPluginOutputSection{"plugin_output", "a plugin's output", kPluginOutputKeys};
+
 std::vector<plan::draft::Output> read_outputs(const Section& owner, std::string_view key,
                                               const plan::draft::Plan& plan) {
   std::vector<plan::draft::Output> outputs;
@@ -102,7 +138,7 @@ std::vector<plan::draft::Output> read_outputs(const Section& owner, std::string_
         read_plugin_output(*node, owner, key, outputs, plan);
     if (!output) {
       const Section::Given& given = *owner.find(key);
-      const Section section(*node, output_keys(), owner.report(),
+      const Section section(*node, kOutputSection, owner.report(),
                             node == given.value ? given.name : nullptr);
       if (key == "rejects") {
         section.refuse("discovery", "does not go with `rejects`");

@@ -7,6 +7,130 @@
 namespace weir::config {
 namespace {
 
+constexpr std::string_view kSeverities = "info warning critical";
+constexpr Key kWhenKey{"when", kExpression, "", "Raises the alert"};
+constexpr Key kForKey =
+    or_expression({"for", kDuration, "0", "How long `when` must be true first"});
+constexpr Key kClearKey{"clear", kExpression, "", "Clears the alert; by default `not when`"};
+constexpr Key kClearForKey =
+    or_expression({"clear_for", kDuration, "0", "How long `clear` must be true first"});
+
+constexpr auto kWindowKeys = std::to_array<Key>({
+    safe({"name", kText, "", "In a list of windows, what results carry as `window`"}),
+    safe({"size", kPeriod, "", "The length of a tumbling, sliding or per-record window"}),
+    safe({"every", kPeriod, "", "The step: a duration, `record`, or with `count` a number",
+          "record"}),
+    safe({"offset", kDuration, "0", "Shifts the window's edges"}),
+    safe({"calendar", kChoice, "", "A window of local time", "hour day week month year"}),
+    safe({"timezone", kText, "UTC", "The zone of a calendar window"}),
+    safe({"gap", kPeriod, "", "The silence that ends a session"}),
+    safe({"max", kPeriod, "", "The longest that a session lasts"}),
+    safe({"count", kCount, "", "The number of records in a count window"}),
+    safe({"while", kExpression, "", "The window lasts while this is true"}),
+});
+constexpr Keys kWindowSection{"window", "a window", kWindowKeys, "", "size"};
+
+constexpr auto kAggregateKeys = std::to_array<Key>({
+    safe(nested("window", kSections, kWindowSection, "A window, or a list of named ones")),
+    safe({"fields", kFields, "", "The result's fields, as expressions over aggregates"}),
+    safe({"lateness", kDuration, "0", "How long after its end a window still takes records"}),
+    safe({"early", kPeriod, "", "Also emits a changed, open window at each multiple of this"}),
+    safe({"empty", kBoolean, "false", "Whether to emit windows that hold no record"}),
+    safe({"hold", kPeriod, "", "How long a value holds until the next one", "forever"}),
+});
+constexpr Keys kAggregateSection{"aggregate", "`aggregate`", kAggregateKeys, "window fields"};
+
+constexpr auto kLevelKeys = std::to_array<Key>({
+    safe({"severity", kChoice, "", "Higher than that of the level before", kSeverities}),
+    safe(kWhenKey),
+    safe(kForKey),
+    safe(kClearKey),
+    safe(kClearForKey),
+});
+constexpr Keys kLevelSection{"level", "a level", kLevelKeys, "severity when"};
+
+constexpr auto kAlertKeys = std::to_array<Key>({
+    safe({"name", kText, "", "Unique among all alerts; by default the pipeline's"}),
+    safe(kWhenKey),
+    safe(kForKey),
+    safe(kClearKey),
+    safe(kClearForKey),
+    safe(nested("levels", kList, kLevelSection,
+                "In place of `when`: conditions of rising severity")),
+    safe(or_expression(
+        {"missing", kPeriod, "", "Raises the alert after this long without a record"})),
+    safe({"watch", kAnything, "",
+          "Keys for `missing` to expect: values, maps of key fields, or a table"}),
+    safe({"clear_after", kPeriod, "", "Clears this long after the last record that met `when`"}),
+    safe(or_expression({"severity", kChoice, "warning", "How serious the alert is", kSeverities})),
+    safe({"message", kTemplate, "", "The notice's text; {expr} inserts a value"}),
+    safe(or_expression({"repeat", kPeriod, "", "Announces a raised alert again after this long"})),
+    safe({"unless", kTexts, "", "Alerts that hold this one back while they are raised"}),
+    safe({"internal", kBoolean, "false",
+          "Whether it only serves others' `unless`, and gives no notice"}),
+});
+constexpr Keys kAlertSection{"alert", "an alert", kAlertKeys};
+
+constexpr auto kJoinKeys = std::to_array<Key>({
+    safe({"with", kText, "", "The other side: a source or pipeline"}),
+    safe({"as", kText, "",
+          "The field that a partner is nested under; by default the other side's name"}),
+    safe({"within", kDuration, "", "Pairs records that are at most this far apart"}),
+    safe({"before", kDuration, "", "How much earlier a partner may be; by default `within`"}),
+    safe({"after", kDuration, "", "How much later a partner may be; by default `within`"}),
+    safe({"latest", kPeriod, "", "Pairs with the other side's last record, if younger than this"}),
+    safe({"where", kExpression, "", "Keeps the pairs for which this is true"}),
+    safe({"unmatched", kChoice, "drop", "What becomes of a record with no partner", "drop keep"}),
+});
+constexpr Keys kJoinSection{"join", "`join`", kJoinKeys, "with"};
+
+constexpr auto kLookupKeys = std::to_array<Key>({
+    safe({"table", kText, "", "The table; its key columns must equal the fields of those names"}),
+    safe({"as", kText, "", "The field that the row is nested under; by default the table's name"}),
+    safe({"where", kExpression, "", "The row counts only if this is true"}),
+    safe({"unmatched", kChoice, "keep", "What becomes of a record with no row", "drop keep"}),
+});
+constexpr Keys kLookupSection{"lookup", "`lookup`", kLookupKeys, "table", "table"};
+
+constexpr auto kPatternKeys = std::to_array<Key>({
+    safe({"match", kText, "",
+          "A regular expression over the symbols, such as `low high+ no(ok, 30s)`"}),
+    safe({"define", kFields, "", "Each symbol's condition"}),
+    safe({"fields", kFields, "", "The match's fields, as expressions over what the symbols took"}),
+    safe({"within", kPeriod, "", "An attempt ends unmatched this long after its first record"}),
+    safe({"strict", kBoolean, "false", "Whether an attempt may skip no record"}),
+    safe({"overlap", kBoolean, "false", "Whether other attempts go on after a match"}),
+    safe({"max_attempts", kCount, "1000", "For each key; beyond it the oldest is given up"}),
+});
+constexpr Keys kPatternSection{"pattern", "`pattern`", kPatternKeys, "match define"};
+
+constexpr auto kStepKeys = std::to_array<Key>({
+    safe({"where", kExpression, "", "Keeps the records for which this is true"}),
+    safe({"set", kFields, "", "Adds or replaces fields, in order"}),
+    safe({"select", kFieldList, "", "Keeps only these fields, and the key"}),
+    safe({"throttle", kPeriod, "", "Passes a record, then none for this long"}),
+    safe(nested("aggregate", kSection, kAggregateSection, "Sums up records over windows")),
+    safe(nested("join", kSection, kJoinSection, "Pairs records with those of another input")),
+    safe(nested("lookup", kSection, kLookupSection, "Adds a table's row to each record")),
+    safe(nested("pattern", kSection, kPatternSection, "Finds sequences of records")),
+    safe(nested("alert", kSections, kAlertSection, "Turns records into notices")),
+});
+constexpr Keys kStepSection{"step", "a step", kStepKeys};
+
+constexpr auto kPipelineKeys = std::to_array<Key>({
+    safe({"from", kTexts, "", "The sources and pipelines to read"}),
+    safe({"by", kFieldList, "", "The key; by default that of the inputs"}),
+    safe({"sql", kText, "", "A query, in place of `from` and `by`"}),
+    safe(nested("steps", kList, kStepSection, "Run in order, separately for each key")),
+    safe(nested("to", kSections, kOutputSection, "Where to publish the results")),
+    safe(nested("rejects", kSections, kOutputSection, "Where to publish what the pipeline drops")),
+    safe({"delay", kDuration, "0", "How long to wait for records out of order"}),
+    safe({"idle", kDuration, "", "How long a key is silent before its clock runs on by itself"}),
+    safe({"max_skew", kDuration, "2m", "How far the clocks of one key's senders may differ"}),
+    safe({"ttl", kPeriod, "7d", "A key that is silent for this long is forgotten"}),
+    safe({"max_keys", kCount, "100000", "Records of further keys are dropped"}),
+});
+
 namespace draft = plan::draft;
 
 // Without fields that can be read, nothing is known of what the step makes.
@@ -118,6 +242,12 @@ std::vector<draft::Name> read_inputs(const Section& section) {
 }
 
 }  // namespace
+
+constexpr Keys kPipelineSection{.name = "pipeline",
+                                .what = "a pipeline",
+                                .keys = kPipelineKeys,
+                                .required = "from",
+                                .instead = "sql"};
 
 plan::draft::Pipeline read_pipeline(const Section& section, const plan::draft::Plan& plan) {
   draft::Pipeline pipeline{.origin = section.title().id,

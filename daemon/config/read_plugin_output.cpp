@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "config/read_plugins.h"
+#include "config/readers.h"
 #include "config/values.h"
 #include "plugin/output.h"
 
@@ -13,8 +14,8 @@ namespace {
 using OutputKindPtr = std::shared_ptr<const plugin::OutputKind>;
 
 bool is_foreign(const Node::Entry& entry) {
-  return output_keys().find(entry.key->text) == nullptr &&
-         plugin_output_keys().find(entry.key->text) == nullptr;
+  return kOutputSection.find(entry.key->text) == nullptr &&
+         kPluginOutputSection.find(entry.key->text) == nullptr;
 }
 
 void add_foreign_entries(const Node& outputs, std::vector<Node::Entry>& found) {
@@ -186,7 +187,7 @@ std::optional<plan::draft::Output> read_plugin_output(const Node& output, const 
     return std::nullopt;
   }
 
-  const Section section(rest, plugin_output_keys(), report, written.key);
+  const Section section(rest, kPluginOutputSection, report, written.key);
   plugin::Destination destination{queue_name(*kind, owner, key, section), kind,
                                   read_options(*written.value, *kind, report), folder_of(output)};
   check_queue_is_free(destination, section, earlier);

@@ -8,6 +8,43 @@
 namespace weir::config {
 namespace {
 
+constexpr auto kBrokerKeys = std::to_array<Key>({
+    safe({"url", kText, "mqtt://localhost:1883", "Starts with mqtt://, mqtts://, ws:// or wss://"}),
+    safe({"client_id", kText, "", "By default, one that is unique to the state folder"}),
+    {"username", kText, "", "The user to log in as"},
+    {"password", kText, "", "The user's password"},
+    {"password_file", kFile, "", "A file that holds the password"},
+    {"ca_file", kFile, "", "The certificates to trust"},
+    {"cert_file", kFile, "", "The client's certificate"},
+    {"key_file", kFile, "", "The private key of that certificate"},
+    safe({"version", kChoice, "auto", "Of MQTT; `auto` tries 5, then 3.1.1", "auto 5 3.1.1"}),
+    safe({"status_topic", kTopic, "", "Where to keep a retained `online` or `offline`"}),
+    safe({"command_topic", kTopic, "", "Where to listen for commands about alerts"}),
+    safe({"rate", kRate, "", "The most messages to publish in a second"}),
+});
+
+constexpr auto kStateKeys = std::to_array<Key>({
+    safe({"journal", kSize, "64MiB", "How much recent input to keep on disk", "false"}),
+    safe({"sync", kPeriod, "5s", "The most input that a power cut may lose", "always"}),
+    safe({"recover_within", kPeriod, "2s", "How long a start after a crash may take"}),
+    safe({"write_budget", kSize, "", "The most bytes to write in a day"}),
+    safe({"snapshot_every", kPeriod, "auto", "The time between snapshots", "auto"}),
+});
+
+constexpr auto kLimitsKeys = std::to_array<Key>({
+    safe({"payload", kSize, "1MiB", "Larger messages are dropped"}),
+    safe({"depth", kCount, "64", "Payloads that are nested deeper are dropped"}),
+    safe({"queue", kSize, "64MiB", "For outputs that wait for a broker"}),
+    safe({"memory", kSize, "256MiB", "For the state of all pipelines"}),
+});
+
+constexpr auto kFailoverKeys = std::to_array<Key>({
+    {"topic", kTopic, "", "The two nodes talk below this topic, which no other pair may use"},
+    {"broker", kText, "", "The broker that they talk through; by default the first"},
+    {"node", kText, "", "This node's name in logs and status; by default from its state folder"},
+    {"timeout", kPeriod, "3s", "How long the active node may be silent before it is replaced"},
+});
+
 std::optional<double> read_rate(const Section& section) {
   const std::optional<std::string> text = section.text("rate");
   if (!text) {
@@ -111,6 +148,11 @@ void read_limits(const Section& section, plan::Limits& limits) {
 }
 
 }  // namespace
+
+constexpr Keys kBrokerSection{"broker", "a broker", kBrokerKeys, "", "url"};
+constexpr Keys kStateSection{"state", "`state`", kStateKeys};
+constexpr Keys kLimitsSection{"limits", "`limits`", kLimitsKeys};
+constexpr Keys kFailoverSection{"failover", "`failover`", kFailoverKeys, "topic"};
 
 void read_settings(const Section& file, plan::Plan& settings) {
   for (const Section& broker : file.sections("brokers")) {

@@ -8,6 +8,34 @@
 namespace weir::config {
 namespace {
 
+constexpr auto kSourceKeys = std::to_array<Key>({
+    safe({"topic", kTexts, "", "Topic filters; {name} and {name...} make levels into fields"}),
+    safe({"exclude", kTexts, "", "Topic filters to leave out"}),
+    safe({"broker", kText, "", "The broker's name; by default the first"}),
+    safe({"qos", kChoice, "1", "The MQTT quality of service", "0 1 2"}),
+    safe({"format", kChoice, "auto", "How payloads are read",
+          "auto json text csv influx senml sparkplug cbor msgpack"}),
+    safe({"columns", kTexts, "", "For `csv`: the names of the cells, if payloads have no header"}),
+    safe({"rebirth", kPeriod, "1m",
+          "For `sparkplug`: asks a node for its births, at most this often", "never"}),
+    safe({"historical", kChoice, "skip", "For `sparkplug`: what becomes of stored values",
+          "skip keep"}),
+    safe({"each", kTexts, "", "Paths of lists whose elements become records, outermost first"}),
+    safe({"fields", kFields, "", "Fields to add or replace, before `time` and `by` are read"}),
+    safe({"by", kFieldList, "", "The key that pipelines get; by default the named levels"}),
+    safe({"time", kExpression, "", "The record's own time; by default its arrival"}),
+    safe({"time_unit", kChoice, "auto", "What a numeric time counts", "auto s ms us ns excel"}),
+    safe(kDateOrderKey),
+    safe(kDecimalKey),
+    safe({"timezone", kText, "", "The zone of times written without one; by default UTC"}),
+    safe({"max_ahead", kDuration, "1m", "A time further ahead of arrival is not believed"}),
+    safe({"max_behind", kDuration, "30d", "A time further behind arrival is not believed"}),
+    safe({"retained", kChoice, "new", "Which stored messages to read", "new skip always"}),
+    safe({"dedupe", kExpression, "", "Drops a record that repeats this value on its topic"}),
+    safe({"dedupe_within", kPeriod, "10m", "How long `dedupe` remembers a value"}),
+    safe(nested("rejects", kSections, kOutputSection, "Where to publish what the source drops")),
+});
+
 std::vector<TopicPattern> read_patterns(const Section& section, std::string_view key) {
   std::vector<TopicPattern> patterns;
   for (const Node* node : section.scalars(key)) {
@@ -97,6 +125,8 @@ void warn_if_unused(const Section& section, std::string_view keys, std::string_v
 }
 
 }  // namespace
+
+constexpr Keys kSourceSection{"source", "a source", kSourceKeys, "topic"};
 
 plan::draft::Source read_source(const Section& section, const plan::draft::Plan& plan) {
   plan::draft::Source source{.origin = section.title().id,

@@ -9,6 +9,17 @@
 namespace weir::config {
 namespace {
 
+constexpr auto kTableKeys = std::to_array<Key>({
+    safe({"key", kTexts, "", "The columns that tell the rows apart"}),
+    {"file", kFile, "", "A CSV file with a header"},
+    {"encoding", kText, "", "That of the file, such as windows-1252; by default UTF-8"},
+    kDateOrderKey,
+    kDecimalKey,
+    {"sqlite", kFile, "", "An SQLite database, which is only read"},
+    {"query", kText, "", "The SELECT that gives the database's rows"},
+    safe({"rows", kAnything, "", "The rows themselves, as a list of maps"}),
+});
+
 // The key's, then every other that some row names.
 std::vector<std::string> columns_of(std::span<const Node* const> rows,
                                     std::vector<std::string> columns) {
@@ -60,6 +71,8 @@ std::shared_ptr<const plan::TableRows> read_rows(const Section& section,
 }
 
 }  // namespace
+
+constexpr Keys kTableSection{"table", "a table", kTableKeys, "key"};
 
 plan::draft::Table read_table(const Section& section) {
   plan::Table table{.name = section.title().text};

@@ -12,6 +12,32 @@
 namespace weir::config {
 namespace {
 
+constexpr auto kTestInputKeys = std::to_array<Key>({
+    safe({"at", kDuration, "", "When it arrives, from `start`; by default with the one before"}),
+    safe({"topic", kTopic, "", "The message's topic"}),
+    safe({"payload", kAnything, "", "Text, or a map or list that is sent as JSON"}),
+    safe({"payload_base64", kText, "", "In place of `payload`: any bytes"}),
+    safe({"retain", kBoolean, "false", "Whether the broker had stored it"}),
+});
+constexpr Keys kTestInputSection{"test_input", "a test's input", kTestInputKeys, "topic"};
+
+constexpr auto kExpectedKeys = std::to_array<Key>({
+    safe({"at", kDuration, "", "When it is published, from `start`"}),
+    safe({"topic", kTopic, "", "The message's topic"}),
+    safe({"payload", kAnything, "", "Only the fields that matter; null matches an absent one"}),
+    safe({"retain", kBoolean, "", "Whether it is retained"}),
+});
+constexpr Keys kExpectedSection{"test_expect", "an expected message", kExpectedKeys, "topic"};
+
+constexpr auto kTestKeys = std::to_array<Key>({
+    safe({"name", kText, "", "What the test shows"}),
+    safe({"start", kText, "2026-01-01T00:00:00Z", "The time that `at` and `until` count from"}),
+    safe(nested("input", kList, kTestInputSection, "The messages that arrive")),
+    safe({"until", kText, "", "How far the clock runs: a duration from `start`, or a time"}),
+    safe(nested("expect", kList, kExpectedSection,
+                "Every message published, in order within each topic")),
+});
+
 std::string read_payload(const Section& input) {
   if (const Section::Given* given = input.find("payload")) {
     input.refuse("payload_base64", "cannot stand beside `payload`");
@@ -75,6 +101,8 @@ std::optional<Time> read_test_time(const Section& test, std::string_view key,
 }
 
 }  // namespace
+
+constexpr Keys kTestSection{"test", "a test", kTestKeys, "expect"};
 
 plan::TestCase read_test(const Section& section) {
   const Place place = section.title().place;

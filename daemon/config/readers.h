@@ -1,6 +1,8 @@
-// Sections of the file to parts of a draft. For config/ only.
+// The sections of the file: each one's table of keys, and its reader, which makes a part of a
+// draft. For config/ only.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +11,25 @@
 #include "plan/draft.h"
 
 namespace weir::config {
+
+using enum Takes;
+
+extern const Keys kBrokerSection;
+extern const Keys kStateSection;
+extern const Keys kLimitsSection;
+extern const Keys kFailoverSection;
+extern const Keys kModelSection;
+extern const Keys kSourceSection;
+extern const Keys kTableSection;
+extern const Keys kPipelineSection;
+extern const Keys kTestSection;
+extern const Keys kOutputSection;
+extern const Keys kPluginOutputSection;  // The keys beside the plugin's kind.
+
+inline constexpr Key kDateOrderKey{"date_order", kChoice, "auto",
+                                   "How to read a date such as 01/02/2026", plan::kDateOrderWords};
+inline constexpr Key kDecimalKey{"decimal", kChoice, "auto", "The decimal mark of numbers in CSV",
+                                 plan::kDecimalWords};
 
 // Fills in the brokers, `state` and `limits`.
 void read_settings(const Section& file, plan::Plan& settings);

@@ -6,7 +6,7 @@
 
 #include "base/json_writer.h"
 #include "base/value_text.h"
-#include "config/keys.h"
+#include "config/readers.h"
 
 namespace weir::config {
 namespace {
@@ -63,7 +63,7 @@ std::string one_of_words(std::string_view words) {
 std::vector<std::string> forms_of(const Key& key) {
   const std::string variable = reference("variable");
   std::string section = key.section != nullptr ? reference(key.section->name) : "";
-  if (key.section == &output_keys()) {
+  if (key.section == &kOutputSection) {
     section = fmt::format(R"({{"anyOf":[{{"allOf":[{},{}]}},{}]}})", section,
                           reference("topic_or_table"), reference("plugin_output"));
   }
@@ -171,7 +171,7 @@ std::string json_schema() {
   json.begin_object();
   json.key("$schema").text("http://json-schema.org/draft-07/schema#");
   json.key("title").text("Weir configuration");
-  write_keys(file_keys(), json);
+  write_keys(kFileSection, json);
   json.key("definitions").begin_object();
   for (const auto& [name, schema] : kValueSchemas) {
     json.key(name).raw(schema);

@@ -205,4 +205,25 @@ std::vector<Section> Section::sections(std::string_view key) const {
   return found;
 }
 
+void for_each_key(const Node& node, const Keys& keys, const KeyVisitor& visit) {
+  if (node.is(Node::Kind::kScalar) && !keys.shorthand.empty()) {
+    visit(keys, keys.shorthand, node);
+  }
+  for (const auto& [name, value] : node.entries) {
+    const Key* key = keys.find(name->text);
+    if (!visit(keys, name->text, *name) || key == nullptr || key->section == nullptr) {
+      continue;
+    }
+    if (key->takes == Takes::kNamed) {
+      for (const Node::Entry& named : value->entries) {
+        for_each_key(*named.value, *key->section, visit);
+      }
+      continue;
+    }
+    for (const Node* item : value->is(Node::Kind::kList) ? value->items : std::vector{value}) {
+      for_each_key(*item, *key->section, visit);
+    }
+  }
+}
+
 }  // namespace weir::config

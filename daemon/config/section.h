@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -85,5 +86,10 @@ class Section {
   std::vector<Given> given_;
   bool understood_ = true;
 };
+
+// Visits each key that is written in `node` or in a section below it, whether or not its table has
+// it, and reports nothing. The sections under a key are skipped if `visit` returns false for it.
+using KeyVisitor = std::function<bool(const Keys& section, std::string_view name, const Node& at)>;
+void for_each_key(const Node& node, const Keys& keys, const KeyVisitor& visit);
 
 }  // namespace weir::config

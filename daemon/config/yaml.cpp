@@ -36,8 +36,8 @@ struct Built {
 
 class TreeBuilder : public YAML::EventHandler {
  public:
-  TreeBuilder(const File& file, Forest& forest, Report& report, std::size_t& aliased)
-      : file_(file), forest_(forest), report_(report), aliased_(aliased) {}
+  TreeBuilder(const File& file, Documents& documents, Report& report, std::size_t& aliased)
+      : file_(file), documents_(documents), report_(report), aliased_(aliased) {}
 
   const Node* root() const { return root_; }
 
@@ -51,8 +51,8 @@ class TreeBuilder : public YAML::EventHandler {
     const bool spelt = word == "~" || word == "null" || word == "Null" || word == "NULL" ||
                        (expects_key() && word.starts_with("null:"));
     const Node* key = open_.empty() ? nullptr : open_.back().key;
-    Node& node = forest_.add_node(Node::Kind::kNull,
-                                  !spelt && key != nullptr ? key->place : Place{&file_, at});
+    Node& node = documents_.add_node(Node::Kind::kNull,
+                                     !spelt && key != nullptr ? key->place : Place{&file_, at});
     node.text = spelt ? "null" : "";
     attach({&node}, anchor);
   }
@@ -80,7 +80,7 @@ class TreeBuilder : public YAML::EventHandler {
     if ((written.starts_with('"') || written.starts_with('\'')) && !quote_is_closed(written)) {
       throw Refusal({node.place.offset, "this quote is never closed"});
     }
-    if (auto substituted = substitute(value, !forest_.is_draft())) {
+    if (auto substituted = substitute(value, !documents_.from_editor())) {
       node.text = std::move(substituted->text);
       node.splices = std::move(substituted->splices);
     } else {
@@ -139,7 +139,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   Node& begin(Node::Kind kind, const YAML::Mark& mark, const std::string& tag) {
-    Node& node = forest_.add_node(kind, {&file_, past_anchor(mark)});
+    Node& node = documents_.add_node(kind, {&file_, past_anchor(mark)});
     check_depth(node.place.offset, 1);
     if (tag != "?" && source(node.place.offset).starts_with('!')) {
       report_.error(node, "YAML reads ! as the start of a tag, and Weir has no tags",
@@ -212,7 +212,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   const File& file_;
-  Forest& forest_;
+  Documents& documents_;
   Report& report_;
   std::size_t& aliased_;
   std::vector<Open> open_;
@@ -245,13 +245,13 @@ Result<const Node*, expr::SyntaxError> build_tree(const std::string& text, TreeB
 }  // namespace
 
 const Node* YamlParser::parse(const File& file) {
-  TreeBuilder builder(file, forest_, report_, aliased_);
+  TreeBuilder builder(file, documents_, report_, aliased_);
   const auto root = build_tree(file.text, builder);
   if (!root) {
     report_.error(Place{&file, root.error().offset}, root.error().message, root.error().mend);
     return nullptr;
   }
-  return *root != nullptr ? *root : &forest_.add_node(Node::Kind::kNull, {&file, 0});
+  return *root != nullptr ? *root : &documents_.add_node(Node::Kind::kNull, {&file, 0});
 }
 
 }  // namespace weir::config

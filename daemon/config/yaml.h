@@ -10,13 +10,13 @@ namespace weir::config {
 
 class YamlParser {
  public:
-  YamlParser(Forest& forest, Report& report) : forest_(forest), report_(report) {}
+  YamlParser(Documents& documents, Report& report) : documents_(documents), report_(report) {}
 
   // Null, after reporting why, if the file is not YAML or is beyond the limits.
   const Node* parse(const File& file);
 
  private:
-  Forest& forest_;
+  Documents& documents_;
   Report& report_;
   std::size_t aliased_ = 0;  // Roughly the bytes that aliases have stood for, in all files.
 };

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "base/time_text.h"
-#include "config/draft_text.h"
+#include "config/editor.h"
 #include "console/simulate.h"
 #include "console/test_entry.h"
 #include "control/plan_json.h"
@@ -42,7 +42,7 @@ Result<std::string> first_draft(Value /*request*/, const std::string& state_fold
   if (!plan) {
     return plan.error();
   }
-  const std::string yaml = config::draft_text(**plan);
+  const std::string yaml = config::text_for_editor(**plan);
   return control::object_of({{"yaml", Value::text(yaml)}});
 }
 
@@ -63,7 +63,7 @@ void write_test_results(const std::shared_ptr<const plan::Plan>& plan, JsonWrite
 }
 
 Result<std::string> check_text(Value request, const std::string& /*state_folder*/) {
-  const config::Loaded loaded = config::load_draft(text_in(request, "yaml"));
+  const config::Loaded loaded = config::load_from_editor(text_in(request, "yaml"));
   std::string text;
   JsonWriter json(text);
   json.begin_object();
@@ -76,7 +76,7 @@ Result<std::string> check_text(Value request, const std::string& /*state_folder*
 }
 
 Result<Trial> trial_of(Value request) {
-  const config::Loaded loaded = config::load_draft(text_in(request, "yaml"));
+  const config::Loaded loaded = config::load_from_editor(text_in(request, "yaml"));
   if (!loaded.plan) {
     return Error{"the configuration has errors; mend them first"};
   }

@@ -1,4 +1,4 @@
-#include "config/draft_text.h"
+#include "config/editor.h"
 
 #include <fmt/format.h>
 
@@ -8,20 +8,26 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "base/value_text.h"
-#include "config/draft_keys.h"
+#include "config/readers.h"
 #include "config/yaml.h"
 #include "plan/table_rows.h"
 
 namespace weir::config {
 namespace {
 
+// A misspelt key passes, so that it gets the usual error. In an output it may name a plugin.
+bool is_safe(const Keys& section, std::string_view name) {
+  const Key* key = section.find(name);
+  return key != nullptr ? key->safe && key->takes != kFile : &section != &kOutputSection;
+}
+
 // Writes block YAML. Each method gives what follows a key's colon or an item's dash.
-class DraftWriter {
+class EditorWriter {
  public:
-  explicit DraftWriter(const plan::Plan& plan) : plan_(plan) {}
+  explicit EditorWriter(const plan::Plan& plan) : plan_(plan) {}
 
   std::string file(const Node& root) {
-    const std::string body = section(root, file_keys(), 0);
+    const std::string body = section(root, kFileSection, 0);
     std::string text = "# The running configuration, with its includes and variables filled in.\n";
     if (!left_out_.empty()) {
       text += fmt::format("# Left out, as the editor cannot use them: {}.\n",
@@ -103,12 +109,12 @@ class DraftWriter {
     return text;
   }
 
-  // Empty if it holds what a draft may not. The file itself only loses those parts.
+  // A section that holds an unsafe key is left out whole, but the file only loses that key.
   std::string section(const Node& node, const Keys& keys, std::size_t depth) {
     std::string text;
     for (const Node::Entry& entry : node.entries) {
       const Key* key = keys.find(entry.key->text);
-      if (key == nullptr || !draft_allows(keys, key->name)) {
+      if (key == nullptr || !is_safe(keys, key->name)) {
         left_out_.insert(entry.key->text);
         if (depth > 0) {
           return "";
@@ -131,11 +137,25 @@ class DraftWriter {
 
 }  // namespace
 
-std::string draft_text(const plan::Plan& plan) {
-  Forest forest;
+std::string text_for_editor(const plan::Plan& plan) {
+  Documents documents;
   Report report;
-  const Node* root = YamlParser(forest, report).parse(forest.add_file("", plan.expanded));
-  return root != nullptr ? DraftWriter(plan).file(*root) : "";
+  const Node* root = YamlParser(documents, report).parse(documents.add_file("", plan.expanded));
+  return root != nullptr ? EditorWriter(plan).file(*root) : "";
+}
+
+bool check_keys_are_safe(const Node& file, Report& report) {
+  bool all_safe = true;
+  for_each_key(file, kFileSection, [&](const Keys& section, std::string_view name, const Node& at) {
+    if (is_safe(section, name)) {
+      return true;
+    }
+    report.error(at, fmt::format("`{}` cannot be used in the editor", name),
+                 "the editor reaches no file, plugin or network; try the file with `weir replay`");
+    all_safe = false;
+    return false;
+  });
+  return all_safe;
 }
 
 }  // namespace weir::config
