@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/plan_report.h"
 #include "plan/describe.h"
+#include "plan/search.h"
 #include "plan/table_rows.h"
 #include "service/subscriptions.h"
 
@@ -105,9 +106,12 @@ class PlanPage {
     for (const plan::Assignment& field : pipeline.key) {
       key.push_back(plan::describe(field));
     }
+    const std::string bounds =
+        plan::has_keyed_state(pipeline)
+            ? fmt::format("at most {}; ttl {}", pipeline.max_keys, format_duration(pipeline.ttl))
+            : "no state";
     row("key", key.empty() ? "none: all records share one state"
-                           : fmt::format("{} (at most {}; ttl {})", fmt::join(key, ", "),
-                                         pipeline.max_keys, format_duration(pipeline.ttl)));
+                           : fmt::format("{} ({})", fmt::join(key, ", "), bounds));
     row("clock",
         fmt::format("{} time, delay {}, idle {}", pipeline.device_time ? "device" : "arrival",
                     format_duration(pipeline.delay), format_duration(pipeline.idle)));

@@ -96,6 +96,10 @@ class ProblemFinder {
     for (const engine::PipelineStats& pipeline : now_.engine.pipelines) {
       examine(pipeline);
     }
+    if (now_.engine.memory_is_tight && !now_.engine.pipelines.empty()) {
+      blame_memory(
+          *std::ranges::max_element(now_.engine.pipelines, {}, &engine::PipelineStats::memory));
+    }
     std::ranges::stable_sort(found_, std::greater<>(), &Problem::severity);
     return std::move(found_);
   }
@@ -268,6 +272,16 @@ class ProblemFinder {
                 "`max_skew`.");
     }
     add_all_drops(pipeline.drops, namesake(before_.engine.pipelines, pipeline).drops);
+  }
+
+  void blame_memory(const engine::PipelineStats& largest) {
+    subject_ = "pipeline " + largest.name;
+    add(Severity::kWarning, "memory_low",
+        fmt::format("`limits.memory` is over three quarters full, and this holds the most: {} KiB "
+                    "in {} keys, of which `{}` has {} KiB",
+                    largest.memory / plan::kKiB, largest.keys, largest.largest_key,
+                    largest.largest_key_memory / plan::kKiB),
+        "Check that `by` names a device, shorten windows and `ttl`, or raise `limits.memory`.");
   }
 
   void add_all_drops(const DropCounts& drops, const DropCounts& before) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/value_size.h"
 #include "base/value_text.h"
 #include "engine/retained_notices.h"
 
@@ -30,6 +31,18 @@ std::span<const Value> watched_key(const plan::WatchedTable& watch, Value row, A
     return part.as_text ? Value::text(arena.copy(to_text(cell))) : cell;
   });
   return key;
+}
+
+// A key can be as long as a payload, and the history must not be a thousand times that.
+std::span<const Value> shortened(std::span<const Value> key, Arena& arena) {
+  constexpr std::size_t kLongestPart = 1024;
+  const std::span<Value> parts = arena.allocate<Value>(key.size());
+  std::ranges::transform(key, parts.begin(), [&](Value part) {
+    return size_as_json(part, kLongestPart) <= kLongestPart
+               ? part
+               : Value::text(arena.copy(printable(to_text(part), kLongestPart)));
+  });
+  return parts;
 }
 
 }  // namespace
@@ -177,6 +190,7 @@ void AlertPost::announced(std::span<const Value> key, const Record& notice) {
 
 void AlertPost::log(std::span<const Value> key, std::string_view event,
                     std::span<const Member> details) {
+  const Arena::Scope scope(board_.world_.arena);
   std::string entry;
   JsonWriter json(entry);
   json.begin_object();
@@ -184,7 +198,7 @@ void AlertPost::log(std::span<const Value> key, std::string_view event,
   json.key("event").text(event);
   json.key("pipeline").text(pipeline_.plan().name);
   json.key("alert").text(alert_.name);
-  describe_key(pipeline_.plan().key, key, json.key("key"));
+  describe_key(pipeline_.plan().key, shortened(key, board_.world_.arena), json.key("key"));
   for (const Member& detail : details) {
     json.key(detail.name).value(detail.value);
   }

@@ -11,14 +11,20 @@ namespace {
 // Around the handling of one payload: rejects can quote it, and its scratch memory is given back.
 class PayloadScope {
  public:
-  PayloadScope(World& world, std::string_view payload) : world_(world), scope_(world.arena) {
+  PayloadScope(World& world, std::string_view topic, std::string_view payload)
+      : world_(world), scope_(world.arena) {
     world.arena.trim();
+    world.topic = topic;
     world.payload = payload;
+    world.payload_bytes = payload.size() + topic.size() + 1;
     world.payload_sequence = world.records_made + 1;
   }
   PayloadScope(const PayloadScope&) = delete;
   PayloadScope& operator=(const PayloadScope&) = delete;
-  ~PayloadScope() { world_.payload = {}; }
+  ~PayloadScope() {
+    world_.topic = world_.payload = {};
+    world_.payload_bytes = 0;
+  }
 
  private:
   World& world_;
@@ -63,7 +69,7 @@ void Engine::take(Stamp now, const Message& message) {
   ++graph.messages;
   bool wanted = false;
   {
-    const PayloadScope scope(graph.world, message.payload);
+    const PayloadScope scope(graph.world, message.topic, message.payload);
     for (Match& match : graph.router.route(message.topic)) {
       if (!message.broker || *message.broker == match.source->plan().broker) {
         wanted = true;
@@ -80,7 +86,7 @@ void Engine::take(Stamp now, const Row& row) {
   Source& source = graph_->sources[row.source];
   graph_->messages += source.plan().name == plan::kHealthSource ? 0 : 1;
   {
-    const PayloadScope scope(graph_->world, row.json);
+    const PayloadScope scope(graph_->world, {}, row.json);
     source.take(row);
   }
   graph_->settle();

@@ -59,6 +59,7 @@ std::shared_ptr<const plan::TableRows> Engine::table_rows(std::size_t table) con
 
 Stats Engine::stats() const {
   Stats stats{graph_->messages, graph_->unmatched, graph_->world.published};
+  stats.memory_is_tight = graph_->world.memory.tight();
   for (const Source& source : graph_->sources) {
     stats.sources.push_back(source.stats());
   }

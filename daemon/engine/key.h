@@ -31,8 +31,8 @@ struct Key {
 
   Moment armed = Moment::never();  // Its entry in the timer queue: never later than it is due.
   std::uint32_t timer_index = 0;
-  std::uint32_t bytes = 0;   // As last measured.
-  std::uint8_t changes = 0;  // Counts round, so that `bytes` is measured now and then.
+  std::uint32_t bytes = 0;   // Reserved of `limits.memory`.
+  std::uint8_t changes = 0;  // Since it was last measured; a large payload counts for several.
   bool unsaved = true;
   bool stored = false;
 

@@ -108,8 +108,9 @@ void Outlet::drop(Drop reason, std::string_view topic, std::string_view payload,
 
 void Outlet::drop(Drop reason, const Record& record, const Layout& layout, std::string_view cause) {
   const bool is_payload = !record.header.has(kResult | kNotice) && !world_.payload.empty() &&
+                          !world_.payload_is_batch &&
                           record.header.sequence >= world_.payload_sequence;
-  if (is_payload || rejects_.empty()) {
+  if (is_payload || rejects_.empty() || is_kept(reason)) {
     drop(reason, record.topic, world_.payload, cause);
   } else {
     drop(reason, record.topic, to_json(steps::fields_of(record, layout, world_.arena)), cause);

@@ -9,13 +9,14 @@
 #include "base/bytes.h"
 #include "base/drop.h"
 #include "engine/world.h"
+#include "expr/limits.h"
 
 namespace weir::engine {
 
 // A notice can be sent again, or its retained message erased. Both touch only retained outputs.
 enum class Echo : std::uint8_t { kNone, kRepeat, kErase };
 
-class Outlet {
+class Outlet final : public expr::LimitListener {
  public:
   // `kind` is "source" or "pipeline".
   Outlet(World& world, std::string_view kind, std::string_view name,
@@ -32,7 +33,11 @@ class Outlet {
   // Counts it and logs it; and rejects it, unless `is_kept(reason)`. `cause` must be printable.
   void drop(Drop reason, std::string_view topic, std::string_view payload,
             std::string_view cause = {});
+  // The reject quotes the payload if that holds this record alone, and else the record as JSON.
   void drop(Drop reason, const Record& record, const Layout& layout, std::string_view cause = {});
+  void limit_reached(std::string_view cause) override {
+    count(Drop::kTooCostly, world_.topic, cause);
+  }
   void warn(std::string_view message);
 
   const DropCounts& drops() const { return drops_; }

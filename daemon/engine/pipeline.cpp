@@ -12,6 +12,7 @@ namespace weir::engine {
 
 Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key* origin) {
   const Arena::Scope scope(world_.arena);
+  const expr::LimitScope limits(outlet_);
   Record record{from.header, from.topic, inlet.name, inlet.slots.apply(from.slots, world_.arena),
                 from.rest};
   record.header.input = inlet.index;
@@ -34,6 +35,7 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key*
   } else if (tracks_senders_) {
     hear_sender(inlet, record, *key, origin);
   }
+  const bool is_new = key->bytes == 0;
   const bool moved = key->clock.observe(record.header, world_.now.time(), inlet.device_time);
   Run(*this, *key, steps::position_of(world_.now)).take(inlet.step, record);
   for (Announcer& announcer : announcers_) {
@@ -41,6 +43,10 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key*
   }
   if ((moved || tracks_senders_) && !followers_.empty()) {
     refresh_followers(key->id);
+  }
+  if (is_new && !keeps_state_ && !is_worth_keeping(*key)) [[unlikely]] {
+    discard(*key);
+    return nullptr;
   }
   return key;
 }
@@ -101,12 +107,7 @@ Key* Pipeline::admit(const Inlet& inlet, const Record& record) {
     outlet_.drop(Drop::kQuarantined, record, layout, "a plugin has crashed or hung");
     return nullptr;
   }
-  if (keys_.size() >= plan_.max_keys) {
-    outlet_.drop(Drop::kTooManyKeys, record, layout, "max_keys is reached");
-    return nullptr;
-  }
-  if (!world_.memory.may_add_key()) {
-    outlet_.drop(Drop::kMemory, record, layout, "limits.memory has no room for a new key");
+  if (keeps_state_ && !has_room_for_key(record, layout)) {
     return nullptr;
   }
   return &add_key(values, id_, ++world_.keys_made);
@@ -142,11 +143,15 @@ Key& Pipeline::add_key(std::span<const Value> values, std::string_view id, std::
   }
   index_.emplace(key.id, std::prev(keys_.end()));
   world_.timers.add(key, rank_);
-  ++world_.memory.keys;
   return key;
 }
 
 void Pipeline::forget(Key& key) {
+  ++world_.keys_forgotten;
+  discard(key);
+}
+
+void Pipeline::discard(Key& key) {
   const std::string id = key.id;
   if (key.stored) {
     forgotten_.push_back(id);
@@ -161,27 +166,8 @@ void Pipeline::forget(Key& key) {
 void Pipeline::remove_key(Key& key) {
   world_.retained->forget(key);
   world_.timers.remove(key);
-  world_.memory.used -= key.bytes;
-  --world_.memory.keys;
-  ++world_.keys_forgotten;
+  reserve(key, 0);
   keys_.erase(index_.extract(key.id).mapped());
-}
-
-void Pipeline::measure(Key& key) {
-  // The list's links, the index, the timer queue, and the allocator's own words.
-  constexpr std::size_t kOverhead = 128;
-  std::size_t bytes =
-      sizeof(Key) + kOverhead + key.id.size() + key.values.bytes() + world_.retained->bytes(key);
-  bytes += key.senders ? key.senders->bytes() : 0;
-  for (const auto& state : key.states) {
-    bytes += state->bytes();
-  }
-  world_.memory.used -= key.bytes;
-  for (const Announcer& announcer : announcers_) {
-    bytes += announcer.bytes(key);
-  }
-  key.bytes = static_cast<std::uint32_t>(std::min<std::size_t>(bytes, UINT32_MAX));
-  world_.memory.used += key.bytes;
 }
 
 }  // namespace weir::engine

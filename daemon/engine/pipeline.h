@@ -11,6 +11,7 @@
 
 #include "engine/announcer.h"
 #include "engine/engine.h"
+#include "engine/footprint.h"
 #include "engine/outlet.h"
 #include "engine/rows.h"
 #include "steps/slot_map.h"
@@ -50,7 +51,7 @@ class Pipeline {
   const Inlet& read_source(Source& source);
   void read_pipeline(Pipeline& upstream);
 
-  // `key` is the record's, if the caller knows it. Returns the key, or null if it was refused.
+  // `key` is the record's, if the caller knows it. Returns the key, or null if none is kept.
   // `origin` is the key that it left upstream.
   Key* take(const Inlet& inlet, const Record& from, Key* key, const Key* origin = nullptr);
   // The key's entry in the timer queue has come up.
@@ -97,22 +98,25 @@ class Pipeline {
   struct Stage {
     std::unique_ptr<steps::Step> step;
     steps::Traits traits;
+    Footprint footprint;
 
     bool withholds(const Record& record) const {
       return record.header.has(kProvisional & ~traits.reads);
     }
-    bool would_grow(const Record& record, steps::Clocks clocks) const {
-      const bool waits = traits.ordered && !record.header.has(kResult) &&
-                         steps::position_of(record.header.moment) > clocks.clock;
-      return traits.grows || waits;
+    bool holds_back(const Record& record, steps::Clocks clocks) const {
+      return traits.ordered && steps::position_of(record.header.moment) > clocks.clock;
     }
   };
+
+  enum class Fit : std::uint8_t { kWhole, kWithoutValues, kNone };
 
   void build_steps(AlertBoard& board);
   Inlet& add_inlet(std::string_view name, const Layout& layout, bool device_time);
   Key* admit(const Inlet& inlet, const Record& record);
   void nest(const Inlet& inlet, Record& record) const;
   Key& add_key(std::span<const Value> values, std::string_view id, std::uint64_t number);
+  // As `forget`, for a key that nobody has a pointer to.
+  void discard(Key& key);
   void remove_key(Key& key);
   bool restore_key(std::string_view id, ByteReader& in);
   void send(const Record& record, Key& key, Echo echo);
@@ -120,6 +124,21 @@ class Pipeline {
   std::optional<Spot> trace(std::span<const Value> key, std::size_t step) const;
   void trace_arrival(const Inlet& inlet, const Record& record, std::span<const Value> key) const;
   void trace_emission(const Record& record, std::span<const Value> key, std::size_t step) const;
+
+  void find_least_reservation();
+  MemoryBudget::Use memory_use() const;
+  // Drops the record, if there is no room for a key with the id `id_`.
+  bool has_room_for_key(const Record& record, const Layout& layout);
+  // For a pipeline that keeps no state, and so can also make a key afresh for each record.
+  bool is_worth_keeping(const Key& key) const;
+  std::size_t bytes_held(const Key& key) const;
+  // Brings what the key has reserved in line with what it holds.
+  void measure(Key& key);
+  void reserve(Key& key, std::size_t bytes);
+  // Cuts a record that must wait down to what the step needs, and says what of it there is room
+  // for.
+  Fit make_fit(Record& record, std::size_t step, const Key& key,
+               const steps::Context& context) const;
 
   void choose_sender_tracking();
   void hear_sender(const Inlet& inlet, Record& record, Key& key, const Key* origin);
@@ -142,7 +161,6 @@ class Pipeline {
   Moment next_due(const Key& key) const;
   // When `ttl` ends the key: dawn if it has, never while the key holds something.
   Moment expiry(const Key& key) const;
-  void measure(Key& key);
   // Their clocks may have been let go further.
   void refresh_followers(std::string_view id);
 
@@ -152,6 +170,8 @@ class Pipeline {
   Outlet outlet_;
   ClockRules rules_;
   bool on_gateway_clock_;  // No input can be ahead of or behind the gateway's time.
+  bool keeps_state_ = false;
+  std::size_t least_reservation_ = 0;  // For a key, so that its first records find room.
   bool tracks_senders_ = false;
   // Its keys can have several senders, but only a pipeline that reads it has a use for their times.
   bool hands_on_senders_ = false;

@@ -5,6 +5,7 @@
 #include "engine/alert_board.h"
 #include "engine/pipeline.h"
 #include "engine/source.h"
+#include "plan/search.h"
 #include "steps/aggregate.h"
 #include "steps/join.h"
 #include "steps/lookup.h"
@@ -61,6 +62,8 @@ Pipeline::Pipeline(const plan::Pipeline& plan, std::size_t rank, World& world, A
       announcers_.emplace_back(*this, world, output);
     }
   }
+  keeps_state_ = plan::has_keyed_state(plan);
+  find_least_reservation();
 }
 
 void Pipeline::build_steps(AlertBoard& board) {
@@ -79,7 +82,7 @@ void Pipeline::build_steps(AlertBoard& board) {
           std::move(made),
           {*step.input, step.input_meaning.with("order").with(twins), plan_.inputs.size()});
     }
-    stages_.push_back({std::move(made), traits});
+    stages_.push_back({std::move(made), traits, footprint_of(step)});
   }
 }
 

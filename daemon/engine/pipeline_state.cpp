@@ -2,6 +2,7 @@
 #include <array>
 #include <utility>
 
+#include "base/text.h"
 #include "engine/retained_notices.h"
 #include "engine/run.h"
 #include "plan/describe.h"
@@ -85,11 +86,10 @@ bool Pipeline::restore_key(std::string_view id, ByteReader& in) {
   key.clock = clock;
   key.data = data;
   key.heard = heard;
-  key.bytes = in.u32();
+  reserve(key, in.u32());
   key.changes = in.u8();
   key.unsaved = false;
   key.stored = true;
-  world_.memory.used += key.bytes;
 
   PieceReader pieces(in.rest());
   restore_senders(key, pieces);
@@ -125,6 +125,10 @@ PipelineStats Pipeline::stats() const {
   stats.quarantined = quarantined_;
   for (const Key& key : keys_) {
     stats.memory += key.bytes;
+    if (key.bytes > stats.largest_key_memory) {
+      stats.largest_key_memory = key.bytes;
+      stats.largest_key = printable(key_label(key.values.values()));
+    }
     const std::vector<const Straggler*> stragglers =
         key.senders ? key.senders->stragglers(world_.now.time()) : std::vector<const Straggler*>();
     if ((key.clock.guessing() || !stragglers.empty()) && ++stats.bad_clocks <= kExamples) {

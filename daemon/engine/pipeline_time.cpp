@@ -107,6 +107,7 @@ Moment Pipeline::expiry(const Key& key) const {
 }
 
 void Pipeline::fire(Key& key) {
+  const expr::LimitScope limits(outlet_);
   Run(*this, key).fire();
   if (expiry(key) <= world_.now) {
     forget(key);

@@ -13,6 +13,11 @@ RecentTable::Position RecentTable::add(std::uint64_t hash, std::int64_t value) {
   if (full()) {
     remove_oldest();
   }
+  return append(hash, value);
+}
+
+RecentTable::Position RecentTable::append(std::uint64_t hash, std::int64_t value) {
+  memory_.reserve(MemoryBudget::Use::kRecent, kEntryBytes);
   if (page_index(end_) == pages_.size()) {
     pages_.emplace_back();
   }
@@ -26,9 +31,14 @@ void RecentTable::expire(std::int64_t value) {
   while (first_ < end_ && this->value(first_) <= value) {
     remove_oldest();
   }
+  constexpr std::size_t kSmallIndex = 64;
+  if (positions_.capacity() > kSmallIndex + (8 * positions_.size())) [[unlikely]] {
+    positions_.rehash(0);
+  }
 }
 
 void RecentTable::remove_oldest() {
+  memory_.release(MemoryBudget::Use::kRecent, kEntryBytes);
   const std::uint64_t hash = pages_.front().entries[entry_index(first_)].hash;
   if (find(hash) == first_) {
     positions_.erase(hash);
@@ -88,7 +98,7 @@ void RecentTable::restored() {
   for (end_ = first_; end_ < end;) {
     const auto found = restoring_.find(end_);
     const Entry entry = found == restoring_.end() ? Entry() : found->second;
-    add(entry.hash, entry.value);
+    append(entry.hash, entry.value);
     pages_.back().unsaved = false;
   }
   if (first_ == end_ && first_ % kPageEntries != 0) {

@@ -1,4 +1,5 @@
-// Hashes seen lately, each with a number, oldest first. When it is full the oldest goes. It is
+// Hashes seen lately, each with a number, oldest first. When it is full, or its share of memory is
+// taken, the oldest goes. It is
 // saved in small pages, so a snapshot writes only those that changed.
 #pragma once
 
@@ -13,6 +14,7 @@
 #include <utility>
 
 #include "engine/engine.h"
+#include "engine/memory_budget.h"
 #include "engine/rows.h"
 
 namespace weir::engine {
@@ -24,7 +26,7 @@ class RecentTable {
 
   static constexpr std::size_t kMostEntries = 262'144;
 
-  explicit RecentTable(RowName rows) : rows_(rows) {}
+  RecentTable(RowName rows, MemoryBudget& memory) : rows_(rows), memory_(memory) {}
 
   std::optional<Position> find(std::uint64_t hash) const;
   bool holds(Position position) const { return position >= first_ && position < end_; }
@@ -43,7 +45,9 @@ class RecentTable {
   Position add(std::uint64_t hash, std::int64_t value);
   // Removes the oldest entries while their value is at most `value`.
   void expire(std::int64_t value);
-  bool full() const { return end_ - first_ == kMostEntries; }
+  bool full() const {
+    return end_ - first_ == kMostEntries || !memory_.admits_recent((end_ - first_) * kEntryBytes);
+  }
 
   void save(Save what, StateSink& rows);
   // Pages may come in any order.
@@ -52,6 +56,7 @@ class RecentTable {
 
  private:
   static constexpr std::size_t kPageEntries = 15;
+  static constexpr std::size_t kEntryBytes = 48;  // With its place in the index.
 
   struct Entry {
     std::uint64_t hash = 0;
@@ -68,9 +73,11 @@ class RecentTable {
   static std::size_t entry_index(Position position) {
     return static_cast<std::size_t>(position % kPageEntries);
   }
+  Position append(std::uint64_t hash, std::int64_t value);
   void remove_oldest();
 
   RowName rows_;
+  MemoryBudget& memory_;
   std::deque<Page> pages_;
   absl::flat_hash_map<std::uint64_t, Position> positions_;
   Position first_ = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "steps/excerpt.h"
+
 namespace weir::engine {
 namespace {
 
@@ -55,11 +57,20 @@ void Run::deliver(std::size_t index, Record& record) {
     advance_if_due(index);
   }
   steps::StepState& state = step(index);
-  if (!pipeline_.world_.memory.may_grow(key_) && stage.would_grow(record, clocks)) [[unlikely]] {
-    drop(Drop::kMemory, record);
+  const bool may_not_fit = allowance != MemoryBudget::kNoBound ||
+                           pipeline_.world_.payload_bytes > steps::kWholeRecordBytes;
+  const Pipeline::Fit fit =
+      may_not_fit ? pipeline_.make_fit(record, index, key_, *this) : Pipeline::Fit::kWhole;
+  if (fit == Pipeline::Fit::kWhole) [[likely]] {
+    state.take(record, *this);
     return;
   }
-  state.take(record, *this);
+  drop(Drop::kMemory, record);
+  if (fit == Pipeline::Fit::kWithoutValues) {
+    abstain = true;
+    state.take(record, *this);
+    abstain = false;
+  }
 }
 
 void Run::emit(Record& record) {
@@ -144,11 +155,18 @@ void Run::fire() {
 }
 
 void Run::note_change() {
-  constexpr unsigned kMeasureEvery = 16;
+  // Measuring takes a call for each step, so it waits for 16 records or 1 KiB of payloads. What a
+  // timer has moved or freed is of no known size.
+  constexpr std::size_t kMeasureEvery = 16;
+  constexpr std::size_t kBytesAChange = 64;
   key_.unsaved = true;
-  // Once its last window has closed, nothing else would notice that the key has shrunk.
-  const bool at_rest = rank == Rank::kBefore && key_.due.clock == Moment::never();
-  if (key_.changes++ % kMeasureEvery == 0 || pipeline_.world_.memory.tight() || at_rest) {
+  const std::size_t payload = pipeline_.world_.payload_bytes;
+  const std::size_t changes = key_.changes + 1 + (payload / kBytesAChange);
+  if (changes < kMeasureEvery && payload > 0 && key_.bytes > 0 &&
+      allowance == MemoryBudget::kNoBound) {
+    key_.changes = static_cast<std::uint8_t>(changes);
+  } else {
+    key_.changes = 0;
     pipeline_.measure(key_);
   }
 }

@@ -20,6 +20,7 @@ class Run final : public steps::Context {
     rank = pipeline.world_.now.rank();
     key = key_state.values.values();
     states = key_state.states.data();
+    allowance = pipeline.world_.memory.allowance(pipeline.world_.payload_bytes);
     pipeline.running_ = this;
   }
   Run(Pipeline& pipeline, Key& key_state) : Run(pipeline, key_state, pipeline.world_.now) {}

@@ -14,6 +14,9 @@
 namespace weir::engine {
 namespace {
 
+// Of a payload that a reject does not quote whole.
+constexpr std::size_t kBytesShown = 1024;
+
 bool is_topic_level(const plan::Source& source, const std::string& name) {
   const auto names_it = [&](const TopicPattern& topic) {
     return std::ranges::count(topic.names(), name) > 0;
@@ -34,8 +37,8 @@ Source::Source(const plan::Source& plan, World& world, codec::JsonParser& json)
       world_(world),
       decoder_(plan, json),
       outlet_(world, "source", plan.name, plan.rejects),
-      seen_({RowKind::kSeen, plan.name}),
-      values_({RowKind::kDedupe, plan.name}) {
+      seen_({RowKind::kSeen, plan.name}, world.memory),
+      values_({RowKind::kDedupe, plan.name}, world.memory) {
   if (plan.format == plan::Format::kSparkplug) {
     sparkplug_ = std::make_unique<codec::sparkplug::Host>(plan.rebirth);
   }
@@ -69,6 +72,7 @@ bool Source::match(std::string_view topic, Match& match) {
 }
 
 void Source::take(const Message& message, Match& match) {
+  const expr::LimitScope limits(outlet_);
   ++messages_;
   if (quarantined_) [[unlikely]] {
     outlet_.drop(Drop::kQuarantined, message.topic, message.payload,
@@ -85,8 +89,11 @@ void Source::take(const Message& message, Match& match) {
     outlet_.drop(records.error().reason, message.topic, message.payload, records.error().cause);
     return;
   }
+  // Quoting all of the payload for each of its flaws would take the square of its size.
+  std::string_view quoted = message.payload;
   for (const codec::Unreadable& remark : decoder_.remarks()) {
-    outlet_.drop(remark.reason, message.topic, message.payload, remark.cause);
+    outlet_.drop(remark.reason, message.topic, quoted, remark.cause);
+    quoted = is_kept(remark.reason) ? quoted : quoted.substr(0, kBytesShown);
   }
   for (Record& record : *records) {
     record.topic = message.topic;
@@ -102,6 +109,7 @@ void Source::take(const Message& message, Match& match) {
 }
 
 void Source::take(const Row& row) {
+  const expr::LimitScope limits(outlet_);
   ++messages_;
   if (row.fields.is_null() && !fits(plan_.name, row.json)) {
     return;
@@ -150,7 +158,6 @@ bool Source::is_news(const Message& message, Match& match) {
 }
 
 bool Source::fits(std::string_view topic, std::string_view payload) {
-  constexpr std::size_t kBytesShown = 1024;
   if (payload.size() > world_.plan.limits.payload) [[unlikely]] {
     outlet_.drop(Drop::kTooLarge, topic, payload.substr(0, kBytesShown),
                  fmt::format("limits.payload is {} bytes", world_.plan.limits.payload));
@@ -237,6 +244,7 @@ bool Source::is_duplicate(const Record& record) {
 }
 
 void Source::hand_on(std::span<Record> records, bool believe_times, std::span<Key*> keys) {
+  world_.payload_is_batch = records.size() > 1;
   if (plan_.time) {
     for (Record& record : records) {
       read_own_time(record, believe_times);

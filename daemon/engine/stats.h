@@ -41,6 +41,8 @@ struct PipelineStats {
   std::uint64_t records_out = 0;
   std::size_t keys = 0;
   std::uint64_t memory = 0;
+  std::string largest_key;
+  std::uint64_t largest_key_memory = 0;
   std::size_t raised = 0;
   DropCounts drops;
   std::vector<BlindAlert> blind_alerts;
@@ -62,6 +64,7 @@ struct Stats {
   std::vector<SourceStats> sources;
   std::vector<PipelineStats> pipelines;
   std::vector<TableStats> tables;
+  bool memory_is_tight = false;  // Large keys may be kept from growing, and new ones out.
 };
 
 // What a reload would do to one piece of state.

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/arena.h"
+#include "engine/memory_budget.h"
 #include "engine/sink.h"
 #include "engine/tables.h"
 #include "engine/timer_queue.h"
@@ -16,24 +17,12 @@ namespace weir::engine {
 
 class RetainedNotices;
 
-// Keeps the keys' state within `limits.memory`, and evicts nothing. Keys that hold more than their
-// share stop growing first, so that one of them cannot keep new devices out.
-struct MemoryBudget {
-  std::uint64_t limit = 0;
-  std::uint64_t used = 0;
-  std::uint64_t keys = 0;
-
-  bool tight() const { return used > limit - (limit / 8); }
-  bool may_grow(const Key& key) const { return !tight() || key.bytes * keys < limit / 2; }
-  bool may_add_key() const { return used < limit; }
-};
-
 struct World {
   World(const plan::Plan& running, Sink& effects)
       : plan(running),
         sink(effects),
         tables(running.tables),
-        memory{.limit = running.limits.memory} {}
+        memory(running.limits.memory, running.sources.size(), running.pipelines.size()) {}
 
   Stamp stamp() const { return {now.time(), now.time() + wall_offset}; }
 
@@ -56,9 +45,12 @@ struct World {
   std::uint64_t keys_forgotten = 0;  // When this changes, cached pointers to keys are stale.
   std::uint64_t published = 0;
 
-  // The payload being handled, and the sequence number of its first record.
+  // The message or row being handled. `payload_bytes` is 0 only while there is none.
+  std::string_view topic;
   std::string_view payload;
-  std::uint64_t payload_sequence = 0;
+  std::size_t payload_bytes = 0;
+  std::uint64_t payload_sequence = 0;  // That of its first record.
+  bool payload_is_batch = false;       // The source at work has made several records of it.
 
   // Scratch for rendering an output.
   std::string topic_text;

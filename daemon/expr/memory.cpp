@@ -31,7 +31,9 @@ std::size_t MemoryPlan::add(CallSite site) {
 
 bool MemoryPlan::grows() const {
   return std::ranges::any_of(sites_, [](const auto& site) {
-    return site->function->name == "prev" && site->arguments > 1;
+    const std::string_view name = site->function->name;
+    return (name == "prev" && site->arguments > 1) ||
+           std::ranges::count(learning_functions(), name, &Remembering::name) > 0;
   });
 }
 

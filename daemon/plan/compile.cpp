@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "plan/check_shared_topics.h"
 #include "plan/compiler.h"
@@ -40,6 +41,31 @@ std::vector<draft::Name> input_names(const draft::Pipeline& pipeline) {
     }
   }
   return names;
+}
+
+// The sources and pipelines whose records reach an alert of a later pipeline, by whatever way.
+std::set<std::string_view> read_by_alerts(const draft::Plan& plan) {
+  std::map<std::string_view, const draft::Pipeline*> named;
+  std::vector<const draft::Pipeline*> pending;
+  for (const draft::Pipeline& pipeline : plan.pipelines) {
+    named.emplace(pipeline.settings.name, &pipeline);
+    if (std::ranges::any_of(pipeline.steps, [](const draft::Step& step) {
+          return std::holds_alternative<draft::Alerts>(step.work);
+        })) {
+      pending.push_back(&pipeline);
+    }
+  }
+  std::set<std::string_view> read;
+  while (!pending.empty()) {
+    const draft::Pipeline& reader = *pending.back();
+    pending.pop_back();
+    for (const draft::Name& input : reader.from) {
+      if (read.insert(input.text).second && named.contains(input.text)) {
+        pending.push_back(named.at(input.text));
+      }
+    }
+  }
+  return read;
 }
 
 // Compiles the sources, then each pipeline after those that feed it.
@@ -164,6 +190,7 @@ class Linker {
     }
     placed_[path.back()] = finished_.size();
     Flow& flow = finished_.emplace_back(Finished{.draft = &written}).flow;
+    flow.read_by_alert = read_by_alerts_.contains(written.settings.name);
     plan_.pipelines.push_back(compile_pipeline(written, flows, sides, flow, compiler_));
     plan_.pipelines.back().inputs = std::move(inputs);
     plan_.pipelines.back().calls = compiler_.take_calls();
@@ -242,6 +269,7 @@ class Linker {
   }
 
   const draft::Plan& draft_;
+  std::set<std::string_view> read_by_alerts_ = read_by_alerts(draft_);
   Compiler compiler_;
   Plan plan_;
   std::map<std::string, Input, std::less<>> defined_;

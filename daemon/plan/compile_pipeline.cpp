@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plan/compiler.h"
+#include "plan/search.h"
 
 namespace weir::plan {
 namespace {
@@ -139,25 +140,6 @@ bool has_step(const draft::Pipeline& draft) {
       draft.steps, [](const draft::Step& step) { return std::holds_alternative<Work>(step.work); });
 }
 
-// Whether its records reach an alert of another pipeline, by whatever way.
-bool is_read_by_alert(const draft::Pipeline& draft, const draft::Plan& plan) {
-  std::vector<const draft::Pipeline*> reached{&draft};
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    const std::string& name = reached[next]->settings.name;
-    for (const draft::Pipeline& reader : plan.pipelines) {
-      if (std::ranges::count(reader.from, name, &draft::Name::text) == 0 ||
-          std::ranges::count(reached, &reader) > 0) {
-        continue;
-      }
-      if (has_step<draft::Alerts>(reader)) {
-        return true;
-      }
-      reached.push_back(&reader);
-    }
-  }
-  return false;
-}
-
 // An entity follows one alarm, and only the alert's own pipeline tells its alarms apart.
 void check_discovery(const draft::Pipeline& draft, const Flow& flow, Compiler& compiler) {
   const bool has_alert = has_step<draft::Alerts>(draft);
@@ -205,8 +187,7 @@ Pipeline compile_pipeline(const draft::Pipeline& draft, std::span<const Flow* co
   flow.punctual = flow.punctual && pipeline.delay == 0;
   flow.wait = pipeline.delay + pipeline.idle;
 
-  flow.read_by_alert =
-      has_step<draft::Aggregate>(draft) && is_read_by_alert(draft, compiler.draft());
+  flow.read_by_alert = flow.read_by_alert && has_step<draft::Aggregate>(draft);
   pipeline.steps = compile_steps(draft.steps, flow, compiler);
   if (!flow.doubtful && std::ranges::any_of(pipeline.steps, keeps_state)) {
     check_mixing(draft, flow, compiler);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plan/compiler.h"
+#include "plan/search.h"
 
 namespace weir::plan {
 namespace {
@@ -198,19 +199,6 @@ class StepCompiler {
 };
 
 }  // namespace
-
-bool keeps_state(const Step& step) {
-  if (const auto* where = std::get_if<Where>(&step.work)) {
-    return !where->memory.empty();
-  }
-  if (const auto* set = std::get_if<Set>(&step.work)) {
-    return !set->memory.empty();
-  }
-  if (const auto* select = std::get_if<Select>(&step.work)) {
-    return !select->computed.memory.empty();
-  }
-  return !std::holds_alternative<Lookup>(step.work);
-}
 
 std::vector<Step> compile_steps(std::span<const draft::Step> drafts, Flow& flow,
                                 Compiler& compiler) {

@@ -95,7 +95,6 @@ class Compiler {
 
 // Whether the field's value is the field itself.
 bool is_passed_on(const draft::Field& field);
-bool keeps_state(const Step& step);
 // Such as `[room, device]`.
 std::string key_text(std::span<const std::string> key);
 

@@ -17,6 +17,10 @@ Result<const Pipeline*> pipeline_named(const Plan& plan, std::string_view name);
 // None unless it is the step `alert`.
 std::span<const Alert> alerts_of(const Step& step);
 
+bool keeps_state(const Step& step);
+// Whether its steps or outputs remember anything of a key.
+bool has_keyed_state(const Pipeline& pipeline);
+
 // Among a draft's sources, tables or pipelines. Null if there is none.
 template <typename Draft>
 const Draft* draft_named(const std::vector<Draft>& drafts, std::string_view name) {

@@ -41,9 +41,7 @@ class AggregateStep final : public Step {
   }
 
   Traits traits() const override {
-    const window::Design& design = *program_.design;
-    return {.ordered = design.options().ordered,
-            .grows = design.slices_grow() || design.partials_grow(),
+    return {.ordered = program_.design->options().ordered,
             .reads = program_.passes_records ? Flags{kAlertOnly} : Flags{}};
   }
 
@@ -76,6 +74,17 @@ class AggregateStep final : public Step {
       }
     }
     return arguments_.data();
+  }
+
+  // Nulls those of the last arguments that an aggregate would need memory for. A constant stays,
+  // since no later call would write it again.
+  void withhold_kept_arguments() const {
+    const std::span<const window::Column> columns = program_.design->format().columns();
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (columns[i].owns && !program_.columns[i].arguments.front().as_constant()) {
+        arguments_[columns[i].first_argument] = Value();
+      }
+    }
   }
 
  private:
@@ -116,6 +125,10 @@ class AggregateState final : public StepState {
         .moment = record.header.moment,
         .arguments = step_.arguments_of({record, context.arena(), &input_memory_}),
         .believed = !record.header.has(kBadTime)};
+    if (context.abstain) [[unlikely]] {
+      context.abstain = false;
+      step_.withhold_kept_arguments();
+    }
     if (slicer_.take_quickly(input)) [[likely]] {
       return;
     }

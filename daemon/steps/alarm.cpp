@@ -169,8 +169,9 @@ void Alarm::keep(const Record& record, const Judgement& judgement, bool counts, 
     }
   }
   if (counts || has != 0) {
-    records_.keep(excerpt_of(record, rule_.input, rule_.step.needed, context.arena()), has,
-                  alert.readings.size(), counts);
+    records_.keep(
+        excerpt_of(record, rule_.input, rule_.step.needed, context.arena(), context.allowance), has,
+        alert.readings.size(), counts);
   }
 }
 
@@ -192,7 +193,8 @@ void Alarm::take_past(const Record& record, std::span<const Verdict> verdicts, C
     if (!past_data_) {
       past_data_ = std::make_unique<KeptRecord>();
     }
-    past_data_->assign(excerpt_of(record, rule_.input, rule_.step.needed, context.arena()));
+    past_data_->assign(
+        excerpt_of(record, rule_.input, rule_.step.needed, context.arena(), context.allowance));
   }
   const Time time = record.header.time();
   bool rose = false;

@@ -66,8 +66,14 @@ class JoinSide {
   }
 
   void remove_first() {
-    bytes_ -= entries_[first_++].record.bytes();
+    constexpr std::size_t kSpareEntries = 8;
+    KeptRecord& record = entries_[first_++].record;
+    bytes_ -= record.bytes();
+    record.release_if_large();
     settled_ -= settled_ > 0 ? 1 : 0;
+    if (size() == 0 && entries_.capacity() > kSpareEntries) {
+      *this = {};
+    }
   }
 
  private:

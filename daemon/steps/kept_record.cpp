@@ -26,6 +26,13 @@ Record KeptRecord::view(Arena& arena) const {
   return {header_, values[0].as_text(), values[1].as_text(), slots, values[2]};
 }
 
+void KeptRecord::release_if_large() {
+  constexpr std::size_t kWorthLending = 1024;
+  if (values_.bytes() > kWorthLending) {
+    *this = {};
+  }
+}
+
 void KeptRecord::save(ByteWriter& out, const Layout& layout) const {
   out.flag(!empty());
   if (empty()) {

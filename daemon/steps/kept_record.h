@@ -24,6 +24,8 @@ class KeptRecord {
   }
   // Borrows from this object, except for its slots, which are in `arena` and may be written.
   Record view(Arena& arena) const;
+  // For one that is done with, and stays only to lend its storage.
+  void release_if_large();
   void shift(Duration step) { header_.moment = header_.moment.shifted(step); }
 
   // Fields are stored by name, so the layout may differ between the two.

@@ -27,7 +27,7 @@ class WaitingRecords {
 
   // The result is good until the next call.
   const KeptRecord& pop() {
-    constexpr std::size_t kSpareRecords = 16;
+    constexpr std::size_t kSpareRecords = 8;
     if (records_.size() > (2 * size_) + kSpareRecords) {
       records_.resize(size_);
       records_.shrink_to_fit();
@@ -36,6 +36,8 @@ class WaitingRecords {
     bytes_ -= records_[--size_].bytes();
     return records_[size_];
   }
+
+  void release_popped() { records_[size_].release_if_large(); }
 
   void shift(Duration step) {
     for (KeptRecord& record : heap()) {
@@ -105,6 +107,7 @@ class OrderedStep::State final : public StepState {
       advance_inner(context);
       Record record = waiting_->pop().view(context.arena());
       hand_over(record, context);
+      waiting_->release_popped();
     }
     context.clocks = clocks;
     advance_inner(context);

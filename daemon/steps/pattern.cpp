@@ -74,7 +74,7 @@ class PatternStep final : public Step {
   explicit PatternStep(const plan::PatternProgram& program)
       : matcher_(std::make_unique<Matcher>(program)) {}
 
-  Traits traits() const override { return {.ordered = true, .grows = true}; }
+  Traits traits() const override { return {.ordered = true}; }
   std::unique_ptr<StepState> make_state() const override {
     return std::make_unique<PatternState>(*matcher_);
   }

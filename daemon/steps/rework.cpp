@@ -15,7 +15,7 @@ Rework::Rework(const plan::Reach& reach, const Layout& input, std::span<const Sl
 std::optional<Record> Rework::again(const KeptRecord& kept, Time time,
                                     const Context& context) const {
   Record record = kept.view(context.arena());
-  if (!fills_all(record, reach_.reserved)) {
+  if (record.header.has(kAbridged) || !fills_all(record, reach_.reserved)) {
     return std::nullopt;
   }
   if (!reach_.reworks) {

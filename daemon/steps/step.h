@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -70,6 +71,10 @@ class Context {
   Rank rank = Rank::kAt;  // Of `now`: results come before a wait that ends at the same time.
   std::span<const Value> key;
   const std::unique_ptr<StepState>* states = nullptr;  // The key's, one for each step.
+  std::size_t allowance = SIZE_MAX;  // The most memory that the key may grow to.
+  // The record at hand is to move the windows, but to count in no aggregate that keeps values. The
+  // step clears this before it emits.
+  bool abstain = false;
 
   // Hands a record to the next step, which may write to its slots. Never re-enters this step.
   virtual void emit(Record& record) = 0;
@@ -169,7 +174,6 @@ enum class Times : std::uint8_t {
 
 struct Traits {
   bool ordered = false;  // Gets its records in time order, through a reorder buffer.
-  bool grows = false;    // Its state can grow with each record, so `limits.memory` may refuse one.
   Flags reads = 0;       // The kinds of provisional record that it gets; others are withheld.
   Times times = Times::kNeverFall;
   bool delays_notices = false;  // It hands each on unchanged, but perhaps later.

@@ -21,6 +21,8 @@ class Fold {
  public:
   // Up to this many slices, combining them all is as fast.
   static constexpr std::int64_t kFewSlices = 16;
+  // It has about this many rows, and one more for each block.
+  static constexpr std::size_t kFixedRows = 34;
 
   explicit Fold(const RowFormat& format) : format_(format), rows_(format, 1) {}
 

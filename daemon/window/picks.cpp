@@ -24,9 +24,11 @@ struct Picked {
   KeptValue kept;
 
   void pick(Value picked, Moment at) {
+    // Assigning a number gives back the room of a large value before it.
+    const bool needs_copy = borrows(picked) || borrows(value);
     moment = at;
     value = picked;
-    if (borrows(picked)) {
+    if (needs_copy) {
       kept.assign(picked);
       value = kept.get();
     }

@@ -4,11 +4,15 @@
 #include <cstring>
 #include <new>
 
+#include "window/fold.h"
+
 namespace weir::window {
 namespace {
 
 // A ring of up to this many is never worth shrinking.
-constexpr std::uint32_t kSmallRing = 256;
+constexpr std::uint32_t kSmallRing = 32;
+// A row that owned more than this does not keep it for the next slice.
+constexpr std::size_t kSpareOwnedBytes = 1024;
 
 }  // namespace
 
@@ -90,16 +94,21 @@ void Slices::insert(SliceId id, const Span& span) {
 }
 
 void Slices::evict_before(SliceId id) {
-  if (design_.format().owns()) {
+  if (const RowFormat& format = design_.format(); format.owns()) {
     for (SliceId each = first_; each < id; ++each) {
-      owned_bytes_ -= design_.format().owned_bytes(row(each));
+      const std::size_t owned = format.owned_bytes(row(each));
+      owned_bytes_ -= owned;
+      if (owned > kSpareOwnedBytes) {
+        format.destroy(row(each));
+        format.create(row(each));
+      }
     }
   }
   head_ = static_cast<std::uint32_t>(index(id));
   size_ -= static_cast<std::uint32_t>(id - first_);
   first_ = id;
-  if (capacity_ > kSmallRing && size_ < capacity_ / 16) [[unlikely]] {
-    reallocate(capacity_ / 4);
+  if (capacity_ > kSmallRing && size_ < capacity_ / 8) [[unlikely]] {
+    reallocate((2 * size_) + 1);
   }
 }
 
@@ -142,6 +151,13 @@ void Slices::fold_many(const Column& column, SliceId from, SliceId to, std::byte
     column.function->combine_all(total + column.offset, place(at) + column.offset, count, stride_);
     from += static_cast<SliceId>(count);
   }
+}
+
+std::size_t Slices::bytes() const {
+  const std::size_t own = (size_ * design_.slice_bytes()) + owned_bytes_;
+  // A fold is a cache and cannot be asked: a restored key has none yet, but must weigh the same.
+  const std::size_t folded = (Fold::kFixedRows * design_.format().bytes()) + owned_bytes_;
+  return own + (size_ > Fold::kFewSlices ? folded : 0);
 }
 
 void Slices::save(ByteWriter& out) const {

@@ -45,7 +45,7 @@ struct Slice {
   bool has(std::uint8_t flag) const { return (flags & flag) != 0; }
 };
 
-// A ring in one block. Rows outlive their slices, so that what they own is reused.
+// A ring in one block. Rows outlive their slices, so that a little of what they own is reused.
 class Slices {
  public:
   explicit Slices(const Design& design)
@@ -109,7 +109,8 @@ class Slices {
   void restore(ByteReader& in);
   void save_column(const Column& column, ByteWriter& out) const;
   void restore_column(const Column& column, ByteReader& in);
-  std::size_t bytes() const { return (size_ * design_.slice_bytes()) + owned_bytes_; }
+  // With an estimate for summing them up.
+  std::size_t bytes() const;
 
  private:
   std::size_t index(SliceId id) const {

@@ -45,7 +45,8 @@ TEST_CASE("dedupe equals a naive list") {
 }
 
 TEST_CASE("a full table of recent hashes gives up its oldest") {
-  engine::RecentTable table({engine::RowKind::kSeen, "s"});
+  engine::MemoryBudget memory(plan::Limits().memory, 1, 1);
+  engine::RecentTable table({engine::RowKind::kSeen, "s"}, memory);
   for (std::uint64_t hash = 0; hash <= engine::RecentTable::kMostEntries; ++hash) {
     table.add(hash, 0);
   }
@@ -92,7 +93,7 @@ pipelines: {p: {from: s, by: [a, b], steps: [set: {n: total(1)}], to: out}}
 }
 
 TEST_CASE("keys past max_keys are refused, and the others carry on") {
-  Harness run(passing("", "max_keys: 2"));
+  Harness run(passing("", "max_keys: 2, steps: [set: {n: total(1)}]"));
   for (const char* topic : {"in/a", "in/b", "in/c", "in/a"}) {
     run.send(0, topic, "1");
   }

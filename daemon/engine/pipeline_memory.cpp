@@ -1,0 +1,108 @@
+// What a pipeline's keys may take of `limits.memory`. The policy is in memory_budget.h.
+#include <algorithm>
+
+#include "engine/pipeline.h"
+#include "engine/retained_notices.h"
+#include "steps/excerpt.h"
+
+namespace weir::engine {
+namespace {
+
+// With the list's links, the index, the timer queue, and the allocator's own words.
+constexpr std::size_t kBytesOfBareKey = sizeof(Key) + 128;
+
+}  // namespace
+
+void Pipeline::find_least_reservation() {
+  least_reservation_ = kBytesOfBareKey;
+  for (const Stage& stage : stages_) {
+    least_reservation_ += stage.step->make_state()->bytes() + stage.footprint.first_bytes;
+  }
+}
+
+MemoryBudget::Use Pipeline::memory_use() const {
+  return keeps_state_ ? MemoryBudget::Use::kState : MemoryBudget::Use::kIdleKeys;
+}
+
+bool Pipeline::has_room_for_key(const Record& record, const Layout& layout) {
+  if (keys_.size() >= plan_.max_keys) {
+    outlet_.drop(Drop::kTooManyKeys, record, layout, "max_keys is reached");
+    return false;
+  }
+  const std::uint64_t crowd = std::uint64_t{keys_.size()} * least_reservation_;
+  if (!world_.memory.admits_key(least_reservation_ + (2 * id_.size()), crowd)) {
+    outlet_.drop(Drop::kMemory, record, layout, "limits.memory has no room for a new key");
+    return false;
+  }
+  return true;
+}
+
+bool Pipeline::is_worth_keeping(const Key& key) const {
+  const auto has_key = [&](const Pipeline* leader) { return leader->find(key.id) != nullptr; };
+  // Without the key, nothing would tie its followers' clocks to its leaders', or tell which
+  // notices it has left retained.
+  return (!followers_.empty() && std::ranges::any_of(leaders_, has_key)) ||
+         world_.retained->bytes(key) > 0 || world_.memory.has_room_for_idle_keys();
+}
+
+std::size_t Pipeline::bytes_held(const Key& key) const {
+  std::size_t bytes =
+      kBytesOfBareKey + key.id.size() + key.values.bytes() + world_.retained->bytes(key);
+  bytes += key.senders ? key.senders->bytes() : 0;
+  for (const auto& state : key.states) {
+    bytes += state->bytes();
+  }
+  for (const Announcer& announcer : announcers_) {
+    bytes += announcer.bytes(key);
+  }
+  return bytes;
+}
+
+void Pipeline::measure(Key& key) {
+  const std::size_t held = bytes_held(key);
+  const std::size_t ample = std::max(held + (held / 8), least_reservation_);
+  if (held + (held / 16) > key.bytes) {
+    const bool is_allowed = ample <= std::max(world_.memory.allowance(), least_reservation_);
+    reserve(key, is_allowed ? ample : std::max<std::size_t>(held, key.bytes));
+  } else if (ample < key.bytes - (key.bytes / 4)) {
+    reserve(key, ample);
+  }
+}
+
+void Pipeline::reserve(Key& key, std::size_t bytes) {
+  world_.memory.release(memory_use(), key.bytes);
+  key.bytes = static_cast<std::uint32_t>(std::min<std::size_t>(bytes, UINT32_MAX));
+  world_.memory.reserve(memory_use(), key.bytes);
+}
+
+Pipeline::Fit Pipeline::make_fit(Record& record, std::size_t step, const Key& key,
+                                 const steps::Context& context) const {
+  // So much may replace an earlier value unchecked, or one record would silence a small key.
+  constexpr std::size_t kSmallValues = 1024;
+  const Footprint& footprint = stages_[step].footprint;
+  const bool waits = stages_[step].holds_back(record, context.clocks);
+  if (waits && footprint.needed) {
+    record = steps::excerpt_of(record, *plan_.steps[step].input, *footprint.needed, world_.arena);
+  }
+  if (context.allowance == MemoryBudget::kNoBound || record.header.has(kAlertOnly)) {
+    return Fit::kWhole;
+  }
+  const std::size_t incoming =
+      bytes_to_keep(record, waits ? Footprint::Keeps::kRecords : footprint.keeps);
+  // A window's result waits only for a moment, and an alert after it must not go without.
+  const bool may_add =
+      (waits && !record.header.has(kResult)) || footprint.grows || incoming > kSmallValues;
+  if (!may_add || key.bytes + incoming <= context.allowance ||
+      bytes_held(key) + incoming < std::max<std::size_t>(key.bytes, context.allowance)) {
+    return Fit::kWhole;
+  }
+  // Some windows end or give their memory back only by a record, so refusing all would be for good.
+  const Moment moment = record.header.moment;
+  if (footprint.expires && incoming <= std::max(kSmallValues, context.allowance) &&
+      moment >= context.clocks.data && key.states[step]->held_until() <= moment) {
+    return Fit::kWhole;
+  }
+  return footprint.can_abstain && !waits ? Fit::kWithoutValues : Fit::kNone;
+}
+
+}  // namespace weir::engine
