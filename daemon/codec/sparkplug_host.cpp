@@ -158,7 +158,7 @@ void Host::take_node_death(Entry& entry, const Payload& payload, Records& record
   entry.births_changed = true;
 }
 
-void Host::take_in_sequence(Entry& entry, const Topic& topic, Records& records) {
+void Host::take_in_sequence(Entry& entry, const Topic& topic, Records& records) const {
   Node& node = entry.node;
   // Whatever speaks is alive, so if it was not known to be, its birth was missed.
   const auto revive = [&](std::string_view device) {
@@ -195,7 +195,7 @@ void Host::take_in_sequence(Entry& entry, const Topic& topic, Records& records) 
   records.add_birth(topic.device, birth);
   // One node must not crowd out all others; the data of a device left out is then reported.
   const std::uint64_t replaced = found == node.births.end() ? 0 : found->second.bytes();
-  if (entry.bytes - replaced + birth.bytes() <= kMostBytes / 2) {
+  if (entry.bytes - replaced + birth.bytes() <= most_bytes_ / 2) {
     node.births.insert_or_assign(std::string(topic.device), std::move(birth));
   } else if (found != node.births.end()) {
     node.births.erase(found);
@@ -238,7 +238,7 @@ void Host::weigh(std::string_view id, Entry& entry) {
 }
 
 void Host::make_room(const Entry& spared) {
-  while (entries_.size() > 1 && (entries_.size() > kMostNodes || bytes_ > kMostBytes)) {
+  while (entries_.size() > 1 && (entries_.size() > kMostNodes || bytes_ > most_bytes_)) {
     const auto oldest =
         std::ranges::min_element(entries_, {}, [&](const Entries::value_type& entry) {
           return &entry.second == &spared ? kNever : entry.second.node.heard;

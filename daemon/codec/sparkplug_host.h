@@ -35,7 +35,8 @@ class Host {
 
   // A node whose births are in doubt is asked for them at most once in `rebirth`, which may be
   // kNever. With none given it is `kUsualRebirth`, once there is a broker to ask through.
-  explicit Host(std::optional<Duration> rebirth) : rebirth_(rebirth) {}
+  explicit Host(std::optional<Duration> rebirth, std::uint64_t most_bytes = kMostBytes)
+      : rebirth_(rebirth), most_bytes_(most_bytes) {}
 
   void set_connected(bool connected, Time now);
   // The least time between two requests to a node; kNever while it makes none.
@@ -48,6 +49,8 @@ class Host {
   Time next_request() const { return requests_.empty() ? kNever : requests_.begin()->first; }
   // Takes that request as sent, and gives its topic.
   std::string take_request(Time now);
+  // Of the births that it holds.
+  std::uint64_t bytes() const { return bytes_; }
   // How many nodes were forgotten since the last call.
   std::uint64_t take_evicted() { return std::exchange(evicted_, 0); }
 
@@ -71,12 +74,13 @@ class Host {
   static void take_node_birth(Entry& entry, const Payload& payload, Records& records);
   static void take_node_death(Entry& entry, const Payload& payload, Records& records,
                               Reading& reading);
-  static void take_in_sequence(Entry& entry, const Topic& topic, Records& records);
+  void take_in_sequence(Entry& entry, const Topic& topic, Records& records) const;
   void plan_request(Entries::value_type& entry, Time earliest);
   void weigh(std::string_view id, Entry& entry);
   void make_room(const Entry& spared);
 
   std::optional<Duration> rebirth_;
+  std::uint64_t most_bytes_;
   bool has_connected_ = false;
   bool has_connected_is_saved_ = false;
   Entries entries_;

@@ -40,7 +40,7 @@ Source::Source(const plan::Source& plan, World& world, codec::JsonParser& json)
       seen_({RowKind::kSeen, plan.name}, world.memory),
       values_({RowKind::kDedupe, plan.name}, world.memory) {
   if (plan.format == plan::Format::kSparkplug) {
-    sparkplug_ = std::make_unique<codec::sparkplug::Host>(plan.rebirth);
+    sparkplug_ = make_sparkplug_host();
   }
 }
 
@@ -315,6 +315,7 @@ void Source::restored() {
   values_.restored();
   if (sparkplug_) {
     sparkplug_->restored();
+    world_.memory.reserve(MemoryBudget::Use::kState, sparkplug_->bytes());
     note_next_request();
   }
 }

@@ -76,6 +76,7 @@ class Source {
   };
 
   codec::Decoder::Records decode(const Row& row);
+  std::unique_ptr<codec::sparkplug::Host> make_sparkplug_host() const;
   codec::Decoder::Records decode_sparkplug(const Message& message);
   void note_next_request();
   void save_sparkplug(Save what, StateSink& rows);

@@ -1,16 +1,29 @@
 // What a source of the format `sparkplug` does besides decoding: it asks for births, and saves
 // them.
+#include <algorithm>
+
 #include "codec/sparkplug_host.h"
 #include "engine/source.h"
 
 namespace weir::engine {
 
+// The births of all sources together may take a quarter of `limits.memory`.
+std::unique_ptr<codec::sparkplug::Host> Source::make_sparkplug_host() const {
+  using codec::sparkplug::Host;
+  const auto hosts = static_cast<std::uint64_t>(
+      std::ranges::count(world_.plan.sources, plan::Format::kSparkplug, &plan::Source::format));
+  return std::make_unique<Host>(plan_.rebirth,
+                                std::min(Host::kMostBytes, world_.plan.limits.memory / 4 / hosts));
+}
+
 codec::Decoder::Records Source::decode_sparkplug(const Message& message) {
+  world_.memory.release(MemoryBudget::Use::kState, sparkplug_->bytes());
   auto records = decoder_.decode_with(
       [&](std::string_view payload, codec::Reading& reading) {
         return sparkplug_->read(message.topic, payload, world_.now.time(), reading);
       },
       message.payload, world_.arena, world_.stamp().wall);
+  world_.memory.reserve(MemoryBudget::Use::kState, sparkplug_->bytes());
   evicted_ += sparkplug_->take_evicted();
   note_next_request();
   return records;

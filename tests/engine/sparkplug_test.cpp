@@ -244,5 +244,15 @@ TEST_CASE("beyond its limit, the node that has been silent longest is forgotten"
   CHECK(plant.say(2, "DDATA/n/d", 2, {{.alias = 7}}).empty());
 }
 
+TEST_CASE("births stay within their share of limits.memory") {
+  Harness run("limits: {memory: 64KiB}\nsources: {s: {topic: 'spBv1.0/#', format: sparkplug}}", 7);
+  for (int node = 0; node < 100; ++node) {
+    run.send(node, "spBv1.0/g/NBIRTH/" + std::to_string(node),
+             sparkplug_bytes(0, {{std::string(500, 'm'), 1, 7, 9}}));
+  }
+  CHECK(run.engine().stats().sources.front().evicted > 70);
+  CHECK_FALSE(run.engine().stats().memory_is_tight);
+}
+
 }  // namespace
 }  // namespace weir::test
