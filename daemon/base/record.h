@@ -22,11 +22,12 @@ inline constexpr Flags kAlertOnly = 32;   // Exists so that an alert can clear; 
 inline constexpr Flags kEmpty = 64;       // A result with no record in it, or made by one leaving.
 inline constexpr Flags kNotice = 128;     // Made by an alert.
 inline constexpr Flags kOvertaken = 256;  // In order for its sender, but behind another's record.
+inline constexpr Flags kFilteredOut = 512;  // Alert-only because a `where` has rejected it.
 // Kept without a part that an expression reads, for lack of memory. It is not judged again.
 inline constexpr Flags kAbridged = 1024;
 
 // Records that move no clock, and that only alerts may remember.
-inline constexpr Flags kProvisional = kRevision | kPartial | kAlertOnly;
+inline constexpr Flags kProvisional = kRevision | kPartial | kAlertOnly | kFilteredOut;
 
 struct RecordHeader {
   Moment moment;

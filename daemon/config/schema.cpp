@@ -67,6 +67,14 @@ std::vector<std::string> forms_of(const Key& key) {
     section = fmt::format(R"({{"anyOf":[{{"allOf":[{},{}]}},{}]}})", section,
                           reference("topic_or_table"), reference("plugin_output"));
   }
+  if (key.or_expression) {
+    // Any text but a word or number by itself, which is a slip unless it is of the key's kind.
+    std::string expression = R"({"type":"string","not":{"pattern":"^([A-Za-z0-9_-]*|[0-9.-]+)$"}})";
+    if (key.takes == Takes::kChoice) {
+      return {std::move(expression)};
+    }
+    return {reference("duration"), std::move(expression)};
+  }
   switch (key.takes) {
     case Takes::kTexts:
       return {reference("scalars")};

@@ -52,6 +52,9 @@ Announcer::Announcer(Pipeline& pipeline, World& world, const plan::Output& outpu
   for (std::size_t step = 0; step < steps.size(); ++step) {
     const auto* alerts = std::get_if<plan::Alerts>(&steps[step].work);
     for (std::size_t index = 0; alerts != nullptr && index < alerts->alerts.size(); ++index) {
+      if (alerts->alerts[index].internal) {
+        continue;
+      }
       alerts_.push_back({{.is_alert = true, .name = alerts->alerts[index].name},
                          alerts->output.get(),
                          step,

@@ -18,10 +18,14 @@ class CommandRun {
     if (target_exists && command_.alert_id.empty()) {
       return Error{"name an alert, a pipeline or an alert_id"};
     }
+    if (named_ != nullptr && named_->alert().internal) {
+      return Error{"the alert '" + printable(command_.target) +
+                   "' is internal, and gives no notice"};
+    }
     std::size_t matched = 0;
     std::size_t changed = 0;
     for (AlertPost& post : graph_.board.posts()) {
-      if (!is_target(post)) {
+      if (!is_target(post) || post.alert().internal) {
         continue;
       }
       target_exists = true;
@@ -115,8 +119,10 @@ class CommandRun {
     for (AlertPost& post : graph_.board.posts()) {
       if (&post.pipeline() == &pipeline) {
         log(post, key, "forgotten");
-        post.change(
-            key, [](steps::Alarm& alarm, Run& run) { alarm.end(steps::Ending::kForgotten, run); });
+        post.change(key, [](steps::Alarm& alarm, Run& run) {
+          alarm.end(steps::Ending::kForgotten, run);
+          run.release_notices();
+        });
         post.echo(key, Echo::kErase);
       }
     }
@@ -124,6 +130,9 @@ class CommandRun {
   }
 
   void log(AlertPost& post, const Key& key, std::string_view event) const {
+    if (post.alert().internal) {
+      return;
+    }
     std::vector<Member> details = {{"by", Value::text(action_.who)},
                                    {"why", Value::text(action_.why)}};
     const steps::Occurrence* occurrence = post.alarm(key).occurrence();

@@ -3,22 +3,15 @@
 #include <algorithm>
 #include <string>
 #include <variant>
+#include <vector>
 
 namespace weir::engine {
 namespace {
 
-bool is_concerned(const plan::Alerts& step, const steps::Cause& cause, const Tables& tables) {
-  bool concerned = !cause.table;
-  for (const plan::Alert& alert : step.alerts) {
-    for (const std::size_t table : alert.causes.tables) {
-      // A table that a reload adds has no rows until its own input, which then refreshes.
-      if (!cause.table && !tables.rows(table)) {
-        return false;
-      }
-      concerned = concerned || cause.table == table;
-    }
-  }
-  return concerned;
+bool is_concerned(const plan::Alerts& step, const steps::Cause& cause) {
+  return !cause.table || std::ranges::any_of(step.alerts, [&](const plan::Alert& alert) {
+    return std::ranges::count(alert.causes.tables, *cause.table) > 0;
+  });
 }
 
 void refresh_key(Pipeline& pipeline, Key& key, const plan::Reach& reach, steps::Cause cause) {
@@ -32,12 +25,18 @@ void refresh_key(Pipeline& pipeline, Key& key, const plan::Reach& reach, steps::
   }
 }
 
-void refresh_all(Graph& graph, const steps::Cause& cause) {
+void refresh_all(Graph& graph, steps::Cause cause) {
+  std::vector<std::size_t> unread;
+  for (std::size_t table = 0; table < graph.plan->tables.size(); ++table) {
+    if (!graph.world.tables.rows(table)) {
+      unread.push_back(table);
+    }
+  }
+  cause.unread = unread;
   for (Pipeline& pipeline : graph.pipelines) {
     for (const plan::Step& step : pipeline.plan().steps) {
       const auto* alerts = std::get_if<plan::Alerts>(&step.work);
-      if (alerts != nullptr && !pipeline.quarantined() &&
-          is_concerned(*alerts, cause, graph.world.tables)) {
+      if (alerts != nullptr && !pipeline.quarantined() && is_concerned(*alerts, cause)) {
         for (Key& key : pipeline.keys()) {
           refresh_key(pipeline, key, alerts->reach, cause);
         }

@@ -203,6 +203,8 @@ void Narrator::emitted(const engine::Spot& spot, const Record& record) {
   last_told_ = record.header.sequence;
   if (work_at<plan::Alerts>(spot) != nullptr) {
     tell_notice(spot, fields);
+  } else if (work_at<plan::Where>(spot) != nullptr && record.header.has(kFilteredOut)) {
+    say(spot, Kind::kHeld, "filters it out, and shows it only to an alert that it may clear");
   } else if (hand.unanswered && hand.sequence == record.header.sequence) {
     const std::string news = news_text(fields, spot.pipeline, hand.fields.get());
     say(spot, Kind::kResult, news.empty() ? "passes it on" : "passes it on with " + news);

@@ -93,6 +93,18 @@ class Exporter {
     return input;
   }
 
+  // On Flink the alert would never clear.
+  void refuse_starving_filters(const plan::Pipeline& pipeline, const draft::Pipeline& drafted) {
+    for (std::size_t i = 0; i < pipeline.steps.size(); ++i) {
+      const auto* where = std::get_if<plan::Where>(&pipeline.steps[i].work);
+      if (where != nullptr && where->starves_alert) {
+        job_.refuse(drafted.steps[i].origin,
+                    "a filter that rejects every record which could clear an alert",
+                    "move the condition into the alert's `when`");
+      }
+    }
+  }
+
   const Relation& results_of(const plan::Pipeline& pipeline) {
     if (relations_.contains(pipeline.name)) {
       return relations_[pipeline.name];
@@ -123,6 +135,7 @@ class Exporter {
                   "on Flink a pair has its first side's time, even if that is the earlier");
       }
     }
+    refuse_starving_filters(pipeline, drafted);
     if (drafted.max_skew.value_or(0) > 0) {
       job_.refuse(drafted.origin, "`max_skew`", "set `delay` to more than the clocks differ by");
     }

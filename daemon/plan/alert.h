@@ -74,6 +74,7 @@ struct Alert {
   expr::MemoryPlan memory;
   Fingerprint meaning;  // Set by `compile_alerts`.
 
+  std::vector<Fingerprint> starved_by;  // The meanings of such filters; see Where.
   Causes causes;
   std::vector<Readings> readings;  // Each set that a condition reads, once; at most six.
   std::vector<NeededCell> cells;   // Those of `when`.

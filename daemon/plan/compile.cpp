@@ -96,6 +96,7 @@ class Linker {
     }
     pass_wants_upstream();
     tell_alerts_what_is_read();
+    mark_starving_filters(plan_);
     tell_tables_what_is_read();
     check_alert_names(finished_, compiler_);
     check_broker_loops(plan_, finished_, compiler_);

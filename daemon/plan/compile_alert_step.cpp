@@ -138,7 +138,7 @@ Alert compile_one_alert(const draft::Alert& draft, const Flow& flow, Compiler& c
     }
     alert.message = compiler.text(message, flow.stream);
   }
-  check_alert_can_clear(draft, flow, compiler);
+  alert.starved_by = find_starving_filters(draft, flow, compiler.registry());
   return alert;
 }
 

@@ -31,9 +31,9 @@ class StepCompiler {
     Stream& stream = flow_.stream;
     Where where;
     where.condition = compiler_.condition(step.condition, stream, where.memory);
-    stream.meaning = stream.meaning.with("where").with(where.condition.meaning());
+    where.meaning = stream.meaning = stream.meaning.with("where").with(where.condition.meaning());
     flow_.filters.push_back(
-        {&step.condition, meaning_of_fields(step.condition.tree, *stream.layout)});
+        {&step.condition, meaning_of_fields(step.condition.tree, *stream.layout), where.meaning});
     return where;
   }
 

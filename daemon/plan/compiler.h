@@ -22,6 +22,7 @@ namespace weir::plan {
 struct Filter {
   const draft::Code* condition = nullptr;
   Fingerprint meaning;  // Of its fields, to tell whether a later step has overwritten one.
+  Fingerprint passed;   // The stream's meaning after it.
 };
 
 // A stream, and all else that checks need to know about its past.
@@ -121,8 +122,11 @@ std::optional<std::size_t> find_table(const draft::Name& name, Compiler& compile
 
 // What the fields that `condition` reads mean, in `layout` as it is now.
 Fingerprint meaning_of_fields(const expr::Node& condition, const Layout& layout);
-// Warns of each filter that passes no record which could clear the alert.
-void check_alert_can_clear(const draft::Alert& alert, const Flow& flow, Compiler& compiler);
+// The filters that pass no record which could clear the alert, each as its `passed`.
+std::vector<Fingerprint> find_starving_filters(const draft::Alert& alert, const Flow& flow,
+                                               const Registry& registry);
+// Once all pipelines are compiled, since a filter may stand in an earlier one than its alert.
+void mark_starving_filters(Plan& plan);
 
 // A compiled pipeline beside what it came from, for the checks that need them all.
 struct Finished {

@@ -29,6 +29,9 @@ struct SlotCopy {
 struct Where {
   expr::Expression condition;
   expr::MemoryPlan memory;
+  Fingerprint meaning;  // The stream's, after the step.
+  // It rejects every record that could clear a later alert, so it shows that alert what it rejects.
+  bool starves_alert = false;
 };
 
 // Writes in place, in order.

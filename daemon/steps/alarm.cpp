@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "expr/operators.h"
+#include "expr/witness.h"
 #include "steps/excerpt.h"
 #include "steps/fields.h"
 
@@ -21,7 +22,19 @@ bool Alarm::pending() const {
   });
 }
 
+bool Alarm::is_relief(const Record& record, Arena& arena) {
+  const RecordHeader& header = record.header;
+  if (rule_.alert.starved_by.empty() || (header.moment < latest_ && !header.has(kResult))) {
+    return false;
+  }
+  const expr::WitnessScope nobody(nullptr);
+  return std::ranges::none_of(judge({record, arena, &memory_, true}).verdicts, &Verdict::meets);
+}
+
 void Alarm::hear(const Record& record, Context& context) {
+  if (record.header.has(kFilteredOut) && !is_relief(record, context.arena())) [[unlikely]] {
+    return;
+  }
   bool usable = !record.header.has(kEmpty);
   if (rule_.alert.minds_silence()) {
     const Judgement judgement = judge({record, context.arena(), &memory_, true});
@@ -39,6 +52,9 @@ void Alarm::hear(const Record& record, Context& context) {
 
 void Alarm::take(const Record& record, Context& context) {
   const RecordHeader& header = record.header;
+  if (header.has(kFilteredOut) && !is_relief(record, context.arena())) [[unlikely]] {
+    return;
+  }
   review_if_released(header.time(), context);
   const Judgement judgement = judge(
       {record, context.arena(), &memory_, header.has(kProvisional) || header.moment < latest_});

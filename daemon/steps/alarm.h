@@ -100,6 +100,8 @@ class Alarm {
   };
 
   Judgement judge(const expr::Frame& frame);
+  // Whether a record that a filter has rejected is one of those that the alarm needs to clear.
+  bool is_relief(const Record& record, Arena& arena);
   // Says whether any has changed.
   bool take_settings(const Judgement& judgement, Time time);
   Waits waits(std::size_t level) const { return settings_.waits(rule_.alert, level); }

@@ -26,6 +26,10 @@ bool Alarm::refresh(const Cause& cause, Context& context) {
   if (cause.table && std::ranges::count(tables, *cause.table) == 0) {
     return false;
   }
+  // A table that a reload adds has no rows until its own input, which refreshes again.
+  if (!cause.table && std::ranges::find_first_of(tables, cause.unread) != tables.end()) {
+    return false;
+  }
   const bool waits = !tables.empty() && cause.waiting_until != Moment::dawn();
   if (waits) {
     again_after_ = cause.waiting_until.time();

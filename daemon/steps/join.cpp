@@ -216,7 +216,7 @@ class JoinStep final : public Step {
       : plan_(plan), layout_(layout), lag_(lag) {}
 
   Traits traits() const override {
-    return {.ordered = true, .reads = kAlertOnly, .times = Times::kOwn};
+    return {.ordered = true, .reads = kAlertOnly | kFilteredOut, .times = Times::kOwn};
   }
   std::unique_ptr<StepState> make_state() const override {
     return std::make_unique<JoinState>(plan_, layout_, lag_);

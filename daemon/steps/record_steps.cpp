@@ -20,7 +20,7 @@ class RecordStep final : public Step {
       return {.reads = kProvisional};
     }
     // Alert-only results still pass, or an alert after this step could never clear.
-    return {.ordered = true, .reads = kAlertOnly, .times = Times::kFallAfterGuess};
+    return {.ordered = true, .reads = kAlertOnly | kFilteredOut, .times = Times::kFallAfterGuess};
   }
   std::unique_ptr<StepState> make_state() const override { return std::make_unique<State>(*this); }
   void list_pieces(std::vector<PieceName>& names) const override { memory_.list_pieces(names); }
@@ -77,10 +77,14 @@ std::unique_ptr<Step> make_record_step(const expr::MemoryPlan& memory, const pla
 }  // namespace
 
 std::unique_ptr<Step> make_where(const plan::Where& plan) {
-  return make_record_step(plan.memory, nullptr,
-                          [&plan](Record& /*record*/, const expr::Frame& frame) {
-                            return plan.condition.test(frame) == expr::Truth::kTrue;
-                          });
+  return make_record_step(plan.memory, nullptr, [&plan](Record& record, const expr::Frame& frame) {
+    const expr::Truth truth = plan.condition.test(frame);
+    if (truth == expr::Truth::kFalse && plan.starves_alert) [[unlikely]] {
+      record.header.flags |= kAlertOnly | kFilteredOut;
+      return true;
+    }
+    return truth == expr::Truth::kTrue;
+  });
 }
 
 std::unique_ptr<Step> make_set(const plan::Set& plan) {

@@ -54,6 +54,7 @@ constexpr Moment position_of(Moment moment) {
 struct Cause {
   std::string_view text;                     // For people: "the table limits changed".
   std::optional<std::size_t> table;          // If it concerns only those that read this table.
+  std::span<const std::size_t> unread;       // Tables whose rows are still to come.
   std::span<const std::string_view> edited;  // Alerts whose conditions have been changed.
   // The last record in reach that still waits for its turn, and may hold a row from before.
   Moment waiting_until = Moment::dawn();

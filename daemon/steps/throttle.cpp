@@ -16,7 +16,7 @@ class Throttle final : public Step {
 
   Traits traits() const override {
     return {.ordered = true,
-            .reads = kAlertOnly,
+            .reads = kAlertOnly | kFilteredOut,
             .times = Times::kFallAfterGuess,
             .delays_notices = plan_.of_notices};
   }

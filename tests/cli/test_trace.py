@@ -141,3 +141,11 @@ def test_payloads_cannot_steer_the_terminal(replay):
 )
 def test_options_that_do_not_fit_are_refused(replay, options, said):
     assert said in replay(one_step("{where: v > 1}"), [], *options, code=2).stderr
+
+
+def test_a_refresh_is_told_only_when_it_makes_a_difference(replay):
+    step = "alert: {when: 'coalesce(latest(flow, 1m) < 5, true)'}"
+    messages = [(0, "in/a", {"flow": 9}), (0, "in/b", {"flow": 1}), (600, "in/c", {"flow": 9})]
+    trace = replay(one_step(step), messages, "--trace").stderr
+    assert trace.count("`latest(flow, 60)` ran out, so p judges the record of") == 1
+    assert trace.count("raises p") == 2

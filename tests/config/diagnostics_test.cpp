@@ -287,25 +287,4 @@ TEST_CASE("wrong alerts") {
   valid(with_steps({"alert: {when: a}", "throttle: 1m"}));
 }
 
-TEST_CASE("a filter that keeps an alert from clearing") {
-  const auto steps = [](const std::string& filter, const std::string& alert) {
-    return with_steps({"where: " + filter, "alert: {when: " + alert + "}"});
-  };
-  const std::string warning = "could clear the alert `p`";
-  warned(steps("§t > 8", "t > 8"), warning);
-  warned(steps("§t >= -10 and mode = 'run'", "t > -15"), warning);
-  warned(steps("§t > 5", "t > 8, clear: t < 4"), warning);
-  warned(steps("§door = 'open'", "door = 'open', for: 1m"), warning);
-  warned(steps("§a > b", "a > b"), warning);
-  warned(with_steps({"where: §t > 8", "select: [t]"}) +
-             "  q: {from: p, steps: [alert: {name: p, when: t > 7}]}",
-         warning);
-  valid(steps("t > 5", "t > 8"));
-  valid(steps("t between -50 and 60", "t > 8"));
-  valid(steps("t > 8 or mode = 'run'", "t > 8"));
-  valid(steps("t is not null", "t > 8"));
-  valid(steps("t > 8", "t > 8, clear_after: 1m"));
-  valid(with_steps({"where: t > 8", "set: {t: t - 5}", "alert: {when: t > 8}"}));
-}
-
 }  // namespace weir::config

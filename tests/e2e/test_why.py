@@ -117,9 +117,18 @@ def reasons(weir, pipeline, key):
 
 def test_an_edited_condition_is_not_credited_with_the_old_ones_records(weir, client):
     feed(weir, client, [("a/f4", {"temp": -16})] * 2)
-    weir.configure(FREEZERS.replace("when: temp > -15, clear", "when: temp > -16.5, clear"))
+    weir.configure(FREEZERS.replace("when: temp > -15, clear", "when: temp > -15.5, clear"))
     run(weir, "reload")
     assert "`temp > -15` was true for none of 2 records" in reasons(weir, "warm", "a/f4")
+
+
+def test_a_raise_by_a_refresh_names_its_cause(weir, client):
+    feed(weir, client, [("a/f4", {"temp": -16})])
+    weir.configure(FREEZERS.replace("when: temp > -15, clear", "when: temp > -16.5, clear"))
+    run(weir, "reload")
+    said = reasons(weir, "warm", "a/f4")
+    assert "the configuration was reloaded, so warm judges the record of" in said
+    assert "is true: -16 > -16.5" in said
 
 
 def test_a_raise_by_silence_is_not_put_down_to_the_condition(make_weir, broker, client):

@@ -31,6 +31,21 @@ TEST_CASE("an epoch time is exported, and a spreadsheet's is refused at its line
   CHECK(said.find("`time_unit: excel` cannot be exported") != std::string::npos);
 }
 
+TEST_CASE("what only Weir's alerts can do is refused") {
+  for (const auto& [steps, refusal] :
+       {std::pair("alert: {when: v > 1, for: wait * 60}", "an expression for `for`"),
+        std::pair("alert: {when: v > 1, severity: (rank)}", "an expression for `severity`"),
+        std::pair("alert: {when: v > 1, internal: true}", "`internal`"),
+        std::pair("alert: {when: 'latest(v, 1m) > 1'}", "latest"),
+        std::pair("where: v > 1, alert: {when: v > 1}", "could clear an alert")}) {
+    CAPTURE(steps);
+    const config::Loaded refused =
+        exported_with_time_unit("auto", std::string("steps: [") + steps + "], ");
+    CHECK_FALSE(refused.plan);
+    CHECK(config::format_diagnostics(refused.diagnostics).find(refusal) != std::string::npos);
+  }
+}
+
 TEST_CASE("max_skew is refused") {
   const config::Loaded refused = exported_with_time_unit("auto", "max_skew: 5m, ");
   CHECK_FALSE(refused.plan);

@@ -58,6 +58,9 @@ TEST_CASE("holding back: an internal alert is listed nowhere, and an edit to one
   run.reload(kMinute, with_limits("alert: {when: t > 8, internal: true}"));
   run.send(kMinute, "in/b", R"({"t":9})");
   CHECK(listed_alerts(run) == "[]");
+  CHECK(
+      run.command(kMinute, {.verb = engine::Command::Verb::kShelve, .target = "p", .length = kHour})
+          .ends_with("is internal, and gives no notice"));
   CHECK(run.engine().stats().pipelines[0].raised == 0);
   CHECK(run.said({"state", "reason"}) == "0s out/a/p raised null; 1m out/a/p cleared reloaded");
   run.reload(2 * kMinute, with_limits("alert: {when: t > 8}"));
@@ -88,7 +91,7 @@ TEST_CASE("throttle: each alert's topic ends on how things stand, and none is se
   }
 }
 
-TEST_CASE("throttle: a delayed notice survives an edit and the end of a replay") {
+TEST_CASE("throttle: a delayed notice survives an edit, a forget and the end of a replay") {
   Harness run(with_limits("alert: {when: t > 8}, throttle: 1h"));
   run.send(0, "in/a", R"({"t":9})");
   run.send(kMinute, "in/a", R"({"t":1})");
@@ -96,6 +99,10 @@ TEST_CASE("throttle: a delayed notice survives an edit and the end of a replay")
   SUBCASE("edit") {
     run.reload(2 * kMinute, with_limits("alert: {when: t > 8}"));
     CHECK(run.said({"state"}) == "2m out/a/p cleared");
+  }
+  SUBCASE("forget") {
+    run.command(2 * kMinute, {.verb = engine::Command::Verb::kForget, .target = "p", .key = "a"});
+    CHECK(run.said({"state"}) == "2m out/a/p cleared; 2m out/a/p -");
   }
   SUBCASE("end") {
     run.finish();

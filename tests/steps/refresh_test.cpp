@@ -152,6 +152,14 @@ TEST_CASE("refresh: an edit that reads other fields judges the last reading anew
         "2m out/a/p cleared reloaded; 3m out/a/p raised null; 1h2m out/a/p raised no_data");
 }
 
+TEST_CASE("refresh: an edit is judged at once while another alert waits for its new table") {
+  Harness run(with_limits("alert: {when: t > 8}"));
+  run.send(0, "in/a", R"({"t":6})");
+  run.reload(kMinute, with_limits("lookup: limits, alert: [{name: p, when: t > 5}, "
+                                  "{name: q, when: t > limits.high}]"));
+  CHECK(run.said({"state"}) == "1m out/a/p raised");
+}
+
 TEST_CASE("refresh: a reading whose meaning an edit has changed is not judged") {
   Harness run(with_limits("set: {t: t * 10}, alert: {when: t > 80}"));
   run.send(0, "in/a", R"({"t":6})");

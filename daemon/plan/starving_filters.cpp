@@ -1,12 +1,15 @@
-// Finds filters that starve an alert by trying records on both, with values on and around each
-// constant that they mention. That settles any mix of comparisons without knowing the operators.
-#include <fmt/format.h>
-
+// After `where: temp > 8`, an alert on `temp > 8` would never see a record that clears it. Such a
+// filter *starves* the alert, and so hands it what it rejects, for clearing only.
+//
+// They are found by trying records on both, with values on and around each constant that they
+// mention. That settles any mix of comparisons without knowing the operators.
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "expr/compiler.h"
 #include "plan/compiler.h"
+#include "plan/search.h"
 
 namespace weir::plan {
 namespace {
@@ -86,18 +89,34 @@ Fingerprint meaning_of_fields(const expr::Node& condition, const Layout& layout)
   return meaning;
 }
 
-void check_alert_can_clear(const draft::Alert& alert, const Flow& flow, Compiler& compiler) {
+std::vector<Fingerprint> find_starving_filters(const draft::Alert& alert, const Flow& flow,
+                                               const Registry& registry) {
+  std::vector<Fingerprint> found;
   if (alert.levels.empty() || alert.settings.clear_after) {
-    return;
+    return found;
   }
   for (const Filter& filter : flow.filters) {
     const expr::Node& condition = filter.condition->tree;
     if (meaning_of_fields(condition, *flow.stream.layout) == filter.meaning &&
-        starves(condition, alert.levels.front(), compiler.registry())) {
-      compiler.warn(filter.condition->origin,
-                    fmt::format("this filter drops every record that could clear the alert `{}`",
-                                alert.settings.name),
-                    "move the condition into the alert's `when`, or give the alert `clear_after`");
+        starves(condition, alert.levels.front(), registry)) {
+      found.push_back(filter.passed);
+    }
+  }
+  return found;
+}
+
+void mark_starving_filters(Plan& plan) {
+  std::set<std::uint64_t> starving;
+  for (Pipeline& pipeline : std::views::reverse(plan.pipelines)) {
+    for (Step& step : std::views::reverse(pipeline.steps)) {
+      for (const Alert& alert : alerts_of(step)) {
+        for (const Fingerprint filter : alert.starved_by) {
+          starving.insert(filter.bits());
+        }
+      }
+      if (auto* where = std::get_if<Where>(&step.work)) {
+        where->starves_alert = starving.contains(where->meaning.bits());
+      }
     }
   }
 }
