@@ -43,11 +43,25 @@ void KeyClock::restore(ByteReader& in) {
 
 void ListeningClock::set_running(bool running, Time steady) {
   if (running) {
+    outages_.add(stopped_at_, steady);
     lost_ = steady - at(steady);
     stopped_at_ = kNever;
   } else {
     stopped_at_ = std::min(stopped_at_, steady);
   }
+}
+
+void ListeningClock::pause(Time from, Time until) {
+  if (running()) {
+    outages_.add(from, until);
+    lost_ += until - from;
+    resumes_at_ = until;
+  }
+}
+
+Duration ListeningClock::stood_still_in(Duration length, Time steady) const {
+  const Duration ongoing = running() ? 0 : std::min(length, steady - stopped_at_);
+  return ongoing + outages_.between(steady - length, steady);
 }
 
 void ListeningClock::save(ByteWriter& out) const {

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/record.h"
+#include "engine/outages.h"
 #include "steps/step.h"
 
 namespace weir::engine {
@@ -101,12 +102,17 @@ class ListeningClock {
 
   void set_running(bool running, Time steady);
   // Stands still between two steady times. Time must pass the second before the next `save`.
-  void pause(Time from, Time until) {
-    if (running()) {
-      lost_ += until - from;
-      resumes_at_ = until;
-    }
+  void pause(Time from, Time until);
+
+  // How much of the last `length` of steady time it has stood still.
+  Duration stood_still_in(Duration length, Time steady) const;
+  // How long it has stood still while it moved its last `length`.
+  Duration stood_still_over(Duration length, Time steady) const {
+    return outages_.within_listening(length, steady);
   }
+  // They are stored apart from the rest.
+  Outages& outages() { return outages_; }
+
   void save(ByteWriter& out) const;
   void restore(ByteReader& in);
 
@@ -114,6 +120,7 @@ class ListeningClock {
   Duration lost_ = 0;
   Time stopped_at_ = kNever;
   Time resumes_at_ = kFirstTime;
+  Outages outages_;
 };
 
 }  // namespace weir::engine

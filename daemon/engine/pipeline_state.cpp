@@ -8,6 +8,11 @@
 #include "plan/describe.h"
 
 namespace weir::engine {
+namespace {
+
+constexpr std::string_view kOutagesPart = "o";
+
+}  // namespace
 
 void Pipeline::save(Save what, StateSink& rows) {
   std::string bytes;
@@ -19,6 +24,10 @@ void Pipeline::save(Save what, StateSink& rows) {
   const std::uint64_t hash = stable_hash(bytes);
   if (std::exchange(saved_hash_, hash) != hash || what == Save::kAll) {
     rows.put(RowName{RowKind::kPipeline, plan_.name}.text(), bytes);
+    // An outage that has ended has changed the listening time too.
+    bytes.clear();
+    listening_.outages().save(out);
+    rows.put(RowName{RowKind::kPipeline, plan_.name, kOutagesPart}.text(), bytes);
   }
   for (const std::string& id : std::exchange(forgotten_, {})) {
     if (what == Save::kChanged) {
@@ -57,6 +66,12 @@ bool Pipeline::restore(const RowName& name, std::string_view bytes) {
   if (name.kind == RowKind::kKey) {
     return Fingerprint(in.u64()) == plan_.key_meaning ? restore_key(name.part, in) : in.ok();
   }
+  if (name.part == kOutagesPart) {
+    Outages outages;
+    outages.restore(in);
+    listening_.outages() = in.ok() ? outages : Outages();
+    return in.ok();
+  }
   const std::array counts = {in.u64(), in.u64()};
   ListeningClock listening;
   listening.restore(in);
@@ -64,6 +79,7 @@ bool Pipeline::restore(const RowName& name, std::string_view bytes) {
   if (in.ok()) {
     records_in_ = counts[0];
     records_out_ = counts[1];
+    std::swap(listening.outages(), listening_.outages());
     listening_ = listening;
     saved_hash_ = stable_hash(bytes);
   }

@@ -52,6 +52,12 @@ class Run final : public steps::Context {
 
   void emit(Record& record) override;
   void catch_up(std::size_t last_step) override;
+  Duration unheard_in(Duration length) const override {
+    return pipeline_.listening_.stood_still_in(length, now.steady);
+  }
+  Duration unheard_over(Duration length) const override {
+    return pipeline_.listening_.stood_still_over(length, now.steady);
+  }
   void drop(Drop reason, const Record& record) override;
   Record make_record(Moment moment, Flags flags, std::size_t slots) override;
 

@@ -226,6 +226,10 @@ void Narrator::tell_notice(const engine::Spot& spot, Value notice) {
   if (const std::string reason = text_in(notice, "reason"); !reason.empty()) {
     text += " (" + reason + ")";
   }
+  if (const Value unheard = notice.member("unheard"); unheard.is(Type::kInt)) {
+    text += ", after a wait in which Weir was not listening for " +
+            length_text(unheard.as_int() * kSecond);
+  }
   if (const std::string message = text_in(notice, "message"); !message.empty()) {
     text += ": " + shortened(message, kLongestPayload);
   }

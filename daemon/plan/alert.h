@@ -99,7 +99,7 @@ struct Alerts {
 // The fields of a notice, in the slots that follow the key's.
 inline constexpr auto kNoticeFields =
     std::to_array<std::string_view>({"alert", "state", "severity", "alert_id", "time", "since",
-                                     "message", "data", "reason", "reminder"});
+                                     "message", "data", "reason", "reminder", "unheard"});
 
 // Completes alerts whose expressions were compiled against `stream`, and turns it into the stream
 // of their notices. No key field may be among kNoticeFields.

@@ -273,20 +273,23 @@ void Alarm::fire(Context& context) {
     shelve({}, 0, context);
   } else {
     silent_ = true;
-    review(context);
+    review_at(context.clocks.clock.time(), records_.data(), Ending::kNone, context,
+              context.unheard_over(context.listening - heard_));
   }
 }
 
 void Alarm::flip_due(Time time, Context& context) {
   Ending ending = Ending::kNone;
+  Duration waited = 0;
   for (std::size_t i = 0; i < triggers_.size(); ++i) {
     if (const Time at = triggers_[i].deadline(waits(i)); at <= time) {
       ending = triggers_[i].expires_at(at, waits(i)) ? Ending::kExpired : ending;
+      waited = std::max(waited, at - triggers_[i].wait_began(at, waits(i)));
       triggers_[i].flip();
     }
   }
   if (standing() != (occurrence_ ? occurrence_->standing : Standing()) || awaits_when()) {
-    review_at(time, records_.data(), ending, context);
+    review_at(time, records_.data(), ending, context, context.unheard_in(waited));
   }
 }
 

@@ -144,10 +144,13 @@ class Alarm {
   bool awaits_when() const;
   bool is_in_band() const;
   Time standing_since(Time time, const Context& context) const;
-  void review_at(Time time, const KeptRecord& data, Ending ending, Context& context);
+  // `unheard` is the part of the wait that led here in which Weir was not listening.
+  void review_at(Time time, const KeptRecord& data, Ending ending, Context& context,
+                 Duration unheard = 0);
   void review_if_released(Time before, Context& context);
-  void announce(Time time, const KeptRecord& data, Context& context);
-  Record make_notice(const Occurrence& occurrence, const KeptRecord& data, Context& context) const;
+  void announce(Time time, const KeptRecord& data, Context& context, Duration unheard = 0);
+  Record make_notice(const Occurrence& occurrence, const KeptRecord& data, Context& context,
+                     Duration unheard = 0) const;
   Value message(const KeptRecord& data, const Context& context) const;
 
   const AlertRule& rule_;

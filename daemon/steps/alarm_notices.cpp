@@ -34,7 +34,8 @@ void Alarm::review(Context& context, Ending ending) {
   review_at(context.clocks.clock.time(), records_.data(), ending, context);
 }
 
-void Alarm::review_at(Time time, const KeptRecord& data, Ending ending, Context& context) {
+void Alarm::review_at(Time time, const KeptRecord& data, Ending ending, Context& context,
+                      Duration unheard) {
   const Standing now = standing();
   if (!now.raised && !raised()) {
     return;
@@ -60,7 +61,7 @@ void Alarm::review_at(Time time, const KeptRecord& data, Ending ending, Context&
       occurrence.announced->raised = false;
       occurrence.ending = rule_.alert.internal ? Ending::kReloaded : ending;
       occurrence.reminders = 0;
-      announce(time, data, context);
+      announce(time, data, context, unheard);
     }
     return;
   }
@@ -71,7 +72,7 @@ void Alarm::review_at(Time time, const KeptRecord& data, Ending ending, Context&
   if (occurrence.announced != now && !(was_held && is_in_band())) {
     occurrence.announced = now;
     occurrence.reminders = 0;
-    announce(time, data, context);
+    announce(time, data, context, unheard);
   } else if (const std::optional<Duration> repeat = settings_.repeat(rule_.alert)) {
     // A reminder that was held back is due now, not in the past.
     occurrence.remind_from = std::max(occurrence.remind_from, time - *repeat);
@@ -129,12 +130,12 @@ void Alarm::remind(Context& context) {
   }
 }
 
-void Alarm::announce(Time time, const KeptRecord& data, Context& context) {
+void Alarm::announce(Time time, const KeptRecord& data, Context& context, Duration unheard) {
   last_notice_ = std::max(last_notice_, Moment::at(time));
   occurrence_->announced_at = last_notice_.time();
   occurrence_->remind_from = last_notice_.time();
   const Arena::Scope scope(context.arena());
-  Record notice = make_notice(*occurrence_, data, context);
+  Record notice = make_notice(*occurrence_, data, context, unheard);
   rule_.link.announced(context.key, notice);
   context.emit(notice);
 }
@@ -152,8 +153,8 @@ void Alarm::repeat_notice(Context& context) const {
   context.emit(notice);
 }
 
-Record Alarm::make_notice(const Occurrence& occurrence, const KeptRecord& data,
-                          Context& context) const {
+Record Alarm::make_notice(const Occurrence& occurrence, const KeptRecord& data, Context& context,
+                          Duration unheard) const {
   Arena& arena = context.arena();
   const Standing announced = *occurrence.announced;
   const std::array<Value, plan::kNoticeFields.size()> fields = {
@@ -166,7 +167,8 @@ Record Alarm::make_notice(const Occurrence& occurrence, const KeptRecord& data,
       message(data, context),
       data.empty() ? Value() : fields_of(data.view(arena), rule_.input, arena),
       reason_of(announced, occurrence.ending),
-      occurrence.reminders > 0 ? Value::integer(occurrence.reminders) : Value::absent()};
+      occurrence.reminders > 0 ? Value::integer(occurrence.reminders) : Value::absent(),
+      unheard >= kSecond ? Value::integer(unheard / kSecond) : Value::absent()};
 
   Record notice =
       context.make_record(Moment::at(occurrence.announced_at), kNotice, rule_.step.output->size());

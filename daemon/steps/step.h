@@ -86,6 +86,10 @@ class Context {
   // Has the steps after this one, up to that one, do what is due. A step whose memory they read
   // calls it before it learns from a record, so that no timer of theirs sees the future.
   virtual void catch_up(std::size_t /*last_step*/) {}
+  // For how long the pipeline was not listening: in the last `length`, and in the course of its
+  // last `length` of listening time.
+  virtual Duration unheard_in(Duration /*length*/) const { return 0; }
+  virtual Duration unheard_over(Duration /*length*/) const { return 0; }
 
   // A step that emits many records in one call opens an Arena::Scope for each.
   Arena& arena() const { return arena_; }

@@ -67,6 +67,13 @@ class Trigger {
   Time deadline(const Waits& waits) const;
   // Whether the flip at that deadline is for lack of records, rather than caused by one.
   bool expires_at(Time deadline, const Waits& waits) const;
+  // When the wait began that ends at that deadline.
+  Time wait_began(Time deadline, const Waits& waits) const {
+    if (!active_) {
+      return since_;
+    }
+    return expires_at(deadline, waits) ? last_met_ : clear_since_;
+  }
   void flip();
   void reset();
 

@@ -174,6 +174,28 @@ pipelines:
   CHECK(run.said({"state"}) == "0s door/r raised; 1m door/r cleared; 1m warm/b raised");
 }
 
+TEST_CASE("a notice says how much of its wait Weir was not listening") {
+  const auto after_outages = [](const std::string& alert, std::string_view second_reading) {
+    Harness run(alerting(alert));
+    run.set_connected(0, false);
+    run.set_connected(kMinute, true);
+    run.send(2 * kMinute, "in/a", "9");
+    run.send(3 * kMinute, "in/a", second_reading);
+    run.set_connected(4 * kMinute, false);
+    run.set_connected(6 * kMinute, true);
+    run.set_connected(11 * kMinute, false);
+    run.set_connected(20 * kMinute, true);
+    run.tick(kHour);
+    return run.said({"state", "unheard"});
+  };
+  CHECK(after_outages("alert: {when: value > 5, for: 10m}", "9") == "12m out/a raised 180");
+  CHECK(after_outages("alert: {missing: 10m}", "9") == "24m out/a raised 660");
+  CHECK(after_outages("alert: {when: value > 5, clear_for: 2m}", "1")
+            .ends_with("; 5m out/a cleared 60"));
+  CHECK(after_outages("alert: {when: value > 5, for: 2m}", "9") ==
+        after_outages("alert: {when: value > 5, for: 1m}", "9").replace(0, 1, "4"));
+}
+
 TEST_CASE("an outage that a backlog fills does not restart for") {
   for (const char* window : {"1m", "{size: 3m, every: 1m}"}) {
     for (int outage = 1; outage <= 6; ++outage) {
