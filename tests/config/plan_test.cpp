@@ -90,8 +90,8 @@ TEST_CASE("the defaults in the tables are the real ones") {
     const std::vector<const Keys*> sections = all_sections();
     std::string text;
     for (const Key& key : (*std::ranges::find(sections, name, &Keys::name))->keys) {
-      // The default format takes no `historical`.
-      if (!key.fallback.empty() && key.name != "historical") {
+      // The default format takes no `historical` or `rebirth`.
+      if (!key.fallback.empty() && key.name != "historical" && key.name != "rebirth") {
         text.append(key.name).append(": ").append(key.fallback).append(", ");
       }
     }
