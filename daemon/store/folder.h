@@ -14,7 +14,7 @@
 namespace weir::store {
 
 // Covers everything in the folder. Raise it when an older release would misread anything there.
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 
 // Fails if the folder's format is newer than this release's.
 Status check_format(std::string_view folder, std::int64_t version);

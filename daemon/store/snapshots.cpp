@@ -233,7 +233,7 @@ std::optional<Snapshot> load_oldest_snapshot(FileSystem& files, const std::strin
                                              Position position) {
   Database database(files, database_path(state_folder), Database::Mode::kRead);
   database.execute("BEGIN");
-  if (database.integer("PRAGMA user_version") != kFormatVersion) {
+  if (!check_format(state_folder, database.integer("PRAGMA user_version").value_or(0))) {
     return std::nullopt;
   }
   return ChainReader(database).read_oldest(position);

@@ -179,10 +179,10 @@ TEST_CASE("scattered changes cost little more than their size, and the count is 
 
 TEST_CASE("a newer format is refused, and nothing is touched") {
   Disk disk;
-  SUBCASE("in the folder") { disk.put("/s/identity", "format 2\nid 00000000000000aa\n"); }
+  SUBCASE("in the folder") { disk.put("/s/identity", "format 99\nid 00000000000000aa\n"); }
   SUBCASE("in the database") {
     REQUIRE(SnapshotWriter(disk, "/s").commit({}));
-    Database(disk, kDatabase, Database::Mode::kWrite).execute("PRAGMA user_version = 2");
+    Database(disk, kDatabase, Database::Mode::kWrite).execute("PRAGMA user_version = 99");
   }
   const auto before = disk.contents();
   const auto folder = Folder::open(disk, "/s", 1);
