@@ -45,17 +45,25 @@ weir_layer(engine weir_steps)
 
 weir_layer(store weir_os SQLite::SQLite3 absl::node_hash_map)
 
-weir_layer(delivery weir_store)
-
 weir_layer(table weir_textfile weir_store)
 
 weir_layer(mqtt weir_os weir_plan paho)
 
-weir_layer(failover weir_plugin weir_store weir_mqtt)
-
 weir_layer(replay weir_engine weir_textfile)
 
-weir_layer(service weir_config weir_engine weir_delivery weir_table weir_failover spdlog::spdlog)
+weir_layer(host weir_plugin weir_mqtt spdlog::spdlog)
+
+weir_layer(input weir_config weir_engine weir_table weir_host)
+
+weir_layer(durability weir_input)
+
+weir_layer(delivery weir_durability)
+
+weir_layer(retained weir_input)
+
+weir_layer(failover weir_delivery)
+
+weir_layer(service weir_failover weir_retained)
 
 weir_layer(control weir_service)
 

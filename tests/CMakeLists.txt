@@ -83,15 +83,21 @@ weir_test(flink weir_flink weir_config)
 
 weir_test(store weir_test_disk)
 
-weir_test(delivery weir_delivery)
-
 weir_test(table weir_table)
 
 weir_test(mqtt weir_mqtt)
 
-weir_test(failover weir_failover weir_config)
-
 weir_test(replay weir_replay weir_config)
+
+weir_test(input weir_test_world)
+
+weir_test(durability weir_test_world)
+
+weir_test(delivery weir_delivery)
+
+weir_test(retained weir_test_world)
+
+weir_test(failover weir_test_world)
 
 weir_test(service weir_test_world)
 

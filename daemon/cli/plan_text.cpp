@@ -7,10 +7,10 @@
 #include "base/plural.h"
 #include "base/text.h"
 #include "cli/plan_report.h"
+#include "delivery/subscriptions.h"
 #include "plan/describe.h"
 #include "plan/search.h"
 #include "plan/table_rows.h"
-#include "service/subscriptions.h"
 
 namespace weir::cli {
 namespace {
@@ -53,7 +53,7 @@ class PlanPage {
     const plan::Broker& broker = plan_.brokers[index];
     heading("broker " + broker.name);
     row("url", broker.url);
-    for (const mqtt::Subscription& wanted : service::subscriptions_of(plan_, index)) {
+    for (const mqtt::Subscription& wanted : delivery::subscriptions_of(plan_, index)) {
       row("subscribe", fmt::format("{} (QoS {})", wanted.filter, wanted.qos));
     }
     row("status", broker.status_topic);

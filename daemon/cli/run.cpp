@@ -9,15 +9,15 @@
 #include "cli/output.h"
 #include "control/control.h"
 #include "explain/past.h"
+#include "host/log.h"
 #include "plan/broker_url.h"
 #include "service/daemon.h"
-#include "service/log.h"
 #include "service/notify.h"
 
 namespace weir::cli {
 namespace {
 
-using service::Severity;
+using host::Severity;
 
 constexpr Option kBrokerOption{.name = "broker",
                                .value_name = "URL",
@@ -51,8 +51,8 @@ std::shared_ptr<const plan::Plan> plan_to_start(const Arguments& arguments) {
   }
   const config::Loaded spared = load_to_run(arguments, BrokenTables::kLeaveUnread, last->get());
   if (spared.plan) {
-    service::write_log(Severity::kWarning,
-                       "starting all the same, with the plugins and models of the last run");
+    host::write_log(Severity::kWarning,
+                    "starting all the same, with the plugins and models of the last run");
   }
   return spared.plan;
 }
@@ -91,10 +91,10 @@ Exit run_daemon(const Arguments& arguments) {
   }
   service::notify_stopping();
   if (const Status stopped = (*daemon)->stop(); !stopped) {
-    service::write_log(Severity::kError, stopped.error().message);
+    host::write_log(Severity::kError, stopped.error().message);
     return Exit::kFailure;
   }
-  service::write_log(Severity::kInfo, "stopped, with the state saved");
+  host::write_log(Severity::kInfo, "stopped, with the state saved");
   return Exit::kSuccess;
 }
 

@@ -13,12 +13,12 @@ namespace {
 
 constexpr std::size_t kMostAlertsListed = 100;
 
-class StepperFeed final : public service::Observer {
+class StepperFeed final : public input::Observer {
  public:
   explicit StepperFeed(Stepper& stepper) : stepper_(stepper) {}
 
   void tapped(std::string_view /*name*/, std::string_view /*json*/) override {}
-  void received(Stamp now, const service::MessageInput& message) override {
+  void received(Stamp now, const input::MessageInput& message) override {
     stepper_.received(
         {now.wall, std::string(message.topic), std::string(message.payload), message.retained});
   }
@@ -58,7 +58,7 @@ class Simulator {
     explain::StandIn silent(*trial_.plan, **running, alerts_sink_);
     explain::StandIn narrated(*trial_.plan, **running, stepper_);
     narrated.machine().observe(std::make_shared<StepperFeed>(stepper_));
-    const auto wanted = [&](const service::MessageInput& message) {
+    const auto wanted = [&](const input::MessageInput& message) {
       return message.topic.find(trial_.topic_part) != std::string_view::npos;
     };
     const Result<explain::Reach> reach = explain::rerun(

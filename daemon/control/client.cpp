@@ -7,8 +7,8 @@
 
 #include "base/time_text.h"
 #include "control/queries.h"
-#include "service/log.h"
-#include "service/saved_state.h"
+#include "durability/saved_state.h"
+#include "host/log.h"
 
 namespace weir::control {
 namespace {
@@ -28,10 +28,10 @@ Answer read_answer(std::string_view line) {
   return std::move(*answer);
 }
 
-class VisitorLog final : public service::Log {
+class VisitorLog final : public host::Log {
  public:
-  void log(service::Severity severity, std::string_view line) override {
-    service::write_log(severity, line);
+  void log(host::Severity severity, std::string_view line) override {
+    host::write_log(severity, line);
   }
 };
 
@@ -111,12 +111,12 @@ Answer ask_snapshot(const std::string& state_folder, std::string_view request) {
     return query.error();
   }
   VisitorLog log;
-  const auto saved = service::read_saved_state(store::real_files(), state_folder, log);
+  const auto saved = durability::read_saved_state(store::real_files(), state_folder, log);
   if (!saved) {
     return Failure{Failure::Code::kNoDaemon,
                    "no daemon is running, and " + saved.error().message + "; check --state-dir"};
   }
-  service::Machine& machine = **saved;
+  input::Machine& machine = **saved;
   const auto status = [&] {
     return service::DaemonStatus{.now = machine.now(),
                                  .outputs = machine.outbox().total(),

@@ -21,7 +21,7 @@ pollfd Connection::interest() const {
 Time Connection::deadline() const {
   const bool is_waited_for =
       reading_ || (!lines_.empty() && reply_->phase() == Reply::Phase::kFinished);
-  return socket_.valid() && is_waited_for ? last_progress_ + kPatience : kNever;
+  return socket_.valid() && is_waited_for ? last_progress_ + kTimeout : kNever;
 }
 
 std::optional<std::string> Connection::read(int events) {

@@ -17,7 +17,7 @@ namespace weir::control {
 class Connection {
  public:
   // For sending the request, and for each step in reading an answer. A stream may stall for good.
-  static constexpr Duration kPatience = 10 * kSecond;
+  static constexpr Duration kTimeout = 10 * kSecond;
 
   Connection(os::Descriptor socket, std::shared_ptr<Reply> reply, Time now);
 

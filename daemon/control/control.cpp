@@ -3,11 +3,11 @@
 #include <atomic>
 #include <utility>
 
-#include "control/desk.h"
 #include "control/reload_json.h"
+#include "control/request_runner.h"
 #include "control/server.h"
-#include "service/command_text.h"
-#include "service/log.h"
+#include "host/log.h"
+#include "input/command_text.h"
 #include "service/notify.h"
 
 namespace weir::control {
@@ -38,10 +38,10 @@ class Control::Dispatcher final : public Handler {
     if (!request) {
       reply->finish(request.error());
     } else if ((*request)["command"].as_text() != "reload") {
-      daemon_.post([desk = desk_, document = *request, peer, reply](service::Core& core) {
-        desk->answer(core, document, peer, reply);
+      daemon_.post([runner = runner_, document = *request, peer, reply](service::Core& core) {
+        runner->answer(core, document, peer, reply);
       });
-    } else if (const Status known = service::check_fields(request->root(), {"dry_run"}); !known) {
+    } else if (const Status known = input::check_fields(request->root(), {"dry_run"}); !known) {
       reply->finish(Failure{Failure::Code::kBadRequest, known.error().message});
     } else {
       const Value dry_run = (*request)["dry_run"];
@@ -50,7 +50,7 @@ class Control::Dispatcher final : public Handler {
   }
 
   void stream_left() override {
-    daemon_.post([desk = desk_](service::Core& core) { desk->review_streams(core); });
+    daemon_.post([runner = runner_](service::Core& core) { runner->review_streams(core); });
   }
 
   // Like a client, each of these has at most one piece of work waiting for the engine.
@@ -59,8 +59,8 @@ class Control::Dispatcher final : public Handler {
       next_sample_ = now + kSampleEvery;
       if (!is_awaited(sampling_)) {
         sampling_ = server_.make_reply();
-        daemon_.post([desk = desk_, reply = sampling_](service::Core& core) {
-          desk->sample(core);
+        daemon_.post([runner = runner_, reply = sampling_](service::Core& core) {
+          runner->sample(core);
           reply->finish(object_of({}));
         });
       }
@@ -83,14 +83,13 @@ class Control::Dispatcher final : public Handler {
     }
     if (loaded.plan) {
       daemon_.post(
-          [desk = desk_, plan = loaded.plan, dry_run, diagnostics, reply](service::Core& core) {
-            desk->reload(core, plan, dry_run, diagnostics, reply);
+          [runner = runner_, plan = loaded.plan, dry_run, diagnostics, reply](service::Core& core) {
+            runner->reload(core, plan, dry_run, diagnostics, reply);
           });
       return;
     }
     if (!dry_run) {
-      service::write_log(service::Severity::kError,
-                         "the reload is refused, and nothing has changed");
+      host::write_log(host::Severity::kError, "the reload is refused, and nothing has changed");
       service::notify_ready();
     }
     reply->finish(refused_reload_json(diagnostics));
@@ -98,7 +97,7 @@ class Control::Dispatcher final : public Handler {
 
   service::Daemon& daemon_;
   Loader load_;
-  std::shared_ptr<Desk> desk_ = std::make_shared<Desk>();
+  std::shared_ptr<RequestRunner> runner_ = std::make_shared<RequestRunner>();
   std::atomic<bool> reload_wanted_ = false;
   std::shared_ptr<Reply> reloading_;
   std::shared_ptr<Reply> sampling_;
@@ -115,9 +114,8 @@ void Control::reload() { dispatcher_->want_reload(); }
 
 void log_diagnostics(const config::Loaded& loaded) {
   if (!loaded.diagnostics.empty()) {
-    service::write_log_verbatim(
-        loaded.plan ? service::Severity::kWarning : service::Severity::kError,
-        config::format_diagnostics(loaded.diagnostics));
+    host::write_log_verbatim(loaded.plan ? host::Severity::kWarning : host::Severity::kError,
+                             config::format_diagnostics(loaded.diagnostics));
   }
 }
 

@@ -1,6 +1,7 @@
 // Puts a running daemon under the control of its socket.
 //
-//   client -> Server (its own thread) -> Daemon::post -> Desk (the engine's thread) -> Reply
+//   client -> Server (its own thread) -> Daemon::post -> RequestRunner (the engine's thread) ->
+//   Reply
 #pragma once
 
 #include <functional>

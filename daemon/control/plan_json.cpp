@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "delivery/subscriptions.h"
 #include "plan/describe.h"
 #include "plan/table_rows.h"
-#include "service/subscriptions.h"
 
 namespace weir::control {
 namespace {
@@ -65,7 +65,7 @@ class PlanJson {
   void broker(std::size_t index) {
     json_.key("name").text(plan_.brokers[index].name);
     json_.key("url").text(plan_.brokers[index].url);
-    objects("subscriptions", service::subscriptions_of(plan_, index),
+    objects("subscriptions", delivery::subscriptions_of(plan_, index),
             [&](const mqtt::Subscription& subscription) {
               json_.key("filter").text(subscription.filter);
               json_.key("qos").integer(subscription.qos);

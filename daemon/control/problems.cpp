@@ -10,7 +10,7 @@
 namespace weir::control {
 namespace {
 
-using service::Severity;
+using host::Severity;
 
 constexpr std::uint64_t kLittleRoom = 32 * plan::kMiB;
 constexpr std::uint64_t kLongBacklog = plan::kMiB;
@@ -70,10 +70,10 @@ class ProblemFinder {
       : now_(now), before_(before) {}
 
   std::vector<Problem> find() {
-    for (const service::SinkStatus& sink : now_.sinks) {
+    for (const delivery::SinkStatus& sink : now_.sinks) {
       examine(sink);
     }
-    for (const service::Loss& loss : now_.losses) {
+    for (const input::Loss& loss : now_.losses) {
       subject_ = "state";
       add(Severity::kError, "state_lost", "was lost: " + loss.text(),
           "Alarms from before may be missing until their devices report again. Check the devices, "
@@ -105,7 +105,7 @@ class ProblemFinder {
   }
 
  private:
-  void examine(const service::SinkStatus& sink) {
+  void examine(const delivery::SinkStatus& sink) {
     subject_ = (sink.is_broker ? "broker " : "output ") + sink.name;
     if (sink.url.empty()) {
       add(Severity::kWarning, "broker_removed",
@@ -128,7 +128,7 @@ class ProblemFinder {
     examine(sink.session, namesake(before_.sinks, sink).session);
   }
 
-  void examine_delivery(const service::SinkStatus& sink, const service::SinkStatus& before) {
+  void examine_delivery(const delivery::SinkStatus& sink, const delivery::SinkStatus& before) {
     const delivery::Trouble& trouble = sink.trouble;
     const std::string_view check = sink.is_broker
                                        ? "Check the broker's quota, access list and limit on sizes."
@@ -153,7 +153,7 @@ class ProblemFinder {
     }
   }
 
-  void examine(const service::SessionStatus& session, const service::SessionStatus& before) {
+  void examine(const delivery::SessionStatus& session, const delivery::SessionStatus& before) {
     add_count("session_lost", "sessions lost, with the messages that waited in them",
               session.losses, before.losses,
               "Have the broker save its sessions, and keep them for longer than Weir is away.");
@@ -202,7 +202,7 @@ class ProblemFinder {
   }
 
   void examine_plugins() {
-    for (const service::QuarantineStatus& quarantine : now_.quarantines) {
+    for (const input::QuarantineStatus& quarantine : now_.quarantines) {
       subject_ = quarantine.title;
       add(Severity::kError, "quarantine", quarantine.text(),
           "Replace its file with a mended one, or take it out of the configuration and reload.");

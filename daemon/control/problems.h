@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "service/host.h"
+#include "host/host.h"
 #include "service/status.h"
 
 namespace weir::control {
@@ -16,7 +16,7 @@ inline constexpr auto kProblemSeverities =
     std::to_array<std::string_view>({"info", "warning", "error"});
 
 struct Problem {
-  service::Severity severity = service::Severity::kWarning;
+  host::Severity severity = host::Severity::kWarning;
   std::string_view code;  // For programs.
   std::string subject;    // Such as `broker main`.
   std::string message;

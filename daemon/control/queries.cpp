@@ -9,7 +9,7 @@
 #include "control/plan_json.h"
 #include "control/status_json.h"
 #include "control/unstored.h"
-#include "service/command_text.h"
+#include "input/command_text.h"
 
 namespace weir::control {
 namespace {
@@ -42,8 +42,7 @@ Outcome describe_state(const Document& request, const Subject& subject) {
           ? engine.list_keys(pipeline,
                              request["search"].is_null() ? "" : to_text(request["search"]),
                              static_cast<std::size_t>(skip.as_int()), most, json, later)
-          : engine.describe_keys(pipeline, service::key_selector(request["key"]), most, json,
-                                 later);
+          : engine.describe_keys(pipeline, input::key_selector(request["key"]), most, json, later);
   if (!described) {
     return Failure{Failure::Code::kRefused, described.error().message};
   }
@@ -66,7 +65,7 @@ std::string describe_alarms(bool history, const Subject& subject) {
       }
     }
     json.end_list();
-    service::describe_losses(subject.losses.all(), json.key("losses"));
+    input::describe_losses(subject.losses.all(), json.key("losses"));
   }
   json.end_object();
   return text;

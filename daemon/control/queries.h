@@ -15,7 +15,7 @@ namespace weir::control {
 struct Subject {
   const engine::Engine& engine;
   const store::Outbox& outbox;
-  const service::Losses& losses;
+  const input::Losses& losses;
   // Called only if needed, as it visits every key.
   std::function<service::DaemonStatus()> status;
   // What rates are measured from. Null for a snapshot.

@@ -3,24 +3,24 @@
 #include <map>
 
 #include "codec/capture.h"
-#include "service/first_deliveries.h"
+#include "input/first_deliveries.h"
 #include "store/journal_reader.h"
 
 namespace weir::control {
 namespace {
 
 // Judges redeliveries as the machine did.
-void follow_record(const store::JournalRecord& record, service::FirstDeliveries& deliveries,
-                   service::FirstDeliveries::Take take) {
+void follow_record(const store::JournalRecord& record, input::FirstDeliveries& deliveries,
+                   input::FirstDeliveries::Take take) {
   deliveries.release(record.stamp.steady, take);
-  std::optional<service::Input> input = service::decode_input(record.body);
+  std::optional<input::Input> input = input::decode_input(record.body);
   if (!input) {
     return;
   }
-  if (const auto* session = std::get_if<service::NewSessionInput>(&*input)) {
+  if (const auto* session = std::get_if<input::NewSessionInput>(&*input)) {
     deliveries.forget_session(session->broker, take);
-  } else if (const service::MessageInput* message = service::message_in(*input)) {
-    deliveries.offer(*message, std::holds_alternative<service::CommandMessageInput>(*input),
+  } else if (const input::MessageInput* message = input::message_in(*input)) {
+    deliveries.offer(*message, std::holds_alternative<input::CommandMessageInput>(*input),
                      record.stamp.steady, take);
   }
 }
@@ -41,7 +41,7 @@ Status check_journal(const std::string& state_folder) {
 
 }  // namespace
 
-std::string capture_line(Stamp now, const service::MessageInput& message) {
+std::string capture_line(Stamp now, const input::MessageInput& message) {
   std::string line;
   codec::append_capture(line, {now.wall, message.topic, message.payload, message.retained},
                         {.qos = message.packet_id != 0 ? 1 : 0});
@@ -56,7 +56,7 @@ Result<Excerpt> record_journal(const std::string& state_folder, Time since,
   }
   // From the very beginning, as a redelivery may repeat a message from before `since`.
   store::JournalReader reader(store::real_files(), state_folder);
-  service::FirstDeliveries deliveries;
+  input::FirstDeliveries deliveries;
   Excerpt excerpt;
   std::optional<store::Position> expected;
   bool has_begun = false;
@@ -69,7 +69,7 @@ Result<Excerpt> record_journal(const std::string& state_folder, Time since,
     }
     expected = record->position + 1;
     bool wants_more = true;
-    follow_record(*record, deliveries, [&](const service::MessageInput& message, bool is_command) {
+    follow_record(*record, deliveries, [&](const input::MessageInput& message, bool is_command) {
       if (wants_more && has_begun && !is_command) {
         wants_more = take(capture_line(record->stamp, message));
       }

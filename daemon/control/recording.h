@@ -9,12 +9,12 @@
 
 #include "base/result.h"
 #include "base/time.h"
-#include "service/input.h"
+#include "input/input.h"
 
 namespace weir::control {
 
 // Without its newline.
-std::string capture_line(Stamp now, const service::MessageInput& message);
+std::string capture_line(Stamp now, const input::MessageInput& message);
 
 struct Excerpt {
   std::optional<Time> trimmed_to;  // Where the journal begins, if it has lost some of the stretch.

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "control/protocol.h"
-#include "service/subscriptions.h"
+#include "delivery/subscriptions.h"
 
 namespace weir::control {
 namespace {
@@ -21,7 +21,7 @@ Names pipelines_of(const plan::Plan& plan) {
 Names filters_of(const plan::Plan& plan) {
   Names names;
   for (std::size_t broker = 0; broker < plan.brokers.size(); ++broker) {
-    for (const mqtt::Subscription& subscription : service::subscriptions_of(plan, broker)) {
+    for (const mqtt::Subscription& subscription : delivery::subscriptions_of(plan, broker)) {
       names.insert(subscription.filter + " on " + plan.brokers[broker].name);
     }
   }

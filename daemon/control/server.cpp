@@ -10,8 +10,8 @@
 #include <cerrno>
 #include <utility>
 
+#include "host/log.h"
 #include "os/clocks.h"
-#include "service/log.h"
 
 namespace weir::control {
 namespace {
@@ -88,11 +88,11 @@ void Server::listen(Time now) {
   if (listener) {
     listener_ = std::move(*listener);
     if (had_complained) {
-      service::write_log(service::Severity::kInfo, "the control socket is up");
+      host::write_log(host::Severity::kInfo, "the control socket is up");
     }
   } else if (!had_complained) {
-    service::write_log(service::Severity::kError,
-                       listener.error().message + "; until it can, commands find no daemon");
+    host::write_log(host::Severity::kError,
+                    listener.error().message + "; until it can, commands find no daemon");
   }
 }
 

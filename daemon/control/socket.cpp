@@ -61,10 +61,10 @@ Result<os::Descriptor> listen_in(const std::string& state_folder) {
   return socket;
 }
 
-Result<os::Descriptor, Failure> connect_to(const std::string& state_folder, Duration patience) {
+Result<os::Descriptor, Failure> connect_to(const std::string& state_folder, Duration timeout) {
   os::Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (socket.valid()) {
-    const timeval limit{.tv_sec = static_cast<time_t>(patience / kSecond)};
+    const timeval limit{.tv_sec = static_cast<time_t>(timeout / kSecond)};
     ::setsockopt(socket.fd(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
   }
   const int error = with_address(::connect, socket, state_folder);

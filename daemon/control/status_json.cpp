@@ -42,7 +42,7 @@ class StatusWriter {
     write_list("pipelines", now_.engine.pipelines);
     write_list("tables", now_.engine.tables);
     json_.key("state_ok").boolean(now_.losses.empty());
-    service::describe_losses(now_.losses, json_.key("losses"));
+    input::describe_losses(now_.losses, json_.key("losses"));
     write_list("problems", find_problems(now_, before_));
     json_.end_object();
   }
@@ -88,8 +88,8 @@ class StatusWriter {
     json_.end_list();
   }
 
-  void write_members(const service::SinkStatus& sink) {
-    const service::SinkStatus before = namesake(before_.sinks, sink);
+  void write_members(const delivery::SinkStatus& sink) {
+    const delivery::SinkStatus before = namesake(before_.sinks, sink);
     json_.key("name").text(sink.name);
     json_.key("url").text(sink.url);
     json_.key("connected").boolean(sink.connected);

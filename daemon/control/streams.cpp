@@ -71,7 +71,7 @@ void Streams::tapped(std::string_view name, std::string_view json) {
   }
 }
 
-void Streams::received(Stamp now, const service::MessageInput& message) {
+void Streams::received(Stamp now, const input::MessageInput& message) {
   std::string line;
   for (const Stream& stream : streams_) {
     if (!stream.tap) {

@@ -13,7 +13,7 @@
 
 namespace weir::control {
 
-class Streams final : public service::Observer, public std::enable_shared_from_this<Streams> {
+class Streams final : public input::Observer, public std::enable_shared_from_this<Streams> {
  public:
   // Well below the server's limit on clients, so that forgotten taps never lock an operator out.
   static constexpr std::size_t kMostStreams = 8;
@@ -30,7 +30,7 @@ class Streams final : public service::Observer, public std::enable_shared_from_t
   };
 
   void tapped(std::string_view name, std::string_view json) override;
-  void received(Stamp now, const service::MessageInput& message) override;
+  void received(Stamp now, const input::MessageInput& message) override;
 
   std::vector<Stream> streams_;
 };

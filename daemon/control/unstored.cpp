@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "service/history.h"
+#include "delivery/history.h"
+#include "input/machine.h"
 
 namespace weir::control {
 namespace {
@@ -33,7 +34,7 @@ void write_known_fields(const plan::Plan& plan, std::string_view table, JsonWrit
 
 void write_history_tables(const plan::Plan& plan, JsonWriter& json) {
   json.begin_list();
-  for (const store::HistoryRules& rules : service::history_rules(plan)) {
+  for (const store::HistoryRules& rules : delivery::history_rules(plan)) {
     json.begin_object();
     json.key("table").text(rules.table);
     json.key("windows_grow").boolean(rules.windows_grow);
@@ -79,7 +80,7 @@ std::string unstored_json(const engine::Engine& engine, const store::Outbox& out
   json.key("open").begin_list();
   std::size_t open = 0;
   const auto write_window = [&](const engine::OpenWindow& window) {
-    const std::string series = service::history_series(window.pipeline.name, window.key);
+    const std::string series = input::history_series(window.pipeline.name, window.key);
     for (const plan::Output& output : window.pipeline.outputs) {
       if (output.table) {
         write_unstored_row(output.table->name, "", {series, window.time}, to_json(window.fields),

@@ -84,7 +84,7 @@ Time DeliveryLoop::watch_answers(Time now) {
     schedule_.forget_refusals(locked.queue);
   }
   locked.lock.unlock();
-  const Time overdue_at = under_way_.empty() ? kNever : waits_since_ + kPatience;
+  const Time overdue_at = under_way_.empty() ? kNever : waits_since_ + kAnswerTimeout;
   if (now >= overdue_at) {
     reported_ = kNoAnswer;
   }

@@ -11,7 +11,7 @@
 
 #include "delivery/schedule.h"
 #include "delivery/sink.h"
-#include "delivery/trouble.h"
+#include "delivery/status.h"
 #include "store/outbox.h"
 
 namespace weir::delivery {
@@ -34,7 +34,7 @@ class DeliveryLoop {
   };
 
   // It is reported when a sink leaves its outputs unanswered for this long.
-  static constexpr Duration kPatience = 30 * kSecond;
+  static constexpr Duration kAnswerTimeout = 30 * kSecond;
   static constexpr std::string_view kNoAnswer = "it does not answer";
 
   // `in_order` says that the sink tries nothing that was offered behind a message that fails.

@@ -4,9 +4,10 @@
 
 #include "config/plugins.h"
 #include "control/client.h"
+#include "durability/crash_note.h"
+#include "durability/saved_state.h"
 #include "explain/words.h"
 #include "plan/table_rows.h"
-#include "service/saved_state.h"
 #include "store/journal_reader.h"
 
 namespace weir::explain {
@@ -15,16 +16,16 @@ namespace {
 using PlanPtr = std::shared_ptr<const plan::Plan>;
 
 // The daemon has logged it all before.
-service::Log& no_log() {
-  static struct Silent final : service::Log {
-    void log(service::Severity /*severity*/, std::string_view /*line*/) override {}
+host::Log& no_log() {
+  static struct Silent final : host::Log {
+    void log(host::Severity /*severity*/, std::string_view /*line*/) override {}
   } log;
   return log;
 }
 
 std::optional<std::string_view> reloaded_by(const store::JournalRecord& record) {
-  const std::optional<service::Input> input = service::decode_input(record.body);
-  const auto* reload = input ? std::get_if<service::ReloadInput>(&*input) : nullptr;
+  const std::optional<input::Input> input = input::decode_input(record.body);
+  const auto* reload = input ? std::get_if<input::ReloadInput>(&*input) : nullptr;
   return reload != nullptr ? std::optional(reload->expanded) : std::nullopt;
 }
 
@@ -50,18 +51,18 @@ Result<std::string> last_configuration(const std::string& state_folder) {
   return text_in((*answer)["result"], "configuration");
 }
 
-void give(service::Machine& machine, Stamp now, const service::Input& input) {
+void give(input::Machine& machine, Stamp now, const input::Input& input) {
   std::string body;
-  service::encode_input(input, body);
+  input::encode_input(input, body);
   machine.apply({machine.position(), now, body});
 }
 
-void tick(service::Machine& machine, Stamp now) { give(machine, now, service::TickInput{}); }
+void tick(input::Machine& machine, Stamp now) { give(machine, now, input::TickInput{}); }
 
-void give_tables(service::Machine& machine, Stamp now, const std::vector<plan::Table>& tables) {
+void give_tables(input::Machine& machine, Stamp now, const std::vector<plan::Table>& tables) {
   for (const plan::Table& table : tables) {
     if (table.rows) {
-      give(machine, now, service::TableInput{table.name, table.rows->bytes()});
+      give(machine, now, input::TableInput{table.name, table.rows->bytes()});
     }
   }
 }
@@ -139,10 +140,10 @@ class Reliving {
   }
 
  private:
-  std::unique_ptr<service::Machine> make_machine(const PlanPtr& plan) {
-    auto machine = std::make_unique<service::Machine>(plan, folder_, no_log());
+  std::unique_ptr<input::Machine> make_machine(const PlanPtr& plan) {
+    auto machine = std::make_unique<input::Machine>(plan, folder_, no_log());
     machine->divert(sink_);
-    if (const auto crash = service::Crash::read(store::real_files(), folder_);
+    if (const auto crash = durability::read_crash(store::real_files(), folder_);
         crash && crash->is_conclusive()) {
       machine->foresee(*crash);
     }
@@ -196,22 +197,22 @@ class Reliving {
     guessing_plan_ = false;
   }
 
-  bool may_pass_over(store::JournalRecord record, const service::MessageInput& message) const {
+  bool may_pass_over(store::JournalRecord record, const input::MessageInput& message) const {
     const Stamp stamp = record.stamp;
     const Stamp last = machine_->now();
     return narrow_ && machine_->started() && stamp.wall - stamp.steady == last.wall - last.steady &&
-           !focus_.concerns(message.topic) && !service::take_leading_fault(record.body);
+           !focus_.concerns(message.topic) && !input::take_leading_fault(record.body);
   }
 
   void apply(const store::JournalRecord& record) {
-    const std::optional<service::Input> input = service::decode_input(record.body);
-    const auto* message = input ? std::get_if<service::MessageInput>(&*input) : nullptr;
+    const std::optional<input::Input> input = input::decode_input(record.body);
+    const auto* message = input ? std::get_if<input::MessageInput>(&*input) : nullptr;
     surveyor_.reach.messages += message != nullptr ? 1 : 0;
     if (message != nullptr && may_pass_over(record, *message)) {
       return;
     }
     machine_->apply(record);
-    if (input && std::holds_alternative<service::ReloadInput>(*input)) {
+    if (input && std::holds_alternative<input::ReloadInput>(*input)) {
       focus_.widen(machine_->engine().plan());
       if (std::exchange(guessing_plan_, false)) {
         outcome_.configuration_known_from = record.stamp.wall;
@@ -225,8 +226,8 @@ class Reliving {
   bool narrow_;
   engine::Sink& sink_;
   Surveyor surveyor_;
-  std::unique_ptr<service::Machine> machine_;
-  std::unique_ptr<service::Machine> awaited_;  // Restored, and to take over at its position.
+  std::unique_ptr<input::Machine> machine_;
+  std::unique_ptr<input::Machine> awaited_;  // Restored, and to take over at its position.
   bool guessing_plan_ = false;
   Relived outcome_;
 };
@@ -261,7 +262,7 @@ Result<PlanPtr> running_plan_with_tables(const std::string& state_folder) {
   }
   auto whole = std::make_shared<plan::Plan>(**running);
   store::JournalReader reader(store::real_files(), state_folder);
-  const auto saved = service::read_last_snapshot(store::real_files(), state_folder, no_log());
+  const auto saved = durability::read_last_snapshot(store::real_files(), state_folder, no_log());
   if (saved && (*saved)->started()) {
     for (const plan::Table& table : tables_in((*saved)->engine())) {
       put_rows(*whole, table.name, table.rows ? table.rows->bytes() : "");
@@ -269,8 +270,8 @@ Result<PlanPtr> running_plan_with_tables(const std::string& state_folder) {
     reader.seek((*saved)->position());
   }
   while (const std::optional<store::JournalRecord> record = reader.next()) {
-    const std::optional<service::Input> input = service::decode_input(record->body);
-    if (const auto* table = input ? std::get_if<service::TableInput>(&*input) : nullptr) {
+    const std::optional<input::Input> input = input::decode_input(record->body);
+    if (const auto* table = input ? std::get_if<input::TableInput>(&*input) : nullptr) {
       put_rows(*whole, table->name, table->rows);
     }
   }
@@ -306,10 +307,10 @@ Result<Reach> rerun(const std::string& state_folder, const Stretch& stretch,
       break;
     }
     surveyor.note(*record);
-    const std::optional<service::Input> input = service::decode_input(record->body);
-    const auto* message = input ? std::get_if<service::MessageInput>(&*input) : nullptr;
-    if (!input || std::holds_alternative<service::ReloadInput>(*input) ||
-        std::holds_alternative<service::TableInput>(*input) ||
+    const std::optional<input::Input> input = input::decode_input(record->body);
+    const auto* message = input ? std::get_if<input::MessageInput>(&*input) : nullptr;
+    if (!input || std::holds_alternative<input::ReloadInput>(*input) ||
+        std::holds_alternative<input::TableInput>(*input) ||
         (message != nullptr && stretch.wanted && !stretch.wanted(*message))) {
       continue;
     }

@@ -11,7 +11,7 @@
 
 #include "engine/sink.h"
 #include "explain/focus.h"
-#include "service/machine.h"
+#include "input/machine.h"
 
 namespace weir::explain {
 
@@ -36,7 +36,7 @@ struct Relived {
   std::optional<Time> exact_from;
   // Until then another configuration ran, which is no longer known.
   std::optional<Time> configuration_known_from;
-  std::unique_ptr<service::Machine> machine;  // As it ended; null without a journal.
+  std::unique_ptr<input::Machine> machine;  // As it ended; null without a journal.
 };
 
 // Repeats what the daemon did, reloads and all. Where the journal lacks its beginning or a part, it
@@ -51,19 +51,19 @@ class StandIn {
   // If `plan` and `running` each have one broker, it is the same one whatever its name.
   StandIn(const plan::Plan& plan, const plan::Plan& running, engine::Sink& sink);
 
-  service::Machine& machine() { return machine_; }
+  input::Machine& machine() { return machine_; }
   void apply(const store::JournalRecord& record);
 
  private:
   std::shared_ptr<const plan::Plan> plan_;
-  service::Machine machine_;
+  input::Machine machine_;
 };
 
 struct Stretch {
   Time since = kFirstTime;
   std::optional<Time> until;  // The clock runs on to it, also past the journal's end.
   // Says of each message whether to take it.
-  std::function<bool(const service::MessageInput& message)> wanted;
+  std::function<bool(const input::MessageInput& message)> wanted;
 };
 
 // Gives each stand-in the journal's messages, outages and commands, but no reload or table.

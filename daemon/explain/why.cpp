@@ -98,7 +98,7 @@ std::vector<std::string> notes_on(const Question& question, const Dossier& dossi
                                   const Relived& past, bool disk_fails) {
   std::vector<std::string> notes = obstacles(dossier);
   if (past.machine && past.machine->started()) {
-    for (const service::QuarantineStatus& each : past.machine->quarantines()) {
+    for (const input::QuarantineStatus& each : past.machine->quarantines()) {
       if (std::ranges::count(each.pipelines, question.pipeline) > 0) {
         notes.insert(
             notes.begin(),

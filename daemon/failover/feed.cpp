@@ -94,7 +94,7 @@ std::optional<Position> Feed::held_from() const {
 }
 
 std::string_view Feed::trouble(Time now) const {
-  if (now - heard_at_ > (holding_since_ ? timeout_ : std::max(timeout_, kPatienceWhileJoining))) {
+  if (now - heard_at_ > (holding_since_ ? timeout_ : std::max(timeout_, kJoinTimeout))) {
     return "it has fallen silent";
   }
   const bool overflows = written_ - std::max(sent_, snapshot_bytes_) > kBacklogBytes;

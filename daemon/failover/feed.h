@@ -28,7 +28,7 @@ class Feed {
   // Waiting to be sent, beyond the snapshot.
   static constexpr std::uint64_t kBacklogBytes = std::uint64_t{32} << 20;
   // A standby that is restoring a snapshot says nothing meanwhile.
-  static constexpr Duration kPatienceWhileJoining = kMinute;
+  static constexpr Duration kJoinTimeout = kMinute;
 
   // Takes a frame's payload, or says that it cannot now.
   using Send = std::function<bool(std::string_view payload)>;

@@ -52,8 +52,8 @@ void Follower::step(Time now) {
     expect(replica_->settle());
   }
   // Its own mark tells it that it has read whatever its session had queued.
-  if (!replica_ && follows() && hears_leader(now) && shadow_.has_heard_any()) {
-    replica_.emplace(daemon_.random() | 1U, shadow_, static_cast<Copy&>(*this));
+  if (!replica_ && follows() && hears_leader(now) && matcher_.has_heard_any()) {
+    replica_.emplace(daemon_.random() | 1U, matcher_, static_cast<Copy&>(*this));
     asked_at_ = now;
   }
 }

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "failover/node_context.h"
 #include "failover/replica.h"
-#include "failover/surroundings.h"
 
 namespace weir::failover {
 
@@ -21,10 +21,10 @@ class Follower final : private Copy {
     Time at(Time now) const { return steady + (now - heard_at); }
   };
 
-  Follower(Surroundings& daemon, Shadow& shadow, Lineage& lineage, const Manifest& manifest,
+  Follower(NodeContext& daemon, InputMatcher& matcher, Lineage& lineage, const Manifest& manifest,
            Duration timeout)
       : daemon_(daemon),
-        shadow_(shadow),
+        matcher_(matcher),
         lineage_(lineage),
         manifest_(manifest),
         timeout_(timeout) {}
@@ -47,7 +47,7 @@ class Follower final : private Copy {
   bool hears_leader(Time now) const { return leader_ && now - heard_at_ <= timeout_; }
   bool follows() const { return leader_ && refusal_.empty(); }
   const std::string& refusal() const { return refusal_; }
-  bool in_step() const { return in_step_ && shadow_.is_whole(); }
+  bool in_step() const { return in_step_ && matcher_.is_whole(); }
   std::optional<Clock> clock() const { return clock_; }
 
  private:
@@ -55,8 +55,8 @@ class Follower final : private Copy {
   Status apply(const store::JournalRecord& record) override { return daemon_.apply(record); }
   void expect(const Status& status);
 
-  Surroundings& daemon_;
-  Shadow& shadow_;
+  NodeContext& daemon_;
+  InputMatcher& matcher_;
   Lineage& lineage_;
   const Manifest& manifest_;
   const Duration timeout_;

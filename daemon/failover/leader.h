@@ -8,13 +8,13 @@
 #include <string_view>
 
 #include "failover/feed.h"
-#include "failover/surroundings.h"
+#include "failover/node_context.h"
 
 namespace weir::failover {
 
 class Leader {
  public:
-  Leader(Surroundings& daemon, const Topics& topics, Duration timeout)
+  Leader(NodeContext& daemon, const Topics& topics, Duration timeout)
       : daemon_(daemon), topics_(topics), timeout_(timeout) {}
 
   // With `may_start`, a standby that asks for a stream gets one.
@@ -41,7 +41,7 @@ class Leader {
   void start_feed(const Beat& request, Time now);
   Feed::Send sender();
 
-  Surroundings& daemon_;
+  NodeContext& daemon_;
   const Topics& topics_;
   const Duration timeout_;
   std::optional<Feed> feed_;

@@ -13,7 +13,7 @@ namespace {
 
 constexpr Duration kRetryGap = 5 * kMillisecond;
 // Beyond the timeout: outputs get some seconds to close.
-constexpr Duration kHandoverPatience = 15 * kSecond;
+constexpr Duration kHandoverTimeout = 15 * kSecond;
 
 // A change in any of this is worth a beat at once.
 auto news_in(const Beat& beat) {
@@ -24,11 +24,11 @@ auto news_in(const Beat& beat) {
 
 }  // namespace
 
-Node::Node(Surroundings& daemon, Shadow& shadow, const plan::Failover& settings, std::uint64_t id,
-           Lineage lineage, Manifest manifest, Time now)
+Node::Node(NodeContext& daemon, InputMatcher& matcher, const plan::Failover& settings,
+           std::uint64_t id, Lineage lineage, Manifest manifest, Time now)
     : daemon_(daemon),
-      shadow_(shadow),
-      topics_(settings.topic),
+      matcher_(matcher),
+      topics_(settings),
       timeout_(settings.timeout),
       id_(id),
       name_(settings.node.empty() ? fmt::format("{:08x}", id >> 32U) : printable(settings.node)),
@@ -36,19 +36,19 @@ Node::Node(Surroundings& daemon, Shadow& shadow, const plan::Failover& settings,
       lineage_(lineage),
       manifest_(std::move(manifest)),
       election_(id, lineage.epoch, timeout_, now),
-      follower_(daemon, shadow, lineage_, manifest_, timeout_),
+      follower_(daemon, matcher, lineage_, manifest_, timeout_),
       next_beat_at_(now) {
   daemon_.inform(fmt::format("this is the node {}; looking for the other", name_));
 }
 
-void Node::line_up(Time now) {
-  line_trouble_.reset();
+void Node::on_connected(Time now) {
+  connection_problem_.reset();
   election_.listen(now);
   next_beat_at_ = now;
 }
 
-void Node::line_down(std::string_view cause, Time now) {
-  if (std::exchange(line_trouble_, cause) != cause) {
+void Node::on_disconnected(std::string_view cause, Time now) {
+  if (std::exchange(connection_problem_, cause) != cause) {
     daemon_.warn(fmt::format("cannot talk to the other node: {}; trying again", cause));
   }
   unrivalled_ = false;
@@ -59,7 +59,7 @@ void Node::line_down(std::string_view cause, Time now) {
 
 void Node::hear_beat(std::string_view bytes, Time now) {
   const std::optional<Beat> beat = decode_beat(bytes);
-  if (!beat || line_trouble_) {
+  if (!beat || connection_problem_) {
     return;
   }
   if (beat->node != id_) {
@@ -143,7 +143,7 @@ void Node::hand_over(const Done& done, Time now) {
     done(Error{"there is no standby in step: " + pair.problem});
   } else {
     leaving_ = leader_.has_value();
-    handover_ = {done, leaving_, now + timeout_ + kHandoverPatience};
+    handover_ = {done, leaving_, now + timeout_ + kHandoverTimeout};
   }
 }
 
@@ -174,15 +174,15 @@ void Node::end_handover(const Result<std::string>& outcome) {
   }
 }
 
-void Node::think(Time now) {
+void Node::update(Time now) {
   election_.step(now);
   follow_election();
   if (leader_) {
     leader_->check(now);
-  } else if (!line_trouble_ && !serving_) {
+  } else if (!connection_problem_ && !serving_) {
     follower_.step(now);
   }
-  const bool deaf = !line_trouble_ && election_.is_deaf(now);
+  const bool deaf = !connection_problem_ && election_.is_deaf(now);
   if (!std::exchange(deaf_, deaf) && deaf) {
     daemon_.warn(
         fmt::format("this node does not hear its own beats on {}; it is cut off, or the "
@@ -210,10 +210,10 @@ Node::Takeover Node::begin_serving(Time now) {
       follower_.leader() == nullptr &&
       (unrivalled_ || (other != nullptr && other->standing.epoch <= lineage_.epoch));
   const bool is_current = follower_.in_step() || (lineage_.led && nobody_led_since) || term == 1;
-  if (!shadow_.is_whole()) {
+  if (!matcher_.is_whole()) {
     daemon_.warn("this node fell too far behind, so some input is lost or counts twice");
   }
-  Takeover takeover{shadow_.take_over(), follower_.clock(), lineage_.epoch > 0 && !lineage_.led,
+  Takeover takeover{matcher_.take_over(), follower_.clock(), lineage_.epoch > 0 && !lineage_.led,
                     !is_current};
   follower_.reset();
   lineage_.epoch = term;
@@ -261,9 +261,9 @@ bool Node::send(Beat beat) {
   return true;
 }
 
-Time Node::speak(Time now) {
+Time Node::send_due(Time now) {
   const Duration gap = timeout_ / kBeatsInTimeout;
-  if (line_trouble_) {
+  if (connection_problem_) {
     return now + gap;
   }
   const Beat beat = compose(now);
@@ -280,13 +280,13 @@ Time Node::speak(Time now) {
   if (is_regular) {
     next_beat_at_ = now + gap;
   }
-  if ((is_regular || stream_began) && (duty() == Duty::kListen || (serving_ && shadow_.owes()))) {
-    daemon_.publish(topics_.marks(), encode_mark_id(shadow_.make_mark()), 1);
+  if ((is_regular || stream_began) && (duty() == Duty::kListen || (serving_ && matcher_.owes()))) {
+    daemon_.publish(topics_.marks(), encode_mark_id(matcher_.make_mark()), 1);
   }
   return std::min({next_beat_at_, election_.lease_end(), leader_ ? leader_->pump(now) : kNever});
 }
 
-void Node::say_goodbye(Time now) {
+void Node::announce_stop(Time now) {
   end_handover(Error{"the daemon is stopping"});
   if (leader_) {
     leader_->flush();
@@ -307,7 +307,7 @@ Role Node::role(Time now) const {
   if (!follower_.refusal().empty()) {
     return Role::kRefused;
   }
-  if (line_trouble_ || !follower_.hears_leader(now)) {
+  if (connection_problem_ || !follower_.hears_leader(now)) {
     return Role::kWaiting;
   }
   return follower_.in_step() ? Role::kStandby : Role::kJoining;
@@ -326,12 +326,12 @@ std::string Node::problem(Role role, Time now) const {
     case Role::kRefused:
       return "against the active node, " + follower_.refusal();
     case Role::kJoining:
-      return shadow_.has_heard_any() ? "this node is catching up"
-                                     : "this node's marks have not come back from the broker yet";
+      return matcher_.has_heard_any() ? "this node is catching up"
+                                      : "this node's marks have not come back from the broker yet";
     case Role::kWaiting:
-      return line_trouble_.value_or(election_.is_deaf(now)
-                                        ? "this node's beats do not come back from the broker"
-                                        : "no node is active yet");
+      return connection_problem_.value_or(election_.is_deaf(now)
+                                              ? "this node's beats do not come back from the broker"
+                                              : "no node is active yet");
     case Role::kStandby:
       break;
   }

@@ -2,7 +2,7 @@
 // and says what the daemon should be doing. One thread uses it, and times are monotonic.
 //
 //   Election   who leads            Leader -> Feed ---- stream ----> Replica <- Follower
-//   Shadow     the standby's own copy of the input that the stream has not brought yet
+//   InputMatcher     the standby's own copy of the input that the stream has not brought yet
 #pragma once
 
 #include <cstdint>
@@ -26,13 +26,13 @@ class Node {
 
   enum class Duty : std::uint8_t {
     kNone,
-    kListen,  // Read the sources into the shadow.
+    kListen,  // Read the sources into the matcher.
     kServe,   // Take input, and send outputs.
   };
 
   // What it takes to make the state a leader's.
   struct Takeover {
-    std::vector<Shadow::Heard> lacking;
+    std::vector<InputMatcher::Heard> lacking;
     std::optional<Follower::Clock> clock;
     bool is_copy = false;       // The state was made from another node's session.
     bool may_be_stale = false;  // Another leader may have announced what it does not know of.
@@ -49,12 +49,12 @@ class Node {
   // Gets the name of the node that is then active.
   using Done = std::function<void(const Result<std::string>& active)>;
 
-  Node(Surroundings& daemon, Shadow& shadow, const plan::Failover& settings, std::uint64_t id,
+  Node(NodeContext& daemon, InputMatcher& matcher, const plan::Failover& settings, std::uint64_t id,
        Lineage lineage, Manifest manifest, Time now);
 
   // The node's own connection, which brings the beats and frames.
-  void line_up(Time now);
-  void line_down(std::string_view cause, Time now);
+  void on_connected(Time now);
+  void on_disconnected(std::string_view cause, Time now);
   void hear_beat(std::string_view bytes, Time now);
   void hear_frame(std::string_view bytes) { follower_.hear_frame(bytes); }
 
@@ -67,11 +67,11 @@ class Node {
   void hand_over(const Done& done, Time now);
 
   // After what was heard. It may change the duty and the permit.
-  void think(Time now);
+  void update(Time now);
   // Publishes what is due, once the daemon goes by both. Returns when to think again.
-  Time speak(Time now);
+  Time send_due(Time now);
   // Before the process ends, so that the other node need not wait for the timeout.
-  void say_goodbye(Time now);
+  void announce_stop(Time now);
 
   Duty duty() const;
   Permit permit() const;
@@ -101,8 +101,8 @@ class Node {
   Role role(Time now) const;
   std::string problem(Role role, Time now) const;
 
-  Surroundings& daemon_;
-  Shadow& shadow_;
+  NodeContext& daemon_;
+  InputMatcher& matcher_;
   const Topics topics_;
   const Duration timeout_;
   const std::uint64_t id_;
@@ -118,7 +118,7 @@ class Node {
   bool leaving_ = false;  // It stops serving, to hand over.
   std::optional<Handover> handover_;
 
-  std::optional<std::string> line_trouble_ = "not connected yet";
+  std::optional<std::string> connection_problem_ = "not connected yet";
   bool unrivalled_ = false;  // Since it took over, its line has stood and brought no claim.
   bool deaf_ = false;        // As the log has been told.
   std::optional<Beat> peer_;

@@ -89,7 +89,7 @@ Status Replica::take(const Mark& mark) {
 
 Status Replica::settle() {
   auto end = marks_.end();
-  while (end != marks_.begin() && !shadow_.has_heard(std::prev(end)->id)) {
+  while (end != marks_.begin() && !matcher_.has_heard(std::prev(end)->id)) {
     --end;
   }
   if (end == marks_.begin()) {
@@ -97,14 +97,14 @@ Status Replica::settle() {
   }
   Status status = installed_ ? Status() : install();
   if (status) {
-    shadow_.settle(*std::prev(end));
+    matcher_.settle(*std::prev(end));
     marks_.erase(marks_.begin(), end);
   }
   return status;
 }
 
 Status Replica::install() {
-  shadow_.rebase();
+  matcher_.rebase();
   Status status = copy_.install(snapshot_);
   snapshot_.rows = {};
   const std::string tail = std::exchange(tail_, {});

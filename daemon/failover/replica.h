@@ -1,5 +1,5 @@
 // The standby's end of one stream. It leaves the node's old state alone until it has the whole
-// snapshot and a mark that ties it to the shadow, so a takeover is possible at every moment.
+// snapshot and a mark that ties it to the matcher, so a takeover is possible at every moment.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 #include <string>
 
 #include "base/result.h"
-#include "failover/shadow.h"
+#include "failover/input_matcher.h"
 #include "failover/wire.h"
 #include "store/snapshots.h"
 
@@ -21,7 +21,7 @@ class Copy {
   virtual ~Copy() = default;
 
   virtual Status install(const store::Snapshot& snapshot) = 0;
-  // Tells the shadow of each message that it takes.
+  // Tells the matcher of each message that it takes.
   virtual Status apply(const store::JournalRecord& record) = 0;
 };
 
@@ -32,12 +32,12 @@ class Replica {
   // For the snapshot, and for any one entry.
   static constexpr std::uint64_t kSnapshotBytes = std::uint64_t{1} << 30;
 
-  Replica(std::uint64_t stream, Shadow& shadow, Copy& copy)
-      : stream_(stream), shadow_(shadow), copy_(copy) {}
+  Replica(std::uint64_t stream, InputMatcher& matcher, Copy& copy)
+      : stream_(stream), matcher_(matcher), copy_(copy) {}
 
   // After a failure of either, the stream is of no further use.
   Status take(const Frame& frame);
-  // Acts on the marks that the shadow has heard by now.
+  // Acts on the marks that the matcher has heard by now.
   Status settle();
 
   std::uint64_t stream() const { return stream_; }
@@ -54,7 +54,7 @@ class Replica {
   Status install();
 
   const std::uint64_t stream_;
-  Shadow& shadow_;
+  InputMatcher& matcher_;
   Copy& copy_;
   std::uint64_t received_ = 0;
   std::string unread_;  // The start of an entry.

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "delivery/subscriptions.h"
 
 namespace weir::failover {
 namespace {
@@ -107,6 +108,9 @@ std::optional<T> if_sound(const ByteReader& reader, T value) {
 }
 
 }  // namespace
+
+Topics::Topics(const plan::Failover& settings)
+    : root_(settings.topic + "/"), marks_(delivery::mark_topic(settings)) {}
 
 std::string Topics::frames_for(std::uint64_t node) const {
   return fmt::format("{}to/{:016x}", root_, node);

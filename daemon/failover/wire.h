@@ -22,16 +22,17 @@ inline constexpr std::uint64_t kGreatestCount = std::uint64_t{1} << 62;
 
 class Topics {
  public:
-  explicit Topics(const std::string& root) : root_(root + "/") {}
+  explicit Topics(const plan::Failover& settings);
 
   std::string beats() const { return root_ + "beat"; }
-  std::string marks() const { return root_ + "mark"; }
+  const std::string& marks() const { return marks_; }
   std::string frames_for(std::uint64_t node) const;
   // Whether it is one of the above, for any node.
   bool holds(std::string_view topic) const;
 
  private:
   std::string root_;
+  std::string marks_;
 };
 
 // How good a node's state is. The better one leads.

@@ -23,69 +23,69 @@ bool reads_health(const plan::Plan& plan) {
 
 Result<std::unique_ptr<Core>> Core::open(std::shared_ptr<const plan::Plan> plan,
                                          const std::string& state_folder, store::FileSystem& files,
-                                         Host& host) {
+                                         host::Host& host) {
   Result<store::Folder> folder = store::Folder::open(files, state_folder, host.random());
   if (!folder) {
     return folder.error();
   }
-  auto machine = std::make_unique<Machine>(plan, folder->path(), host);
+  auto machine = std::make_unique<input::Machine>(plan, folder->path(), host);
   // A replay meets the marks later than the deliveries took place, so its queue needs more room.
   machine->outbox().set_limit(std::max(2 * plan->limits.queue, plan::Limits().queue));
-  const Result<Recovery> recovery = recover(*folder, *machine, host);
+  const Result<durability::Recovery> recovery = durability::recover(*folder, *machine, host);
   if (!recovery) {
     return recovery.error();
   }
-  const LastRun last_run = examine_last_run(*folder, *recovery, host);
+  const durability::LastRun last_run = durability::examine_last_run(*folder, *recovery, host);
   std::unique_ptr<Core> core(
       new Core(std::move(plan), host, std::move(*folder), std::move(machine), *recovery));
   core->start(*recovery, last_run);
   return core;
 }
 
-Core::Core(std::shared_ptr<const plan::Plan> plan, Host& host, store::Folder folder,
-           std::unique_ptr<Machine> machine, const Recovery& recovery)
+Core::Core(std::shared_ptr<const plan::Plan> plan, host::Host& host, store::Folder folder,
+           std::unique_ptr<input::Machine> machine, const durability::Recovery& recovery)
     : host_(host),
       plan_(std::move(plan)),
       folder_(std::move(folder)),
       machine_(std::move(machine)),
-      timeline_(host, recovery.tail.last),
+      clock_(host, recovery.tail.last),
       journal_(folder_.files(), folder_.path(), plan_->state.journal, recovery.covered,
                recovery.tail.end),
       backlog_(folder_.files(), folder_.path(), journal_),
-      intake_(host, timeline_, journal_, backlog_),
+      intake_(host, clock_, journal_, backlog_),
       applier_(host, backlog_, *machine_, *this),
-      keeper_(host, timeline_, folder_, journal_, recovery),
-      saver_(timeline_, *machine_, journal_, keeper_, plan_->state, recovery),
+      disk_worker_(host, clock_, folder_, journal_, recovery),
+      scheduler_(clock_, *machine_, journal_, disk_worker_, plan_->state, recovery),
       plugin_copies_(folder_, host),
       plugin_watch_(host),
-      table_watch_(host, [this](const TableInput& rows) { intake_.submit(rows); }),
-      switchboard_(plan_->failover ? std::make_unique<Switchboard>(host, journal_, *plan_->failover,
-                                                                   folder_.own_id())
+      table_watch_(host, [this](const input::TableInput& rows) { intake_.submit(rows); }),
+      connections_(plan_->failover ? std::make_unique<failover::Connections>(
+                                         host, journal_, *plan_->failover, folder_.own_id())
                                    : nullptr),
-      publisher_({host, timeline_, folder_, intake_, keeper_, machine_->outbox(), read_backs_,
-                  switchboard_.get()}),
-      started_(timeline_.steady()),
-      next_pulse_(started_ + kHealthEvery),
+      publisher_({host, clock_, folder_, intake_, disk_worker_, machine_->outbox(),
+                  std::bind_front(&Core::connect, this)}),
+      started_(clock_.steady()),
+      next_sample_(started_ + kHealthEvery),
       next_tick_(started_) {}
 
-void Core::start(const Recovery& recovery, const LastRun& last_run) {
+void Core::start(const durability::Recovery& recovery, const durability::LastRun& last_run) {
   const bool resumed = machine_->started();
   const bool same_plan =
       resumed && !recovery.tail.has_reload && machine_->engine().plan().expanded == plan_->expanded;
   if (resumed) {
-    plan_ = without_refused_rows(plan_, machine_->engine());
+    plan_ = input::without_refused_rows(plan_, machine_->engine());
   }
   plugin_copies_.keep(*plan_);
   configure();
   intake_.configure(*plan_);
-  for (const InputSpan& span : recovery.tail.unapplied) {
+  for (const input::InputSpan& span : recovery.tail.unapplied) {
     backlog_.add(span);
   }
   if (recovery.unjournalled) {
     intake_.submit(recovery.unjournalled->fault(), recovery.tail.last);
-    saver_.request();  // The last snapshot may hold what the plugin cannot restore.
+    scheduler_.request();  // The last snapshot may hold what the plugin cannot restore.
   }
-  intake_.submit(StartInput{}, recovery.tail.last);
+  intake_.submit(input::StartInput{}, recovery.tail.last);
   // A new folder gets one too, so that its journal is whole without any snapshot.
   if (!same_plan) {
     intake_.reload(*plan_);
@@ -99,33 +99,34 @@ void Core::start(const Recovery& recovery, const LastRun& last_run) {
     catch_up(kNever);
   }
   journal_.sync();  // Includes what a killed run left in the page cache.
-  keeper_.step();
-  host_.log(Severity::kInfo,
+  disk_worker_.step();
+  host_.log(host::Severity::kInfo,
             resumed ? fmt::format("recovered {} in {} ms, replaying {} inputs", folder_.path(),
                                   (recovery.restore_time + recovery.replay_time) / kMillisecond,
                                   recovery.tail.replayed)
                     : fmt::format("starting with empty state in {}", folder_.path()));
-  for (const QuarantineStatus& each : machine_->quarantines()) {
-    host_.log(Severity::kError, fmt::format("the {} {}", each.title, each.text()));
+  for (const input::QuarantineStatus& each : machine_->quarantines()) {
+    host_.log(host::Severity::kError, fmt::format("the {} {}", each.title, each.text()));
   }
   publisher_.configure(plan_);
-  if (switchboard_) {
-    intake_.set_mode(Intake::Mode::kShut);
-    publisher_.confine(Publisher::Reach::kNone);
+  if (connections_) {
+    intake_.set_mode(input::Intake::Mode::kShut);
+    publisher_.confine(delivery::Publisher::Reach::kNone);
     form_pair();
   }
 }
 
-void Core::record_losses(const LastRun& last_run, const Recovery& recovery) {
-  for (const Loss::Kind kind : last_run.losses) {
-    intake_.submit(LossInput{kind, recovery.tail.last ? recovery.tail.last->wall : kNever});
-    saver_.request();
+void Core::record_losses(const durability::LastRun& last_run,
+                         const durability::Recovery& recovery) {
+  for (const input::Loss::Kind kind : last_run.losses) {
+    intake_.submit(input::LossInput{kind, recovery.tail.last ? recovery.tail.last->wall : kNever});
+    scheduler_.request();
   }
   // A disk that takes no writes now may not have let the last run say that it lost input.
   const bool may_hide_loss = recovery.tail.last && !journal_.condition().fault.empty();
   if (last_run.losses.empty() && (last_run.may_have_lost_input || may_hide_loss)) {
-    host_.log(Severity::kWarning, "the last run may have lost its latest input");
-    intake_.submit(DoubtInput{});
+    host_.log(host::Severity::kWarning, "the last run may have lost its latest input");
+    intake_.submit(input::DoubtInput{});
   }
 }
 
@@ -135,22 +136,34 @@ void Core::form_pair() {
     return;
   }
   reloaded_at_ = 0;
-  pair_ = std::make_unique<Pair>(
-      CoreParts{host_, folder_, timeline_, journal_, intake_, keeper_, saver_, *machine_, plan_,
-                [this](Duration timeout) { return catch_up(timeout); },
-                [this](Duration by) { shift_timers(by); }},
-      publisher_, *switchboard_);
+  pair_ = std::make_unique<failover::Pair>(
+      failover::CoreParts{host_, folder_, clock_, journal_, intake_, disk_worker_, scheduler_,
+                          *machine_, plan_, [this](Duration timeout) { return catch_up(timeout); },
+                          [this](Duration by) { shift_timers(by); }},
+      publisher_, *connections_);
+}
+
+std::unique_ptr<host::Transport> Core::connect(const plan::Broker& broker, mqtt::Session session,
+                                               mqtt::Listener& link) {
+  const auto dial = [&](mqtt::Session wanted, mqtt::Listener& listener) {
+    return connections_ ? connections_->connect(broker, std::move(wanted), listener)
+                        : host_.connect(broker, std::move(wanted), listener);
+  };
+  // A standby publishes nothing, and so has nothing to put right.
+  return connections_ && !connections_->serving()
+             ? dial(std::move(session), link)
+             : read_backs_.connect(broker.name, std::move(session), link, dial);
 }
 
 void Core::configure() {
   machine_->outbox().set_limit(plan_->limits.queue);
   read_backs_.configure(*plan_);
-  keeper_.configure(plan_->state);
-  saver_.configure(plan_->state);
+  disk_worker_.configure(plan_->state);
+  scheduler_.configure(plan_->state);
 }
 
 Status Core::may_reload(const plan::Plan& plan) const {
-  return plan.failover == plan_->failover ? check_table_changes(plan, machine_->engine())
+  return plan.failover == plan_->failover ? input::check_table_changes(plan, machine_->engine())
                                           : Error{"a change of `failover` takes a restart"};
 }
 
@@ -166,25 +179,26 @@ void Core::reload(std::shared_ptr<const plan::Plan> plan) {
   reloaded_at_ = is_serving() ? journal_.next() : 0;
   has_new_plan_ = true;
   table_watch_.configure(*plan_);
-  host_.wake(Worker::kStore);
-  host_.wake(Worker::kEngine);
+  host_.wake(host::Worker::kStore);
+  host_.wake(host::Worker::kEngine);
   configure();
   catch_up(kCatchUpWithin);
   publisher_.configure(plan_);
-  host_.log(Severity::kInfo, is_reloaded() ? "reloaded the configuration"
-                                           : "reloaded the configuration; the pipelines take it "
-                                             "after the input that waits");
+  host_.log(host::Severity::kInfo, is_reloaded()
+                                       ? "reloaded the configuration"
+                                       : "reloaded the configuration; the pipelines take it "
+                                         "after the input that waits");
 }
 
 void Core::when_subscribed(std::function<void()> done) {
   waiters_.push_back(std::move(done));
-  waiters_leave_at_ = std::min(waiters_leave_at_, timeline_.steady() + kSubscribeWithin);
-  host_.wake(Worker::kEngine);
+  waiters_leave_at_ = std::min(waiters_leave_at_, clock_.steady() + kSubscribeWithin);
+  host_.wake(host::Worker::kEngine);
 }
 
 // Returns when to call again.
 Time Core::release_waiters() {
-  if ((is_reloaded() && publisher_.settled()) || timeline_.steady() >= waiters_leave_at_) {
+  if ((is_reloaded() && publisher_.settled()) || clock_.steady() >= waiters_leave_at_) {
     waiters_leave_at_ = kNever;
     for (const std::function<void()>& done : std::exchange(waiters_, {})) {
       done();
@@ -197,7 +211,7 @@ Result<std::optional<std::size_t>> Core::command(const engine::Command& command)
   if (!is_serving()) {
     return Error{"this node is not the active one; give the command there"};
   }
-  if (!apply(CommandInput::of(command))) {
+  if (!apply(input::CommandInput::of(command))) {
     return std::optional<std::size_t>();
   }
   const Result<std::size_t>& outcome = machine_->command_outcome();
@@ -207,9 +221,9 @@ Result<std::optional<std::size_t>> Core::command(const engine::Command& command)
   return std::optional(*outcome);
 }
 
-void Core::request_snapshot(Saver::Done done) {
-  saver_.request(std::move(done));
-  host_.wake(Worker::kEngine);
+void Core::request_snapshot(durability::SnapshotScheduler::Done done) {
+  scheduler_.request(std::move(done));
+  host_.wake(host::Worker::kEngine);
 }
 
 void Core::hand_over(const failover::Node::Done& done) {
@@ -220,21 +234,21 @@ void Core::hand_over(const failover::Node::Done& done) {
   }
 }
 
-bool Core::apply(const Input& input) {
-  const Receipt receipt = intake_.submit(input);
-  return receipt.outcome != Receipt::Outcome::kShut &&
+bool Core::apply(const input::Input& input) {
+  const input::Receipt receipt = intake_.submit(input);
+  return receipt.outcome != input::Receipt::Outcome::kShut &&
          applier_.catch_up(receipt.position + 1, kCatchUpWithin);
 }
 
 bool Core::catch_up(Duration timeout) { return applier_.catch_up(journal_.next(), timeout); }
 
-Duration Core::step(Worker worker) {
+Duration Core::step(host::Worker worker) {
   switch (worker) {
-    case Worker::kEngine:
+    case host::Worker::kEngine:
       return step_engine();
-    case Worker::kStore:
-      return std::min(table_watch_.step(host_.monotonic()), keeper_.step());
-    case Worker::kPublisher:
+    case host::Worker::kStore:
+      return std::min(table_watch_.step(host_.monotonic()), disk_worker_.step());
+    case host::Worker::kPublisher:
       return std::min(read_backs_.step(), publisher_.step());
   }
   bug("no such worker");
@@ -245,22 +259,23 @@ Duration Core::step_engine() {
   const Time plugins_due = is_reloaded() ? follow_plugins() : kNever;
   // A standby's ticks and samples are those of the active node.
   const Time input_due = is_serving() ? keep_time(backlog_wait != kNever) : kNever;
-  const Duration pair_wait = switchboard_ ? step_pair() : kNever;
-  const Time audit_due = is_serving() ? audit_.step(timeline_.steady()) : kNever;
-  const Time snapshot_due = saver_.step();
+  const Duration pair_wait = connections_ ? step_pair() : kNever;
+  const Time audit_due = is_serving() ? audit_.step(clock_.steady()) : kNever;
+  const Time snapshot_due = scheduler_.step();
   const Time due = std::min({input_due, audit_due, snapshot_due, release_waiters(), plugins_due});
-  return std::min({wait_until(due, timeline_.steady()), pair_wait, backlog_wait});
+  return std::min({host::wait_until(due, clock_.steady()), pair_wait, backlog_wait});
 }
 
 // Once the engine has the plan. Returns when to call again.
 Time Core::follow_plugins() {
   // The snapshots so far are of the plan before. Without a journal, nothing else tells of this one.
   if (std::exchange(has_new_plan_, false) &&
-      (plugin_copies_.release_unused(*plan_, saver_.snapshots()) || plan_->state.journal == 0)) {
-    saver_.request();
+      (plugin_copies_.release_unused(*plan_, scheduler_.snapshots()) ||
+       plan_->state.journal == 0)) {
+    scheduler_.request();
   }
-  plugin_copies_.prune(saver_.snapshots());
-  if (auto swapped = plugin_watch_.step(*plan_, machine_->engine(), timeline_.steady())) {
+  plugin_copies_.prune(scheduler_.snapshots());
+  if (auto swapped = plugin_watch_.step(*plan_, machine_->engine(), clock_.steady())) {
     reload(std::move(swapped));
   }
   return plugin_watch_.due(*plan_);
@@ -275,7 +290,7 @@ Duration Core::step_pair() {
   const Duration wait = pair_->step();
   if (!was_serving && pair_->serving()) {
     table_watch_.read_again();  // What it handed on meanwhile was ignored.
-    host_.wake(Worker::kStore);
+    host_.wake(host::Worker::kStore);
   } else if (was_serving && !pair_->serving()) {
     reloaded_at_ = 0;  // Its positions are now the other node's.
   }
@@ -287,25 +302,25 @@ Time Core::keep_time(bool is_behind) {
   const auto tick_due = [&] {
     return is_behind ? kNever : std::max(machine_->next_due(), next_tick_);
   };
-  if (const Time now = timeline_.steady(); now >= tick_due()) {
+  if (const Time now = clock_.steady(); now >= tick_due()) {
     next_tick_ = now + kShortestTickGap;
-    applier_.step(intake_.submit(TickInput{}).position + 1);
+    applier_.step(intake_.submit(input::TickInput{}).position + 1);
   }
-  if (const Time now = timeline_.steady(); now >= next_pulse_) {
-    next_pulse_ += kHealthEvery * (1 + ((now - next_pulse_) / kHealthEvery));
-    take_pulse();
+  if (const Time now = clock_.steady(); now >= next_sample_) {
+    next_sample_ += kHealthEvery * (1 + ((now - next_sample_) / kHealthEvery));
+    sample_health();
   }
-  return std::min(tick_due(), next_pulse_);
+  return std::min(tick_due(), next_sample_);
 }
 
-// The timeline has been set to another node's.
+// The clock has been set to another node's.
 void Core::shift_timers(Duration by) {
-  for (Time* time : {&started_, &next_pulse_, &next_tick_, &waiters_leave_at_}) {
+  for (Time* time : {&started_, &next_sample_, &next_tick_, &waiters_leave_at_}) {
     *time = shifted(*time, by);
   }
-  saver_.shift(by);
+  scheduler_.shift(by);
   plugin_watch_.shift(by);
-  host_.wake(Worker::kStore);
+  host_.wake(host::Worker::kStore);
 }
 
 void Core::on_applied(const store::JournalRecord& record) {
@@ -314,41 +329,41 @@ void Core::on_applied(const store::JournalRecord& record) {
   }
 }
 
-void Core::on_slice(std::uint64_t inputs, Duration took) { saver_.applied(inputs, took); }
+void Core::on_slice(std::uint64_t inputs, Duration took) { scheduler_.applied(inputs, took); }
 
 void Core::on_inputs_lost(std::uint64_t inputs) {
-  host_.log(Severity::kError,
+  host_.log(host::Severity::kError,
             fmt::format("{} inputs that were waiting in the journal cannot be read, and are lost",
                         inputs));
-  intake_.submit(LossInput{Loss::Kind::kJournalDamaged, machine_->now().wall});
-  saver_.request();
+  intake_.submit(input::LossInput{input::Loss::Kind::kJournalDamaged, machine_->now().wall});
+  scheduler_.request();
 }
 
-void Core::take_pulse() {
+void Core::sample_health() {
   const Stamp now = intake_.now();
   const Stamp last = machine_->now();
   if (reads_health(*plan_)) {
-    intake_.submit(HealthInput{health_json(status())});
+    intake_.submit(input::HealthInput{health_json(status())});
   } else if (now.wall - now.steady != last.wall - last.steady) {
-    intake_.submit(TickInput{});  // Else a restart would take the step for time away.
+    intake_.submit(input::TickInput{});  // Else a restart would take the step for time away.
   }
   report_trouble();
 }
 
 void Core::report_trouble() {
   const Reported now{intake_.overloads(), intake_.is_pausing(), machine_->outbox().total(),
-                     saver_.missed()};
+                     scheduler_.missed()};
   const Reported before = std::exchange(reported_, now);
   const auto dropped = [&](std::uint64_t count, std::string_view what) {
     if (count > 0) {
-      host_.log(Severity::kWarning, fmt::format("dropped {} {}", count, what));
+      host_.log(host::Severity::kWarning, fmt::format("dropped {} {}", count, what));
     }
   };
   dropped(now.overloads - before.overloads,
           "messages as overload: they arrive faster than the pipelines take them, and at QoS 0, "
           "which no broker keeps");
   if (now.input_paused != before.input_paused) {
-    host_.log(now.input_paused ? Severity::kWarning : Severity::kInfo,
+    host_.log(now.input_paused ? host::Severity::kWarning : host::Severity::kInfo,
               now.input_paused ? "the pipelines are far behind, so input waits at its brokers"
                                : "input no longer waits at its brokers");
   }
@@ -362,11 +377,12 @@ void Core::report_trouble() {
           "outputs as expired: they waited for longer than their `expire`");
   if (now.missed.write_budget && !before.missed.write_budget) {
     host_.log(
-        Severity::kWarning,
+        host::Severity::kWarning,
         "state.write_budget is exceeded; a longer state.sync or `journal: false` writes less");
   }
   if (now.missed.recover_within && !before.missed.recover_within) {
-    host_.log(Severity::kWarning, "a recovery would now take longer than state.recover_within");
+    host_.log(host::Severity::kWarning,
+              "a recovery would now take longer than state.recover_within");
   }
 }
 
@@ -379,37 +395,37 @@ Status Core::stop() {
     pair_->stop();
   }
   report_trouble();
-  keeper_.step();  // Ends any snapshot that is under way.
-  saver_.request();
-  saver_.step();
-  keeper_.step();
-  saver_.collect();
-  if (saver_.failing()) {
-    return Error{"the last snapshot could not be saved: " + keeper_.problem()};
+  disk_worker_.step();  // Ends any snapshot that is under way.
+  scheduler_.request();
+  scheduler_.step();
+  disk_worker_.step();
+  scheduler_.collect();
+  if (scheduler_.failing()) {
+    return Error{"the last snapshot could not be saved: " + disk_worker_.problem()};
   }
   if (const Status saved = backlog_.save_unjournalled(); !saved) {
     return Error{"the input that waits could not be saved: " + saved.error().message};
   }
-  keeper_.seal();
+  disk_worker_.mark_stopped();
   return {};
 }
 
 void Core::abandon(const std::function<void()>& end_process) {
   const auto no_input = intake_.hold();
   journal_.sync();
-  if (keeper_.journal_is_whole()) {
-    keeper_.seal();
+  if (disk_worker_.journal_is_whole()) {
+    disk_worker_.mark_stopped();
     end_process();
   }
 }
 
 Duration Core::backlog_age() const {
-  return backlog_.empty() ? 0 : timeline_.steady() - backlog_.front_time();
+  return backlog_.empty() ? 0 : clock_.steady() - backlog_.front_time();
 }
 
 DaemonStatus Core::status() {
   const Stamp now = intake_.now();
-  const std::optional<Time> saved = saver_.last_saved();
+  const std::optional<Time> saved = scheduler_.last_saved();
   return {.now = now,
           .uptime = now.steady - started_,
           .ready = ready(),
@@ -422,13 +438,13 @@ DaemonStatus Core::status() {
           .commands_done = machine_->counts().commands_done,
           .commands_refused = machine_->counts().commands_refused,
           .outputs = machine_->outbox().total(),
-          .disk = {.problem = keeper_.problem(),
+          .disk = {.problem = disk_worker_.problem(),
                    .free_bytes = folder_.files().free_bytes(folder_.path()),
                    .journal_bytes = journal_.condition().size,
-                   .bytes_written = saver_.bytes_written(),
-                   .snapshots = saver_.snapshots(),
+                   .bytes_written = scheduler_.bytes_written(),
+                   .snapshots = scheduler_.snapshots(),
                    .snapshot_age = saved ? std::optional(now.steady - *saved) : std::nullopt,
-                   .missed = saver_.missed()},
+                   .missed = scheduler_.missed()},
           .losses = machine_->losses().all(),
           .table_problems = table_watch_.problems(),
           .quarantines = machine_->quarantines(),

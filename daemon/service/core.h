@@ -1,9 +1,10 @@
 // The whole daemon but its threads, clocks and sockets, which a Host lends it. The simulator runs
 // this very code on one thread.
 //
-//   broker -> Link -> Intake -> journal
-//                       '-> Backlog -> Machine (engine) -> outbox -> Publisher -> Link -> broker
-//                                         '-> Saver -> Keeper -> snapshots
+//   broker -> BrokerLink -> Intake -> journal
+//                       '-> Backlog -> Machine (engine) -> outbox -> Publisher -> BrokerLink ->
+//                       broker
+//                                         '-> SnapshotScheduler -> DiskWorker -> snapshots
 //
 // The three workers may step at the same time, each on one thread.
 #pragma once
@@ -18,29 +19,29 @@
 #include <vector>
 
 #include "base/result.h"
-#include "service/applier.h"
-#include "service/backlog.h"
-#include "service/host.h"
-#include "service/intake.h"
-#include "service/keeper.h"
-#include "service/machine.h"
-#include "service/pair.h"
-#include "service/plugin_copies.h"
-#include "service/plugin_watch.h"
-#include "service/publisher.h"
-#include "service/read_back.h"
-#include "service/recovery.h"
-#include "service/retained_audit.h"
-#include "service/saver.h"
+#include "delivery/publisher.h"
+#include "durability/disk_worker.h"
+#include "durability/plugin_copies.h"
+#include "durability/recovery.h"
+#include "durability/snapshot_scheduler.h"
+#include "failover/pair.h"
+#include "host/host.h"
+#include "input/applier.h"
+#include "input/backlog.h"
+#include "input/intake.h"
+#include "input/machine.h"
+#include "input/plugin_watch.h"
+#include "input/stamp_clock.h"
+#include "input/table_watch.h"
+#include "retained/audit.h"
+#include "retained/read_back.h"
 #include "service/status.h"
-#include "service/table_watch.h"
-#include "service/timeline.h"
 #include "store/folder.h"
 #include "store/journal.h"
 
 namespace weir::service {
 
-class Core final : private Applier::Listener {
+class Core final : private input::Applier::Listener {
  public:
   static constexpr Duration kHealthEvery = 10 * kSecond;
   static constexpr Duration kSubscribeWithin = 10 * kSecond;
@@ -49,11 +50,11 @@ class Core final : private Applier::Listener {
   // only if the folder is unusable, in use, or from a newer release.
   static Result<std::unique_ptr<Core>> open(std::shared_ptr<const plan::Plan> plan,
                                             const std::string& state_folder,
-                                            store::FileSystem& files, Host& host);
+                                            store::FileSystem& files, host::Host& host);
 
   // Does that worker's work, and returns how long it may sleep unless the host is asked to wake
   // it; kNever for as long as it likes. Each worker steps once at the start.
-  Duration step(Worker worker);
+  Duration step(host::Worker worker);
 
   // Once no worker steps any more: disconnects, and saves a snapshot. Input that cannot be applied
   // within a second stays in the journal for the next start.
@@ -66,7 +67,7 @@ class Core final : private Applier::Listener {
 
   // Journals the input. Returns whether it has been applied too, which takes at most a second; else
   // it waits its turn behind the backlog. The same goes for `reload` and `command`.
-  bool apply(const Input& input);
+  bool apply(const input::Input& input);
   // Fails if the plan differs in what only a restart can change.
   Status may_reload(const plan::Plan& plan) const;
   // Swaps pipelines, brokers, subscriptions and settings between two inputs.
@@ -78,16 +79,18 @@ class Core final : private Applier::Listener {
   void when_subscribed(std::function<void()> done);
   // The result is that of Engine::command, or nothing while the command waits.
   Result<std::optional<std::size_t>> command(const engine::Command& command);
-  void request_snapshot(Saver::Done done = nullptr);
+  void request_snapshot(durability::SnapshotScheduler::Done done = nullptr);
   // Swaps the roles of a failover pair.
   void hand_over(const failover::Node::Done& done);
 
-  void observe(std::shared_ptr<Observer> observer) { machine_->observe(std::move(observer)); }
+  void observe(std::shared_ptr<input::Observer> observer) {
+    machine_->observe(std::move(observer));
+  }
   // Whether the observer gets the records of a source or pipeline. Says whether there is one.
   bool set_tapped(std::string_view name, bool tapped) { return machine_->set_tapped(name, tapped); }
 
   const plan::Plan& plan() const { return *plan_; }
-  const Machine& machine() const { return *machine_; }
+  const input::Machine& machine() const { return *machine_; }
   bool ready() const { return publisher_.ready(); }
   // How far the engine is behind.
   Duration backlog_age() const;
@@ -100,15 +103,17 @@ class Core final : private Applier::Listener {
     std::uint64_t overloads = 0;
     bool input_paused = false;
     store::Outbox::Counts outputs;
-    MissedLimits missed;
+    durability::MissedLimits missed;
   };
 
-  Core(std::shared_ptr<const plan::Plan> plan, Host& host, store::Folder folder,
-       std::unique_ptr<Machine> machine, const Recovery& recovery);
+  Core(std::shared_ptr<const plan::Plan> plan, host::Host& host, store::Folder folder,
+       std::unique_ptr<input::Machine> machine, const durability::Recovery& recovery);
 
-  void start(const Recovery& recovery, const LastRun& last_run);
-  void record_losses(const LastRun& last_run, const Recovery& recovery);
+  void start(const durability::Recovery& recovery, const durability::LastRun& last_run);
+  void record_losses(const durability::LastRun& last_run, const durability::Recovery& recovery);
   void form_pair();
+  std::unique_ptr<host::Transport> connect(const plan::Broker& broker, mqtt::Session session,
+                                           mqtt::Listener& link);
   void configure();
   Duration step_engine();
   Duration step_pair();
@@ -116,39 +121,40 @@ class Core final : private Applier::Listener {
   Time keep_time(bool is_behind);
   void shift_timers(Duration by);
   bool catch_up(Duration timeout);
-  bool is_serving() const { return !switchboard_ || (pair_ && pair_->serving()); }
+  bool is_serving() const { return !connections_ || (pair_ && pair_->serving()); }
   void on_applied(const store::JournalRecord& record) override;
   void on_slice(std::uint64_t inputs, Duration took) override;
   void on_inputs_lost(std::uint64_t inputs) override;
   Time release_waiters();
-  void take_pulse();
+  void sample_health();
   void report_trouble();
 
-  Host& host_;
+  host::Host& host_;
   std::shared_ptr<const plan::Plan> plan_;
   store::Folder folder_;
-  std::unique_ptr<Machine> machine_;
-  Timeline timeline_;
+  std::unique_ptr<input::Machine> machine_;
+  input::StampClock clock_;
   store::Journal journal_;
-  Backlog backlog_;
-  Intake intake_;
-  Applier applier_;
-  Keeper keeper_;
-  Saver saver_;
-  PluginCopies plugin_copies_;
-  PluginWatch plugin_watch_;
-  TableWatch table_watch_;
-  Surveys surveys_{host_, journal_};
-  ReadBacks read_backs_{host_, folder_, surveys_};
-  RetainedAudit audit_{host_, surveys_, *machine_, intake_};
-  std::unique_ptr<Switchboard> switchboard_;  // Null without `failover`.
-  Publisher publisher_;                       // After all that its links call until they are gone.
-  std::unique_ptr<Pair> pair_;  // Likewise, and until the last run's input has been applied.
+  input::Backlog backlog_;
+  input::Intake intake_;
+  input::Applier applier_;
+  durability::DiskWorker disk_worker_;
+  durability::SnapshotScheduler scheduler_;
+  durability::PluginCopies plugin_copies_;
+  input::PluginWatch plugin_watch_;
+  input::TableWatch table_watch_;
+  retained::Surveys surveys_{host_, journal_};
+  retained::ReadBacks read_backs_{host_, folder_, surveys_};
+  retained::Audit audit_{host_, surveys_, *machine_, intake_};
+  std::unique_ptr<failover::Connections> connections_;  // Null without `failover`.
+  delivery::Publisher publisher_;  // After all that its links call until they are gone.
+  std::unique_ptr<failover::Pair>
+      pair_;  // Likewise, and until the last run's input has been applied.
 
   store::Position reloaded_at_ = 0;
   bool has_new_plan_ = true;
   Time started_;
-  Time next_pulse_;
+  Time next_sample_;
   Time next_tick_;
   Reported reported_;
   std::vector<std::function<void()>> waiters_;  // For the subscriptions,

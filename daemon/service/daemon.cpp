@@ -19,13 +19,13 @@
 #include <vector>
 
 #include "base/pace.h"
+#include "durability/crash_watch.h"
+#include "host/log.h"
 #include "os/bell.h"
 #include "os/boot_flags.h"
 #include "os/clocks.h"
 #include "os/stall_detector.h"
 #include "service/core.h"
-#include "service/crash_watch.h"
-#include "service/log.h"
 #include "service/notify.h"
 
 namespace weir::service {
@@ -40,7 +40,7 @@ constexpr Duration kEngineNap = 2 * kMillisecond;
 // One input or snapshot can take longer than a stop may.
 constexpr Duration kStopWithin = 4 * kSecond;
 
-class PahoTransport final : public Transport {
+class PahoTransport final : public host::Transport {
  public:
   PahoTransport(const plan::Broker& broker, mqtt::Session session, mqtt::Listener& listener)
       : connection_(broker, std::move(session), listener) {}
@@ -62,7 +62,7 @@ std::string read_boot_id() {
 
 }  // namespace
 
-class Daemon::Runtime final : public Host {
+class Daemon::Runtime final : public host::Host {
  public:
   explicit Runtime(const std::string& state_folder) : crash_watch_(std::in_place, state_folder) {}
   Runtime(const Runtime&) = delete;
@@ -75,7 +75,7 @@ class Daemon::Runtime final : public Host {
   }
 
   Status open(std::shared_ptr<const plan::Plan> plan, const std::string& state_folder) {
-    const CrashWatch::Watched watched(*crash_watch_);
+    const durability::CrashWatch::Watched watched(*crash_watch_);
     auto core = Core::open(std::move(plan), state_folder, store::real_files(), *this);
     if (!core) {
       return core.error();
@@ -86,27 +86,28 @@ class Daemon::Runtime final : public Host {
   }
 
   void start() {
-    spawn("weir-publisher", [this] { run(Worker::kPublisher); });
+    spawn("weir-publisher", [this] { run(host::Worker::kPublisher); });
     spawn("weir-engine", [this] { run_engine(); });
-    spawn("weir-store", [this] { run(Worker::kStore); });
+    spawn("weir-store", [this] { run(host::Worker::kStore); });
   }
 
   void post(std::function<void(Core&)> work) {
     const std::scoped_lock lock(posted_mutex_);
     posted_.push_back(std::move(work));
-    wake(Worker::kEngine);
+    wake(host::Worker::kEngine);
   }
 
   Status stop() {
     std::future<Status> stopped = std::async(std::launch::async, [this] {
       join();
-      const CrashWatch::Watched watched(*crash_watch_);
+      const durability::CrashWatch::Watched watched(*crash_watch_);
       run_posted();
       return core_->stop();
     });
     if (stopped.wait_for(Microseconds(kStopWithin)) == std::future_status::timeout) {
       core_->abandon([] {
-        write_log(Severity::kInfo, "stopped in the middle of its work, which the journal holds");
+        host::write_log(host::Severity::kInfo,
+                        "stopped in the middle of its work, which the journal holds");
         std::_Exit(EXIT_SUCCESS);
       });
     }
@@ -130,20 +131,23 @@ class Daemon::Runtime final : public Host {
     return ::sigpending(&pending) == 0 &&
            (sigismember(&pending, SIGTERM) == 1 || sigismember(&pending, SIGINT) == 1);
   }
-  void wake(Worker worker) override { bell(worker).ring(); }
-  void log(Severity severity, std::string_view line) override { write_log(severity, line); }
-  std::unique_ptr<Sender> start_sender(Sender::Open open, std::function<void()> notify) override {
-    return start_thread_sender(std::move(open), std::move(notify));
+  void wake(host::Worker worker) override { bell(worker).ring(); }
+  void log(host::Severity severity, std::string_view line) override {
+    host::write_log(severity, line);
+  }
+  std::unique_ptr<host::Sender> start_sender(host::Sender::Open open,
+                                             std::function<void()> notify) override {
+    return host::start_thread_sender(std::move(open), std::move(notify));
   }
 
-  std::unique_ptr<Transport> connect(const plan::Broker& broker, mqtt::Session session,
-                                     mqtt::Listener& listener) override {
+  std::unique_ptr<host::Transport> connect(const plan::Broker& broker, mqtt::Session session,
+                                           mqtt::Listener& listener) override {
     return std::make_unique<PahoTransport>(broker, std::move(session), listener);
   }
 
  private:
-  os::Bell& bell(Worker worker) { return bells_.at(static_cast<std::size_t>(worker)); }
-  void rest(Worker worker, Duration at_most) {
+  os::Bell& bell(host::Worker worker) { return bells_.at(static_cast<std::size_t>(worker)); }
+  void rest(host::Worker worker, Duration at_most) {
     bell(worker).wait_for(Microseconds(std::min(at_most, kDay)));
   }
 
@@ -158,21 +162,21 @@ class Daemon::Runtime final : public Host {
     threads_.clear();
   }
 
-  void run(Worker worker) {
+  void run(host::Worker worker) {
     while (!stopping_) {
       rest(worker, core_->step(worker));
     }
   }
 
   void run_engine() {
-    const CrashWatch::Watched watched(*crash_watch_);
+    const durability::CrashWatch::Watched watched(*crash_watch_);
     Pace pace;
     Heartbeat heartbeat;
     Time next_trim = monotonic() + kSecond;
     while (!stopping_) {
       run_posted();
       const store::Position before = core_->machine().position();
-      Duration wait = core_->step(Worker::kEngine);
+      Duration wait = core_->step(host::Worker::kEngine);
       const Time now = monotonic();
       wait = std::min(wait, heartbeat.step(*core_, now));
       if (now >= next_trim) {
@@ -183,7 +187,7 @@ class Daemon::Runtime final : public Host {
       if (pace.is_busy(now, core_->machine().position() - before)) {
         std::this_thread::sleep_for(Microseconds(std::min(wait, kEngineNap)));
       } else {
-        rest(Worker::kEngine, wait);
+        rest(host::Worker::kEngine, wait);
       }
     }
   }
@@ -203,7 +207,7 @@ class Daemon::Runtime final : public Host {
   std::atomic<bool> stopping_ = false;
   std::mutex posted_mutex_;
   std::vector<std::function<void(Core&)>> posted_;
-  std::optional<CrashWatch> crash_watch_;
+  std::optional<durability::CrashWatch> crash_watch_;
   std::unique_ptr<Core> core_;
   std::vector<std::thread> threads_;
 };

@@ -43,8 +43,8 @@ bool tell_systemd(std::string_view state, int flags = 0) {
   if (!socket.valid()) {
     return false;
   }
-  const timeval patience{.tv_sec = 1};
-  ::setsockopt(socket.fd(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  const timeval timeout{.tv_sec = 1};
+  ::setsockopt(socket.fd(), SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
   const ssize_t sent =
       ::sendto(socket.fd(), state.data(), state.size(), flags | MSG_NOSIGNAL,
                reinterpret_cast<const sockaddr*>(&address),
@@ -62,7 +62,7 @@ std::string status_line(const DaemonStatus& status) {
   if (status.failover) {
     line += fmt::format("; role: {}", name_of(status.failover->role));
   }
-  for (const SinkStatus& sink : status.sinks) {
+  for (const delivery::SinkStatus& sink : status.sinks) {
     if (sink.is_broker) {
       line += fmt::format("; broker {} is {}", printable(sink.name),
                           sink.connected ? "connected" : "not connected");
@@ -113,7 +113,7 @@ Duration Heartbeat::step(Core& core, Time now) {
       status_ = std::move(line);
     }
   }
-  return wait_until(std::min(next_feed_, next_status_), now);
+  return host::wait_until(std::min(next_feed_, next_status_), now);
 }
 
 }  // namespace weir::service

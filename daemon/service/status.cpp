@@ -12,13 +12,13 @@ void write_count(JsonWriter& json, std::string_view name, std::uint64_t count) {
   json.key(name).integer(static_cast<std::int64_t>(count));
 }
 
-void write_sinks(JsonWriter& json, const std::vector<SinkStatus>& sinks) {
+void write_sinks(JsonWriter& json, const std::vector<delivery::SinkStatus>& sinks) {
   const auto down = std::ranges::count_if(
-      sinks, [](const SinkStatus& sink) { return !sink.url.empty() && !sink.connected; });
+      sinks, [](const delivery::SinkStatus& sink) { return !sink.url.empty() && !sink.connected; });
   json.key("connected").boolean(down == 0);
   json.key("brokers_down").integer(down);
   json.key("brokers").begin_object();
-  for (const SinkStatus& sink : sinks) {
+  for (const delivery::SinkStatus& sink : sinks) {
     json.key(sink.name).begin_object();
     json.key("connected").boolean(sink.connected);
     write_count(json, "received", sink.received);
@@ -103,7 +103,7 @@ std::string health_json(const DaemonStatus& status) {
   write_drops(json, status);
   write_disk(json, status.disk);
   json.key("state_ok").boolean(status.losses.empty());
-  describe_losses(status.losses, json.key("losses"));
+  input::describe_losses(status.losses, json.key("losses"));
   json.key("tables_ok").boolean(status.table_problems.empty());
   json.key("plugins_ok").boolean(status.quarantines.empty() && status.plugin_refusals.empty());
   if (status.failover) {

@@ -91,9 +91,9 @@ Journal::Appended Journal::append(Stamp stamp, std::string_view body) {
     fail(written.error());
     return {position, true};
   }
-  const bool needs_care = !unsynced_since_ || segments_.back().first == position;
+  const bool wakes_worker = !unsynced_since_ || segments_.back().first == position;
   unsynced_since_ = unsynced_since_.value_or(stamp.steady);
-  return {position, needs_care, true};
+  return {position, wakes_worker, true};
 }
 
 Status Journal::write(const JournalRecord& record) {

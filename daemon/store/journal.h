@@ -26,7 +26,7 @@ class Journal {
   struct Appended {
     Position position = 0;
     // The record is the first since a sync, began a segment, or failed.
-    bool needs_care = false;
+    bool wakes_worker = false;
     bool written = false;
   };
 

@@ -3,7 +3,7 @@
 //
 // The DUP flag alone cannot: it is also set on a message that was sent into a dead connection. A
 // repeat has the flag, and the packet id, topic and payload of a recent message. Once a broker has
-// been seen to number its packets afresh, an id proves nothing; see `service/first_deliveries.h`.
+// been seen to number its packets afresh, an id proves nothing; see `input/first_deliveries.h`.
 #pragma once
 
 #include <cstddef>

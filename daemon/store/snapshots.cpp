@@ -120,7 +120,7 @@ class ChainReader {
       found_.loaded.damage = database_.ok() ? fmt::format("chunk {} is missing or wrong", id)
                                             : database_.status().error().message;
     }
-    database_.forgive();
+    database_.clear_error();
   }
 
   Database& database_;
@@ -255,7 +255,7 @@ Result<std::uint64_t> SnapshotWriter::commit(const Snapshot& snapshot) {
   const std::int64_t last_base =
       database.integer("SELECT base FROM chunks ORDER BY id DESC LIMIT 1").value_or(0);
   if (database.ok() && (last < 0 || last >= kLastChunkId)) {
-    condemn();
+    mark_damaged();
     return Error{path + " is damaged"};
   }
   if (database.ok() && !snapshot.full && expected_last != last) {

@@ -57,7 +57,7 @@ class SnapshotWriter {
 
   // Set by `condemn`, or by a commit that finds the database corrupt, until `set_aside`.
   bool damaged() const { return damaged_; }
-  void condemn() { damaged_ = true; }
+  void mark_damaged() { damaged_ = true; }
   // Gives the database a new name, which it returns, so that the next commit begins another.
   Result<std::string> set_aside();
 

@@ -56,7 +56,7 @@ class Database {
   // Whether the failure was that another connection held the file for too long.
   bool locked() const { return locked_; }
   // Lets a reader go on past a failure.
-  void forgive() { error_.reset(); }
+  void clear_error() { error_.reset(); }
 
  private:
   friend class Statement;

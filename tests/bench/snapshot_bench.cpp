@@ -12,7 +12,7 @@
 
 #include "bench/report.h"
 #include "bench/snapshot_model.h"
-#include "service/snapshot_policy.h"
+#include "durability/snapshot_policy.h"
 
 namespace weir::bench {
 namespace {
@@ -36,7 +36,7 @@ class Adaptive final : public Policy {
   void finished(const Observation& seen) override { policy_.finished(seen.now, seen.last_cost); }
 
  private:
-  service::SnapshotPolicy policy_;
+  durability::SnapshotPolicy policy_;
 };
 
 class EveryMinute final : public Policy {

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "base/time.h"
+#include "durability/snapshot_policy.h"
 #include "plan/settings.h"
-#include "service/snapshot_policy.h"
 
 namespace weir::bench {
 
@@ -31,7 +31,7 @@ struct Gateway {
   Duration restore_time() const { return (50 * kMillisecond) + std::llround(20 * keys); }
 
   // SQLite writes 2.5 times a full state, and 34 times a scattered few of its keys.
-  service::SnapshotCost snapshot_cost(std::uint64_t inputs) const {
+  durability::SnapshotCost snapshot_cost(std::uint64_t inputs) const {
     const double touched = -std::expm1(-static_cast<double>(inputs) / keys);
     const double bytes = 16'384 - (2.5 * keys * bytes_per_key * std::expm1(-touched * 34 / 2.5));
     return {.pause = kMillisecond + std::llround(5 * touched * keys),
@@ -98,7 +98,7 @@ struct Observation {
   std::uint64_t tail = 0;  // Inputs since the last snapshot began.
   double tail_time = 0;    // What the engine spent on them.
   Time last_began = 0;
-  service::SnapshotCost last_cost;
+  durability::SnapshotCost last_cost;
   double written = 0;  // Bytes since the start.
 };
 
@@ -126,7 +126,7 @@ inline Outcome simulate(const Gateway& gateway, const std::vector<Load>& trace, 
   Observation seen;
   double tail_replay = 0;
   double saving_replay = 0;  // What the snapshot under way will spare.
-  service::SnapshotCost cost;
+  durability::SnapshotCost cost;
   Time durable_at = kNever;
   std::vector<double> written_by_hour = {0};
   const auto steps = static_cast<double>(trace.size());

@@ -15,7 +15,7 @@
 namespace weir::control {
 namespace {
 
-using service::MessageInput;
+using input::MessageInput;
 
 // A state folder whose journal the test writes. An input's wall time is its position in seconds.
 class WrittenJournal {
@@ -24,12 +24,12 @@ class WrittenJournal {
     REQUIRE(store::real_files().make_folder(store::journal_folder(state_.folder())));
   }
 
-  void add_segment(store::Position first, const std::vector<service::Input>& inputs) {
+  void add_segment(store::Position first, const std::vector<input::Input>& inputs) {
     std::string bytes(store::kSegmentHeader);
     store::Position position = first;
-    for (const service::Input& input : inputs) {
+    for (const input::Input& input : inputs) {
       std::string body;
-      service::encode_input(input, body);
+      input::encode_input(input, body);
       const Time time = static_cast<Time>(position) * kSecond;
       store::append_record(bytes, {position++, {time, time}, body});
     }
@@ -62,10 +62,10 @@ MessageInput delivery(std::string_view payload, std::uint16_t packet_id, bool du
 
 TEST_CASE("a recording leaves out redeliveries and commands, as the machine does") {
   WrittenJournal journal;
-  journal.add_segment(0, {delivery("a", 1), delivery("b", 2), service::TickInput{},
-                          service::CommandMessageInput{delivery("ack", 3)}});
+  journal.add_segment(0, {delivery("a", 1), delivery("b", 2), input::TickInput{},
+                          input::CommandMessageInput{delivery("ack", 3)}});
   journal.add_segment(4, {delivery("b", 2, true), delivery("c", 4, true),
-                          service::NewSessionInput{"main"}, delivery("a", 1, true)});
+                          input::NewSessionInput{"main"}, delivery("a", 1, true)});
   CHECK(journal.record(0) == "abca");
   CHECK(journal.record(4 * kSecond) == "ca");
   CHECK(journal.excerpt.missing == 0);

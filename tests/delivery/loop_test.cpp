@@ -241,7 +241,7 @@ TEST_CASE("a sink that does not answer is reported") {
   Rig rig;
   rig.stalls = true;
   rig.add("a", "1");
-  rig.run_for(DeliveryLoop::kPatience);
+  rig.run_for(DeliveryLoop::kAnswerTimeout);
   CHECK(rig.loop.trouble().failure == DeliveryLoop::kNoAnswer);
   rig.stalls = false;
   rig.run_for(0);

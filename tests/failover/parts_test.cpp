@@ -6,8 +6,8 @@
 
 #include "config/loading.h"
 #include "failover/election.h"
+#include "failover/input_matcher.h"
 #include "failover/manifest.h"
-#include "failover/shadow.h"
 
 namespace weir::failover {
 namespace {
@@ -110,57 +110,57 @@ TEST_CASE("a takeover completes the input, wherever the two nodes had got to") {
       return mqtt::Incoming{"t", std::string_view(sent).substr(index, 1)};
     };
 
-    Shadow shadow(seed, 100);
-    const std::uint64_t mark = shadow.make_mark();
+    InputMatcher matcher(seed, 100);
+    const std::uint64_t mark = matcher.make_mark();
     for (std::size_t index = subscribed; index <= heard; ++index) {
       if (index == marked) {
-        shadow.hear_mark(mark);
+        matcher.hear_mark(mark);
       }
       if (index < heard) {
-        shadow.keep(message(index), 0);
+        matcher.keep(message(index), 0);
       }
     }
-    shadow.rebase();
+    matcher.rebase();
     for (std::size_t index = snapshot; index < journalled; ++index) {
-      shadow.applied(index, "t", message(index).payload);
+      matcher.applied(index, "t", message(index).payload);
     }
-    shadow.settle({mark, marked});
-    CHECK(shadow.is_whole());
+    matcher.settle({mark, marked});
+    CHECK(matcher.is_whole());
 
     std::string state = sent.substr(0, journalled);
-    for (const Shadow::Heard& each : shadow.take_over()) {
+    for (const InputMatcher::Heard& each : matcher.take_over()) {
       state += each.payload;
     }
     for (std::size_t index = heard; index < count; ++index) {
-      state += shadow.admit(message(index)) ? message(index).payload : "";
+      state += matcher.admit(message(index)) ? message(index).payload : "";
     }
     CHECK(state == sent);
   }
 }
 
 TEST_CASE("a message that never reaches the new leader is owed only until its next mark") {
-  Shadow shadow(1, 100);
-  const std::uint64_t before = shadow.make_mark();
-  shadow.applied(0, "door", "open");
-  CHECK(shadow.take_over().empty());
-  shadow.hear_mark(before);
-  CHECK(shadow.owes());
-  shadow.hear_mark(shadow.make_mark());
-  CHECK(shadow.admit({"door", "open"}));
+  InputMatcher matcher(1, 100);
+  const std::uint64_t before = matcher.make_mark();
+  matcher.applied(0, "door", "open");
+  CHECK(matcher.take_over().empty());
+  matcher.hear_mark(before);
+  CHECK(matcher.owes());
+  matcher.hear_mark(matcher.make_mark());
+  CHECK(matcher.admit({"door", "open"}));
 }
 
-TEST_CASE("a shadow that overflows says so, until a later mark") {
-  Shadow shadow(1, 100);
-  const std::string payload(Shadow::kHeardBytes / 2, 'x');
-  shadow.keep({"t", payload}, 0);
-  CHECK(shadow.is_whole());
-  shadow.keep({"t", payload}, 0);
-  CHECK(!shadow.is_whole());
-  const std::uint64_t mark = shadow.make_mark();
-  shadow.hear_mark(mark);
-  shadow.settle({mark, 0});
-  CHECK(shadow.is_whole());
-  CHECK(shadow.take_over().empty());
+TEST_CASE("a matcher that overflows says so, until a later mark") {
+  InputMatcher matcher(1, 100);
+  const std::string payload(InputMatcher::kHeardBytes / 2, 'x');
+  matcher.keep({"t", payload}, 0);
+  CHECK(matcher.is_whole());
+  matcher.keep({"t", payload}, 0);
+  CHECK(!matcher.is_whole());
+  const std::uint64_t mark = matcher.make_mark();
+  matcher.hear_mark(mark);
+  matcher.settle({mark, 0});
+  CHECK(matcher.is_whole());
+  CHECK(matcher.take_over().empty());
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 #include "base/check.h"
 #include "disk/disk.h"
-#include "service/input.h"
+#include "input/input.h"
 #include "store/journal.h"
 #include "store/journal_reader.h"
 
@@ -16,11 +16,11 @@ namespace weir {
 namespace {
 
 void decode(std::string_view bytes) {
-  if (const std::optional<service::Input> input = service::decode_input(bytes)) {
+  if (const std::optional<input::Input> input = input::decode_input(bytes)) {
     std::string encoded;
-    service::encode_input(*input, encoded);
+    input::encode_input(*input, encoded);
     check(encoded.size() <= bytes.size(), "an input grew");
-    check(service::decode_input(encoded)->index() == input->index(), "an input changed its kind");
+    check(input::decode_input(encoded)->index() == input->index(), "an input changed its kind");
   }
 }
 

@@ -30,10 +30,10 @@ class CheckedCopy final : public Copy {
 };
 
 void read_as_stream(std::string_view bytes) {
-  Shadow shadow(0, 16);
-  shadow.hear_mark(shadow.make_mark());
+  InputMatcher matcher(0, 16);
+  matcher.hear_mark(matcher.make_mark());
   CheckedCopy copy;
-  Replica replica(1, shadow, copy);
+  Replica replica(1, matcher, copy);
   constexpr std::size_t kFrame = 37;
   for (std::size_t at = 0; at < bytes.size(); at += kFrame) {
     if (!replica.take({1, at, bytes.substr(at, kFrame)}) || !replica.settle()) {

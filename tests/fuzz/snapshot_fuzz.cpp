@@ -9,7 +9,7 @@
 
 #include "base/bytes.h"
 #include "base/check.h"
-#include "service/machine.h"
+#include "input/machine.h"
 #include "world/world.h"
 
 namespace weir {
@@ -53,8 +53,8 @@ pipelines:
     to: "trends/{device}"
 )";
 
-struct Silence final : service::Log {
-  void log(service::Severity /*severity*/, std::string_view /*line*/) override {}
+struct Silence final : host::Log {
+  void log(host::Severity /*severity*/, std::string_view /*line*/) override {}
 };
 
 std::string reading(Time wall, int value) {
@@ -93,19 +93,19 @@ std::string patched(std::string bytes, std::string_view patches) {
 // Returns whether it was restored without complaint.
 bool carry_on(const store::Snapshot& snapshot) {
   Silence silence;
-  service::Machine machine(test::plan_from(kYaml), "", silence);
+  input::Machine machine(test::plan_from(kYaml), "", silence);
   const bool sound = machine.restore(snapshot);
   Stamp now = machine.started() ? machine.now() : Stamp{test::World::kDawn, test::World::kDawn};
-  const auto apply = [&](Duration later, const service::Input& input) {
+  const auto apply = [&](Duration later, const input::Input& input) {
     now = {now.steady + later, now.wall + later};
     std::string body;
-    service::encode_input(input, body);
+    input::encode_input(input, body);
     machine.apply({machine.position(), now, body});
   };
-  apply(0, service::DoubtInput{});
-  apply(kSecond, service::MessageInput{"default", "in/a", reading(now.wall, 7), false, true, 1});
-  apply(kMinute, service::ReloadInput{test::plan_from(kYaml)->expanded});
-  apply(kHour, service::TickInput{});
+  apply(0, input::DoubtInput{});
+  apply(kSecond, input::MessageInput{"default", "in/a", reading(now.wall, 7), false, true, 1});
+  apply(kMinute, input::ReloadInput{test::plan_from(kYaml)->expanded});
+  apply(kHour, input::TickInput{});
   if (machine.started()) {
     machine.save(true);
   }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "service/rig.h"
+#include "world/rig.h"
 
 namespace weir::test {
 namespace {

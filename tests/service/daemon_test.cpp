@@ -6,8 +6,8 @@
 #include <string>
 #include <thread>
 
-#include "service/rig.h"
 #include "support/mosquitto.h"
+#include "world/rig.h"
 
 namespace weir::test {
 namespace {
@@ -22,7 +22,7 @@ service::DaemonStatus status_of(service::Daemon& daemon) {
 void post_readings(service::Daemon& daemon) {
   for (int count = 0; count < 500; ++count) {
     daemon.post(
-        [](service::Core& core) { core.apply(service::MessageInput{"default", "in/a", "1"}); });
+        [](service::Core& core) { core.apply(input::MessageInput{"default", "in/a", "1"}); });
   }
 }
 

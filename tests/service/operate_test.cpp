@@ -4,7 +4,7 @@
 #include <string>
 #include <tuple>
 
-#include "service/rig.h"
+#include "world/rig.h"
 
 namespace weir::test {
 namespace {
@@ -24,14 +24,14 @@ TEST_CASE("a command reads back from the journal, and one with an unknown verb d
   for (const std::optional<std::string>& key : {std::optional<std::string>(), {""}, {"a/b"}}) {
     const engine::Command given{Verb::kShelve, "hot", key, "1f", kHour, "me", "because"};
     std::string bytes;
-    service::encode_input(service::CommandInput::of(given), bytes);
-    const auto read = std::get<service::CommandInput>(*service::decode_input(bytes)).command();
+    input::encode_input(input::CommandInput::of(given), bytes);
+    const auto read = std::get<input::CommandInput>(*input::decode_input(bytes)).command();
     const auto fields = [](const engine::Command& c) {
       return std::tie(c.verb, c.target, c.key, c.alert_id, c.length, c.who, c.why);
     };
     CHECK((fields(read) == fields(given)));
     bytes[1] = 99;
-    CHECK(!service::decode_input(bytes));
+    CHECK(!input::decode_input(bytes));
   }
 }
 

@@ -230,7 +230,7 @@ void Scenario::wait_for_quiet() {
 
 void Scenario::tell(std::string_view event, const std::string& detail) {
   ++tally_[std::string(event)];
-  world_.log(service::Severity::kInfo,
+  world_.log(host::Severity::kInfo,
              fmt::format("-- at {:.3f} ({:.3f} up, {} sent): {} {}", to_seconds(world_.elapsed()),
                          to_seconds(world_.uptime()), sent_.size(), event, detail));
 }

@@ -10,7 +10,7 @@ constexpr std::size_t kReceiveMaximum = 20;
 
 }  // namespace
 
-class Broker::Client final : public service::Transport {
+class Broker::Client final : public host::Transport {
  public:
   explicit Client(Broker& broker) : broker_(broker) {}
   // Like the real one, it waits for open tokens before it disconnects.
@@ -40,8 +40,7 @@ class Broker::Client final : public service::Transport {
   Broker& broker_;
 };
 
-std::unique_ptr<service::Transport> Broker::connect(mqtt::Session session,
-                                                    mqtt::Listener& listener) {
+std::unique_ptr<host::Transport> Broker::connect(mqtt::Session session, mqtt::Listener& listener) {
   check(listener_ == nullptr, "one client at a time");
   if (session.client_id != session_.client_id) {
     forget_session();

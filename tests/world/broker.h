@@ -14,7 +14,7 @@
 
 #include "base/topic.h"
 #include "disk/disk.h"
-#include "service/host.h"
+#include "host/host.h"
 
 namespace weir::test {
 
@@ -37,7 +37,7 @@ class Broker {
   Broker(const Disk& disk, const Duration& now, std::mt19937_64& random)
       : disk_(disk), now_(now), random_(random) {}
 
-  std::unique_ptr<service::Transport> connect(mqtt::Session session, mqtt::Listener& listener);
+  std::unique_ptr<host::Transport> connect(mqtt::Session session, mqtt::Listener& listener);
   // Does one of the things that are under way, and returns whether there was any.
   bool act();
   // When it next has something to do of its own accord, or kNever.

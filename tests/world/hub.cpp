@@ -14,7 +14,7 @@ constexpr Duration kReconnectAfter = 200 * kMillisecond;
 }  // namespace
 
 // Behaves as mqtt::Connection does.
-class Hub::Client final : public service::Transport {
+class Hub::Client final : public host::Transport {
  public:
   Client(Hub& hub, Uplink& uplink, mqtt::Session session, mqtt::Listener& listener)
       : hub_(hub), uplink_(uplink), session_(std::move(session)), listener_(listener) {
@@ -172,8 +172,8 @@ class Hub::Client final : public service::Transport {
   std::size_t arrived_ = 0;  // Of those.
 };
 
-std::unique_ptr<service::Transport> Hub::connect(Uplink& uplink, mqtt::Session session,
-                                                 mqtt::Listener& listener) {
+std::unique_ptr<host::Transport> Hub::connect(Uplink& uplink, mqtt::Session session,
+                                              mqtt::Listener& listener) {
   return std::make_unique<Client>(*this, uplink, std::move(session), listener);
 }
 

@@ -34,8 +34,8 @@ class Hub {
  public:
   Hub(const Duration& now, std::mt19937_64& random) : now_(now), random_(random) {}
 
-  std::unique_ptr<service::Transport> connect(Uplink& uplink, mqtt::Session session,
-                                              mqtt::Listener& listener);
+  std::unique_ptr<host::Transport> connect(Uplink& uplink, mqtt::Session session,
+                                           mqtt::Listener& listener);
   // Moves one packet, and returns whether any could move.
   bool act();
   // When the next one can.

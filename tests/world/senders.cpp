@@ -6,7 +6,7 @@
 
 namespace weir::test {
 
-class Senders::TurnSender final : public service::Sender {
+class Senders::TurnSender final : public host::Sender {
  public:
   TurnSender(Senders& owner, Open open, std::function<void()> notify)
       : owner_(owner), open_(std::move(open)), notify_(std::move(notify)) {
@@ -44,15 +44,15 @@ class Senders::TurnSender final : public service::Sender {
   Senders& owner_;
   Open open_;
   std::function<void()> notify_;
-  service::Recipient::Deliver deliver_;
+  host::Sender::Deliver deliver_;
   std::optional<std::vector<plugin::Message>> batch_;
   std::optional<plugin::Sent> outcome_;
   bool dismissed_ = false;
   bool ended_ = false;
 };
 
-std::unique_ptr<service::Sender> Senders::start(service::Sender::Open open,
-                                                std::function<void()> notify) {
+std::unique_ptr<host::Sender> Senders::start(host::Sender::Open open,
+                                             std::function<void()> notify) {
   return std::make_unique<TurnSender>(*this, std::move(open), std::move(notify));
 }
 

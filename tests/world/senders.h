@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "disk/disk.h"
-#include "service/sender.h"
+#include "host/sender.h"
 
 namespace weir::test {
 
@@ -15,7 +15,7 @@ class Senders {
   // The process is dead while its disk is, and then makes no call.
   explicit Senders(const Disk& disk) : disk_(disk) {}
 
-  std::unique_ptr<service::Sender> start(service::Sender::Open open, std::function<void()> notify);
+  std::unique_ptr<host::Sender> start(host::Sender::Open open, std::function<void()> notify);
   // Lets one of them make its next call, and returns whether any had one.
   bool act();
   // While they are stalled, no call returns.

@@ -78,8 +78,8 @@ void Site::run_for(Duration duration) {
   }
 }
 
-bool Site::run_until(const std::function<bool()>& condition, Duration patience) {
-  const Duration end = elapsed_ + patience;
+bool Site::run_until(const std::function<bool()>& condition, Duration timeout) {
+  const Duration end = elapsed_ + timeout;
   while (!condition()) {
     if (elapsed_ >= end) {
       return false;

@@ -34,7 +34,7 @@ class Site {
   bool act();
   void run_for(Duration duration);
   // Says whether it came true in time.
-  bool run_until(const std::function<bool()>& condition, Duration patience = kMinute);
+  bool run_until(const std::function<bool()>& condition, Duration timeout = kMinute);
 
   Duration elapsed() const { return elapsed_; }
   // Both nodes' logs and what was told, in order.

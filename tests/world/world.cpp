@@ -60,10 +60,10 @@ void World::cut_power() {
 }
 
 void World::reload(const std::string& yaml) {
-  stepping_ = static_cast<std::size_t>(service::Worker::kEngine);
+  stepping_ = static_cast<std::size_t>(host::Worker::kEngine);
   core_->reload(plan_from(yaml));
   stepping_.reset();
-  wake(service::Worker::kEngine);
+  wake(host::Worker::kEngine);
   bury_if_dead();
 }
 
@@ -107,7 +107,7 @@ bool World::step_worker(std::size_t index) {
   }
   due = kNever;
   const std::optional<std::size_t> outer = std::exchange(stepping_, index);
-  const Duration wait = core_->step(static_cast<service::Worker>(index));
+  const Duration wait = core_->step(static_cast<host::Worker>(index));
   stepping_ = outer;
   due = std::min(due, wait == kNever ? kNever : elapsed_ + wait);
   return true;
@@ -199,9 +199,9 @@ void World::set_boot_flag(const std::string& name, bool value) {
   }
 }
 
-void World::wake(service::Worker worker) { due_.at(static_cast<std::size_t>(worker)) = elapsed_; }
+void World::wake(host::Worker worker) { due_.at(static_cast<std::size_t>(worker)) = elapsed_; }
 
-void World::log(service::Severity /*severity*/, std::string_view line) {
+void World::log(host::Severity /*severity*/, std::string_view line) {
   if (disk_.dead()) {
     return;
   }
@@ -211,15 +211,14 @@ void World::log(service::Severity /*severity*/, std::string_view line) {
   }
 }
 
-std::unique_ptr<service::Transport> World::connect(const plan::Broker& broker,
-                                                   mqtt::Session session,
-                                                   mqtt::Listener& listener) {
+std::unique_ptr<host::Transport> World::connect(const plan::Broker& broker, mqtt::Session session,
+                                                mqtt::Listener& listener) {
   return dial ? dial(broker.name, std::move(session), listener)
               : this->broker(broker.name).connect(std::move(session), listener);
 }
 
-std::unique_ptr<service::Sender> World::start_sender(service::Sender::Open open,
-                                                     std::function<void()> notify) {
+std::unique_ptr<host::Sender> World::start_sender(host::Sender::Open open,
+                                                  std::function<void()> notify) {
   return senders_.start(std::move(open), std::move(notify));
 }
 

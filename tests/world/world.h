@@ -27,7 +27,7 @@ namespace weir::test {
 // The text must be a valid configuration. Each is loaded once.
 std::shared_ptr<const plan::Plan> plan_from(const std::string& yaml);
 
-class World final : public service::Host {
+class World final : public host::Host {
  public:
   static constexpr const char* kFolder = "/state";
   static constexpr Time kDawn = 1'767'225'600 * kSecond;  // 2026-01-01
@@ -68,8 +68,8 @@ class World final : public service::Host {
   void bury_if_dead();
   Duration next_due() const;
   void pass(Duration duration);
-  std::function<std::unique_ptr<service::Transport>(
-      const std::string& broker, mqtt::Session session, mqtt::Listener& listener)>
+  std::function<std::unique_ptr<host::Transport>(const std::string& broker, mqtt::Session session,
+                                                 mqtt::Listener& listener)>
       dial;
   std::function<void(std::string_view line)> on_log;
 
@@ -87,12 +87,12 @@ class World final : public service::Host {
   bool has_boot_flag(const std::string& name) override { return boot_flags_.contains(name); }
   std::uint64_t random() override { return random_(); }
   Duration take_stall() override { return std::exchange(stalled_, 0); }
-  void wake(service::Worker worker) override;
-  void log(service::Severity severity, std::string_view line) override;
-  std::unique_ptr<service::Transport> connect(const plan::Broker& broker, mqtt::Session session,
-                                              mqtt::Listener& listener) override;
-  std::unique_ptr<service::Sender> start_sender(service::Sender::Open open,
-                                                std::function<void()> notify) override;
+  void wake(host::Worker worker) override;
+  void log(host::Severity severity, std::string_view line) override;
+  std::unique_ptr<host::Transport> connect(const plan::Broker& broker, mqtt::Session session,
+                                           mqtt::Listener& listener) override;
+  std::unique_ptr<host::Sender> start_sender(host::Sender::Open open,
+                                             std::function<void()> notify) override;
 
  private:
   bool act_once();

@@ -1,0 +1,32 @@
+// The engine's side of the control socket: it does what requests ask. Only that thread uses it.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "control/protocol.h"
+#include "control/reply.h"
+#include "control/streams.h"
+#include "service/core.h"
+
+namespace weir::control {
+
+class RequestRunner {
+ public:
+  // Any request but `reload`. `peer` is the user who sent it.
+  void answer(service::Core& core, const Document& request, const std::string& peer,
+              const std::shared_ptr<Reply>& reply);
+  // Answers once the new subscriptions stand.
+  void reload(service::Core& core, const std::shared_ptr<const plan::Plan>& plan, bool dry_run,
+              const std::string& diagnostics, const std::shared_ptr<Reply>& reply);
+  void review_streams(service::Core& core) { streams_->review(core); }
+  // Rates run from the sample before the last. The first must come before any request.
+  void sample(service::Core& core);
+
+ private:
+  std::shared_ptr<Streams> streams_ = std::make_shared<Streams>();
+  std::shared_ptr<const service::DaemonStatus> last_sample_;
+  std::shared_ptr<const service::DaemonStatus> sample_before_;
+};
+
+}  // namespace weir::control

@@ -1,0 +1,35 @@
+// The daemon's side of one sink's delivery loop: the clock, the journal and the log.
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "delivery/broker_link.h"
+#include "delivery/loop.h"
+#include "host/rationed_log.h"
+
+namespace weir::delivery {
+
+class LoopOwner final : public DeliveryLoop::Owner {
+ public:
+  // The log calls the sink by its `kind`, such as "broker", and its name.
+  LoopOwner(const SinkContext& context, std::string_view kind, std::string sink);
+
+  Time now() const override { return context_.clock.steady(); }
+  void secure(store::Position position) override { context_.disk_worker.secure(position); }
+  void journal(const store::DeliveryMark& mark) override;
+  void on_trouble(std::string_view cause) override;
+  void on_dropped(std::string_view cause) override;
+
+ private:
+  const SinkContext context_;
+  const std::string sink_;
+  const std::string label_;
+
+  std::mutex mutex_;  // Guards the two logs.
+  host::RationedLog trouble_log_;
+  host::RationedLog drop_log_;
+};
+
+}  // namespace weir::delivery

@@ -1,0 +1,150 @@
+#include "durability/crash_watch.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <tuple>
+
+#include "base/text.h"
+#include "base/time_text.h"
+#include "host/log.h"
+#include "os/descriptor.h"
+#include "plugin/trial.h"
+
+namespace weir::durability {
+namespace {
+
+constexpr Duration kLookAtCallsEvery = 500 * kMillisecond;
+// Seen in this many looks, a call has lasted for a second, and is why a supervisor aborts Weir.
+constexpr int kLooksAtSuspectCall = 3;
+
+std::atomic<CrashWatch*> crash_watch = nullptr;
+
+os::Descriptor open_note(const std::string& path) {
+  return os::Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0640));
+}
+
+}  // namespace
+
+CrashWatch::Watched::Watched(CrashWatch& watch) : watch_(watch) {
+  os::provide_signal_stack();
+  watch.watched_ = this;
+}
+
+CrashWatch::Watched::~Watched() {
+  const std::scoped_lock lock(watch_.watched_mutex_);
+  watch_.watched_ = nullptr;
+}
+
+CrashWatch::CrashWatch(const std::string& state_folder)
+    : path_(fmt::format("{}/{}", state_folder, kCrashFile)),
+      earlier_(read_crash(store::real_files(), state_folder)) {
+  if (CrashWatch* none = nullptr; !crash_watch.compare_exchange_strong(none, this)) {
+    return;
+  }
+  SignalAction action{};
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  action.sa_sigaction = on_signal;
+  for (std::size_t i = 0; i < previous_.size(); ++i) {
+    ::sigaction(os::kFatalSignals[i], &action, &previous_[i]);
+  }
+  [[maybe_unused]] static const int registered = std::atexit(on_exit);
+  thread_ = std::thread([this] { keep_looking(); });
+  pthread_setname_np(thread_.native_handle(), "weir-watch");
+}
+
+CrashWatch::~CrashWatch() {
+  if (!thread_.joinable()) {
+    return;
+  }
+  stopping_ = true;
+  bell_.ring();
+  thread_.join();
+  for (std::size_t i = 0; i < previous_.size(); ++i) {
+    ::sigaction(os::kFatalSignals[i], &previous_[i], nullptr);
+  }
+  crash_watch = nullptr;
+}
+
+void CrashWatch::reserve_note() const {
+  std::ignore = ::posix_fallocate(open_note(path_).fd(), 0, sizeof(CrashBytes));
+}
+
+void CrashWatch::on_signal(int number, siginfo_t* signal, void* /*context*/) {
+  CrashWatch& watch = *crash_watch;
+  const bool is_from_kernel = signal->si_code > 0;
+  const Watched* watched = watch.watched_;
+  if (is_from_kernel || signal->si_pid == ::getpid()) {
+    watch.note(plugin::activity, input::whereabouts, number);
+  } else if (watched != nullptr && watch.looks_at_call_ >= kLooksAtSuspectCall &&
+             watched->activity_.calls == watch.call_seen_ && watched->activity_.guard != nullptr) {
+    watch.note(watched->activity_, watched->where_, plugin::kEndlessLoop);
+  }
+  // The process then ends as it would have: with a core dump, or a sanitizer's report.
+  const auto index = std::ranges::find(os::kFatalSignals, number) - os::kFatalSignals.begin();
+  ::sigaction(number, &watch.previous_[static_cast<std::size_t>(index)], nullptr);
+  if (!is_from_kernel || (number != SIGSEGV && number != SIGBUS)) {
+    ::raise(number);  // Those two happen again by themselves, at the same instruction.
+  }
+}
+
+void CrashWatch::on_exit() {
+  if (CrashWatch* watch = crash_watch; watch != nullptr && plugin::activity.guard != nullptr) {
+    watch->note(plugin::activity, input::whereabouts, plugin::kCalledExit);
+    ::_exit(EXIT_FAILURE);
+  }
+}
+
+// Safe in a signal handler.
+void CrashWatch::note(const plugin::Activity& activity, const input::Whereabouts& where,
+                      int ending) {
+  const plugin::Work work = activity.work;
+  // No ban could keep a plugin from being loaded; that is what its trial is for.
+  const plugin::Guard* guard = work == plugin::Work::kLoad ? nullptr : activity.guard.load();
+  if ((guard == nullptr && where.phase != input::Whereabouts::Phase::kApplying) ||
+      noted_.exchange(true)) {
+    return;
+  }
+  const bool again = earlier_ && earlier_->culprit.empty() && earlier_->where == where;
+  const CrashBytes bytes = encode_crash(where, guard, work, ending, again ? 2 : 1);
+  const os::Descriptor file = open_note(path_);
+  std::ignore = ::pwrite(file.fd(), bytes.data(), bytes.size(), 0);
+  ::fsync(file.fd());
+}
+
+void CrashWatch::keep_looking() {
+  while (!stopping_) {
+    bell_.wait_for(std::chrono::microseconds(kLookAtCallsEvery));
+    look();
+  }
+}
+
+void CrashWatch::look() {
+  const std::scoped_lock lock(watched_mutex_);
+  const Watched* watched = watched_;
+  const plugin::Guard* guard = watched != nullptr ? watched->activity_.guard.load() : nullptr;
+  if (guard == nullptr || watched->activity_.work == plugin::Work::kLoad) {
+    looks_at_call_ = 0;
+    return;
+  }
+  if (const std::uint32_t call = watched->activity_.calls; call_seen_ != call) {
+    looks_at_call_ = 0;
+    call_seen_ = call;
+  }
+  if (++looks_at_call_ > plugin::kLongestCall / kLookAtCallsEvery) {
+    note(watched->activity_, watched->where_, plugin::kEndlessLoop);
+    host::write_log(
+        host::Severity::kError,
+        fmt::format("the {} has not returned from a call for {}; Weir ends, and quarantines "
+                    "it at the next start",
+                    printable(guard->title()), format_duration(plugin::kLongestCall)));
+    ::_exit(EXIT_FAILURE);
+  }
+}
+
+}  // namespace weir::durability

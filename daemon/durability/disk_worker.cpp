@@ -1,0 +1,225 @@
+#include "durability/disk_worker.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace weir::durability {
+namespace {
+
+// With less room than this, a fault makes the journal give way.
+constexpr std::uint64_t kLowSpace = 16 * plan::kMiB;
+
+}  // namespace
+
+DiskWorker::DiskWorker(host::Host& host, const input::StampClock& clock, store::Folder& folder,
+                       store::Journal& journal, const Recovery& recovery)
+    : host_(host),
+      clock_(clock),
+      folder_(folder),
+      journal_(journal),
+      writer_(folder.files(), folder.path()),
+      retry_at_(clock.steady()),
+      covered_(recovery.covered) {
+  if (recovery.database_damaged) {
+    writer_.mark_damaged();
+  }
+}
+
+void DiskWorker::configure(const plan::State& settings) {
+  journalling_ = settings.journal > 0;
+  sync_every_ = settings.sync;
+  host_.wake(host::Worker::kStore);
+}
+
+void DiskWorker::hand_over(store::Snapshot snapshot) {
+  const std::scoped_lock lock(mutex_);
+  pending_ = std::move(snapshot);
+  host_.wake(host::Worker::kStore);
+}
+
+std::optional<Result<std::uint64_t>> DiskWorker::collect() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(outcome_, std::nullopt);
+}
+
+std::string DiskWorker::problem() const {
+  const std::scoped_lock lock(mutex_);
+  return problem_;
+}
+
+void DiskWorker::secure(store::Position position) {
+  journal_.sync(position);
+  if (!journal_is_whole()) {
+    update_marker();
+    host_.wake(host::Worker::kStore);
+  }
+}
+
+Duration DiskWorker::step() {
+  if (!std::exchange(has_stepped_, true)) {
+    update_marker();  // A folder that has an identity but no marker has lost input.
+  }
+  retry(clock_.steady());
+
+  std::unique_lock lock(mutex_);
+  std::optional<store::Snapshot> snapshot = std::exchange(pending_, std::nullopt);
+  lock.unlock();
+  std::optional<Result<std::uint64_t>> outcome;
+  if (snapshot) {
+    outcome = commit(*snapshot);
+    snapshot.reset();
+  }
+
+  const auto sync_due = [&] {
+    const std::optional<Time> since = journal_.condition().unsynced_since;
+    return since ? *since + sync_every_ : kNever;
+  };
+  if (const Time due = sync_due(); due <= clock_.steady() || due == kNever) {
+    sync_journal(due != kNever);
+  }
+  update_marker();  // Before any segment goes that the marker may name.
+  trim();
+  review();
+
+  if (outcome) {
+    lock.lock();
+    outcome_ = std::move(outcome);
+    lock.unlock();
+    host_.wake(host::Worker::kEngine);
+  }
+  return host::wait_until(std::min(sync_due(), retry_at_), clock_.steady());
+}
+
+Result<std::uint64_t> DiskWorker::commit(const store::Snapshot& snapshot) {
+  journal_.sync();
+  Result<std::uint64_t> written = writer_.commit(snapshot);
+  commit_failed_ = !written;
+  attempted_ = snapshot.position;
+  if (written) {
+    covered_ = snapshot.position;
+  } else {
+    report(written.error().message);
+  }
+  return written;
+}
+
+// Also runs once at the start.
+void DiskWorker::retry(Time now) {
+  if (now < retry_at_) {
+    if (retry_at_ != kNever) {
+      retry_at_ = std::min(retry_at_, now + kRetryAfter);  // The clock may have been set back.
+    }
+    return;
+  }
+  retry_at_ = kNever;
+  Status status = folder_.save_identity();
+  if (status && writer_.damaged()) {
+    if (const Result<std::string> name = writer_.set_aside()) {
+      host_.log(host::Severity::kError, "the damaged state database was set aside as " + *name);
+    } else {
+      status = name.error();
+    }
+  }
+  if (!status) {
+    report(status.error().message);
+  }
+  if (const std::string fault = journal_.condition().fault; !fault.empty()) {
+    report(fault);
+    journal_.resume();
+  }
+}
+
+// The marker may name only a segment that a power cut cannot take away.
+void DiskWorker::sync_journal(bool is_due) {
+  const auto segments = store::list_segments(folder_.files(), folder_.path());
+  const store::Position newest =
+      segments && !segments->empty() ? segments->back().first : kNoSegment;
+  if (is_due) {
+    journal_.sync();
+  } else if (newest != synced_segment_ && newest != kNoSegment) {
+    journal_.sync(newest);
+  }
+  synced_segment_ = newest;
+}
+
+// The journal outgrows its limit while snapshots fail. Only when the disk has no room left does it
+// give up its history and then what the last good snapshot needs, so that a new one may fit.
+void DiskWorker::trim() {
+  const auto is_short_of_room = [&] {
+    return folder_.files().free_bytes(folder_.path()).value_or(kLowSpace) < kLowSpace;
+  };
+  if ((commit_failed_ || !journal_.condition().fault.empty()) && is_short_of_room()) {
+    journal_.trim(covered_, true);
+  }
+  journal_.trim(commit_failed_ && is_short_of_room() ? attempted_ : covered_.load());
+}
+
+void DiskWorker::review() {
+  const store::Journal::Condition journal = journal_.condition();
+  if (!journal.fault.empty()) {
+    report(journal.fault);
+  }
+  update_marker();
+
+  const bool has_gap = journalling_ && journal.whole_from > covered_;
+  const bool wanted = journal.fault.empty() && (has_gap || commit_failed_);
+  if (!wants_snapshot_.exchange(wanted) && wanted) {
+    host_.wake(host::Worker::kEngine);
+  }
+
+  const std::scoped_lock lock(mutex_);
+  if (!problem_.empty() && retry_at_ == kNever && !wanted) {
+    problem_.clear();
+    host_.log(host::Severity::kInfo, "the disk works again, and the state is safe on it");
+  }
+}
+
+bool DiskWorker::journal_is_whole() const {
+  const store::Journal::Condition journal = journal_.condition();
+  return journalling_ && journal.fault.empty() && journal.whole_from <= covered_;
+}
+
+IntactMarker DiskWorker::marker(std::string boot) const {
+  const store::Position segment = synced_segment_;
+  return {std::move(boot), covered_ > 0,
+          segment != kNoSegment && journal_is_whole() ? std::optional(segment) : std::nullopt};
+}
+
+void DiskWorker::update_marker() {
+  const std::scoped_lock lock(marker_mutex_);
+  const std::string text = journal_is_whole() ? marker(host_.boot_id()).text() : "";
+  if (marker_text_ == text) {
+    return;
+  }
+  // If it cannot be written, a stale one must not stay, unless it only says less than it might.
+  if (!text.empty() && folder_.write(IntactMarker::kFile, text)) {
+    marker_text_ = text;
+  } else if (!text.empty() && marker_text_ && !marker_text_->empty()) {
+    return;
+  } else if (folder_.erase(IntactMarker::kFile)) {
+    marker_text_ = "";
+  } else {
+    marker_text_.reset();
+  }
+  host_.set_boot_flag(revocation_flag(folder_), !marker_text_);
+}
+
+void DiskWorker::mark_stopped() {
+  const std::scoped_lock lock(marker_mutex_);
+  // At worst, the next start reports a loss where there is none.
+  if (folder_.write(IntactMarker::kFile, marker(std::string(IntactMarker::kStopped)).text())) {
+    host_.set_boot_flag(revocation_flag(folder_), false);
+  }
+}
+
+void DiskWorker::report(const std::string& cause) {
+  retry_at_ = std::min(retry_at_, clock_.steady() + kRetryAfter);
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(problem_, cause).empty()) {
+    host_.log(host::Severity::kError,
+              "the disk is failing: " + cause +
+                  "; pipelines and alerts carry on from memory, and a crash may now lose input");
+  }
+}
+
+}  // namespace weir::durability

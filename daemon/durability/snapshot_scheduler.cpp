@@ -1,0 +1,144 @@
+#include "durability/snapshot_scheduler.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace weir::durability {
+namespace {
+
+// Recovery reads the whole chain, so a new one begins once it is this much larger than its state.
+constexpr std::uint64_t kChainFactor = 2;
+constexpr std::uint64_t kChainSlack = 256 * plan::kKiB;
+
+// Without a journal, a crash could forget an alert whose notice is out, and leave it retained for
+// ever. So a notice or a command brings the next snapshot forward to this long after the last.
+constexpr Duration kNoticeSnapshotGap = 5 * kSecond;
+
+// Recovery makes one system call an input, where running live makes none on this thread.
+constexpr Duration kReplayOverhead = 3;
+
+}  // namespace
+
+SnapshotScheduler::SnapshotScheduler(const input::StampClock& clock, input::Machine& machine,
+                                     const store::Journal& journal, DiskWorker& disk_worker,
+                                     const plan::State& settings, const Recovery& recovery)
+    : clock_(clock),
+      machine_(machine),
+      journal_(journal),
+      disk_worker_(disk_worker),
+      settings_(settings),
+      policy_(settings, clock.steady()),
+      last_began_(clock.steady()) {
+  policy_.restored(recovery.restore_time);
+  policy_.replayed(recovery.tail.replayed, recovery.replay_time);
+}
+
+void SnapshotScheduler::configure(const plan::State& settings) {
+  settings_ = settings;
+  policy_.configure(settings);
+}
+
+void SnapshotScheduler::applied(std::uint64_t inputs, Duration took) {
+  const Time now = clock_.steady();
+  const store::Journal::Wear before = std::exchange(wear_, journal_.wear());
+  policy_.replayed(inputs, took + (static_cast<Duration>(inputs) * kReplayOverhead));
+  policy_.journalled(now, inputs, wear_.records - before.records);
+  policy_.wrote(now, wear_.overhead - before.overhead);
+}
+
+void SnapshotScheduler::request(Done done) {
+  requested_ = true;
+  if (done) {
+    waiting_.push_back(std::move(done));
+  }
+}
+
+void SnapshotScheduler::shift(Duration by) {
+  policy_.shift(by);
+  last_began_ += by;
+  if (last_saved_) {
+    *last_saved_ += by;
+  }
+  if (under_way_) {
+    under_way_->began += by;
+  }
+}
+
+void SnapshotScheduler::collect() {
+  if (under_way_) {
+    if (const std::optional<Result<std::uint64_t>> written = disk_worker_.collect()) {
+      finish(*written);
+    }
+  }
+}
+
+Time SnapshotScheduler::step() {
+  collect();
+  if (due() <= clock_.steady()) {
+    begin();
+  }
+  return due();
+}
+
+Time SnapshotScheduler::due() const {
+  if (under_way_) {
+    return kNever;
+  }
+  if (requested_) {
+    return last_began_;
+  }
+  Time due = policy_.due();
+  if (disk_worker_.wants_snapshot()) {
+    due = std::min(due, last_began_ + DiskWorker::kRetryAfter);
+  }
+  if (settings_.journal == 0 && urgent_changes() != urgent_saved_ &&
+      !policy_.missed().write_budget) {
+    due = std::min(due, last_began_ + kNoticeSnapshotGap);
+  }
+  return due;
+}
+
+std::uint64_t SnapshotScheduler::urgent_changes() const {
+  return machine_.counts().notices + machine_.counts().commands_done;
+}
+
+bool SnapshotScheduler::should_be_full() {
+  const std::uint64_t state_bytes = keys_bytes_ + machine_.outbox().total().bytes;
+  return failing_ || machine_.needs_full_save() ||
+         chain_bytes_ > (kChainFactor * state_bytes) + kChainSlack;
+}
+
+void SnapshotScheduler::begin() {
+  requested_ = false;
+  last_began_ = clock_.steady();
+  urgent_saved_ = urgent_changes();
+  policy_.began(last_began_);
+  const std::uint64_t outbox_bytes = machine_.outbox().total().bytes;
+  store::Snapshot snapshot = machine_.save(should_be_full());
+  if (snapshot.full) {
+    chain_bytes_ = 0;
+    keys_bytes_ = snapshot.rows.size() - std::min(snapshot.rows.size(), outbox_bytes);
+  }
+  chain_bytes_ += snapshot.rows.size();
+  under_way_ = UnderWay{last_began_, clock_.steady() - last_began_, std::exchange(waiting_, {})};
+  disk_worker_.hand_over(std::move(snapshot));
+}
+
+void SnapshotScheduler::finish(const Result<std::uint64_t>& written) {
+  const UnderWay ended = *std::exchange(under_way_, std::nullopt);
+  const Time now = clock_.steady();
+  for (const Done& done : ended.waiting) {
+    done(written);
+  }
+  failing_ = !written;
+  if (failing_) {
+    policy_.failed(now);
+    return;
+  }
+  policy_.finished(now, {ended.pause, now - ended.began - ended.pause, *written});
+  last_saved_ = ended.began;
+  snapshot_bytes_ += *written;
+  ++snapshots_;
+}
+
+}  // namespace weir::durability

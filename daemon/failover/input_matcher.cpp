@@ -1,0 +1,166 @@
+#include "failover/input_matcher.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/hash.h"
+
+namespace weir::failover {
+namespace {
+
+constexpr std::size_t kMarksKept = 4096;
+
+std::size_t size_of(const InputMatcher::Heard& heard) {
+  return sizeof heard + heard.topic.size() + heard.payload.size();
+}
+
+}  // namespace
+
+void InputMatcher::set_compared(std::size_t compared) {
+  const std::scoped_lock lock(mutex_);
+  compared_ = compared;
+}
+
+std::uint64_t InputMatcher::hash_of(std::string_view topic, std::string_view payload) const {
+  return stable_hash(payload.substr(0, compared_), stable_hash(topic));
+}
+
+bool InputMatcher::cancel_debt(std::string_view topic, std::string_view payload) {
+  const auto debt = owed_.empty() ? owed_.end() : owed_.find(hash_of(topic, payload));
+  if (debt == owed_.end()) {
+    return false;
+  }
+  if (--debt->second == 0) {
+    owed_.erase(debt);
+  }
+  return true;
+}
+
+bool InputMatcher::admit(const mqtt::Incoming& message) {
+  const std::scoped_lock lock(mutex_);
+  return filter_.admit(message.packet_id, message.duplicate, message.topic, message.payload) &&
+         (message.retained || !cancel_debt(message.topic, message.payload));
+}
+
+void InputMatcher::keep(const mqtt::Incoming& message, Time now) {
+  if (message.retained) {
+    return;  // The broker gives it again at a takeover.
+  }
+  const std::scoped_lock lock(mutex_);
+  heard_.push_back({std::string(message.topic), std::string(message.payload), message.duplicate,
+                    message.packet_id, now});
+  heard_bytes_ += size_of(heard_.back());
+  while (heard_bytes_ > kHeardBytes) {
+    forget_oldest();
+    whole_ = false;
+  }
+}
+
+void InputMatcher::forget_oldest() {
+  heard_bytes_ -= size_of(heard_.front());
+  heard_.pop_front();
+  ++forgotten_;
+  while (!marks_.empty() && marks_.front().after < forgotten_) {
+    marks_.pop_front();
+  }
+}
+
+void InputMatcher::hear_mark(std::uint64_t id) {
+  const std::scoped_lock lock(mutex_);
+  if (id - first_mark_ >= next_mark_ - first_mark_) {
+    return;
+  }
+  owed_.clear();
+  marks_.push_back({id, forgotten_ + heard_.size()});
+  if (marks_.size() > kMarksKept) {
+    marks_.pop_front();
+  }
+}
+
+void InputMatcher::forget_session() {
+  const std::scoped_lock lock(mutex_);
+  filter_.clear();
+  owed_.clear();
+}
+
+std::uint64_t InputMatcher::make_mark() {
+  const std::scoped_lock lock(mutex_);
+  return next_mark_++;
+}
+
+bool InputMatcher::has_heard(std::uint64_t mark) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::find(marks_, mark, &HeardMark::id) != marks_.end();
+}
+
+bool InputMatcher::has_heard_any() const {
+  const std::scoped_lock lock(mutex_);
+  return !marks_.empty();
+}
+
+void InputMatcher::rebase() {
+  const std::scoped_lock lock(mutex_);
+  applied_.clear();
+  applied_from_ = 0;
+  whole_ = false;
+}
+
+void InputMatcher::applied(Position position, std::string_view topic, std::string_view payload) {
+  const std::scoped_lock lock(mutex_);
+  applied_.push_back({position, hash_of(topic, payload)});
+  if (applied_.size() > kAppliedCount) {
+    applied_from_ = applied_.front().position + 1;
+    applied_.pop_front();
+    whole_ = false;
+  }
+}
+
+void InputMatcher::settle(const Mark& mark) {
+  const std::scoped_lock lock(mutex_);
+  const auto heard = std::ranges::find(marks_, mark.id, &HeardMark::id);
+  if (heard == marks_.end()) {
+    return;
+  }
+  const std::uint64_t after = heard->after;
+  marks_.erase(marks_.begin(), heard);
+  while (forgotten_ < after) {
+    forget_oldest();
+  }
+  while (!applied_.empty() && applied_.front().position < mark.position) {
+    applied_.pop_front();
+  }
+  whole_ = mark.position >= applied_from_;
+}
+
+bool InputMatcher::is_whole() const {
+  const std::scoped_lock lock(mutex_);
+  return whole_;
+}
+
+std::vector<InputMatcher::Heard> InputMatcher::take_over() {
+  const std::scoped_lock lock(mutex_);
+  // What it still owed from an earlier takeover comes later than all that it has heard.
+  auto earlier_debts = std::exchange(owed_, {});
+  for (const Applied& each : std::exchange(applied_, {})) {
+    ++owed_[each.hash];
+  }
+  std::vector<Heard> lacking;
+  for (Heard& each : std::exchange(heard_, {})) {
+    if (!cancel_debt(each.topic, each.payload)) {
+      lacking.push_back(std::move(each));
+    }
+  }
+  owed_.merge(earlier_debts);
+  heard_bytes_ = 0;
+  marks_.clear();
+  first_mark_ = next_mark_;
+  whole_ = true;
+  return lacking;
+}
+
+bool InputMatcher::owes() const {
+  const std::scoped_lock lock(mutex_);
+  return !owed_.empty();
+}
+
+}  // namespace weir::failover

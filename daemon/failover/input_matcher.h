@@ -1,0 +1,104 @@
+// Closes the gap between what the leader has taken from the broker and what it has passed on.
+//
+// Each node reads the sources through a session of its own. A standby keeps what it hears, and
+// notes what the leader's journal brings. To know which is which even among equal messages, it
+// publishes marks: a mark cuts both nodes' input at the same place, so all before it can be
+// forgotten. At a takeover, what was only heard becomes input, and what was only in the journal is
+// left out when it arrives.
+//
+// Any thread may call it.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "failover/wire.h"
+#include "mqtt/connection.h"
+#include "store/redelivery.h"
+
+namespace weir::failover {
+
+class InputMatcher {
+ public:
+  // Beyond these the oldest are forgotten, and a takeover before the next mark is not exact.
+  static constexpr std::size_t kHeardBytes = std::size_t{32} << 20;
+  static constexpr std::size_t kAppliedCount = 500'000;
+
+  struct Heard {
+    std::string topic;
+    std::string payload;
+    bool duplicate = false;
+    std::uint16_t packet_id = 0;
+    Time at = 0;
+  };
+
+  // Marks are numbered from `first_mark`. Messages are compared by the first `compared` bytes of
+  // their payload, as a journal cuts long ones.
+  InputMatcher(std::uint64_t first_mark, std::size_t compared)
+      : next_mark_(first_mark), first_mark_(first_mark), compared_(compared) {}
+  void set_compared(std::size_t compared);
+
+  // Everything from the node's session goes through one of these. `admit` is false for a message
+  // that the state already has; a standby keeps the others.
+  bool admit(const mqtt::Incoming& message);
+  void keep(const mqtt::Incoming& message, Time now);
+  void hear_mark(std::uint64_t id);
+  void forget_session();
+
+  std::uint64_t make_mark();
+  bool has_heard(std::uint64_t mark) const;
+  bool has_heard_any() const;
+
+  // The state is now a leader's snapshot. `settle` must follow before a takeover.
+  void rebase();
+  // The state has taken this message from the leader's journal.
+  void applied(Position position, std::string_view topic, std::string_view payload);
+  // For a mark that it has heard.
+  void settle(const Mark& mark);
+  // Whether nothing was forgotten for want of room.
+  bool is_whole() const;
+
+  // The messages that the state lacks, oldest first.
+  std::vector<Heard> take_over();
+  // Whether some that it has may still arrive. The next mark that comes back ends that.
+  bool owes() const;
+
+ private:
+  struct HeardMark {
+    std::uint64_t id = 0;
+    std::uint64_t after = 0;  // This many messages.
+  };
+
+  struct Applied {
+    Position position = 0;
+    std::uint64_t hash = 0;
+  };
+
+  std::uint64_t hash_of(std::string_view topic, std::string_view payload) const;
+  bool cancel_debt(std::string_view topic, std::string_view payload);
+  void forget_oldest();
+
+  mutable std::mutex mutex_;
+  std::uint64_t next_mark_;
+  std::uint64_t first_mark_;  // Since the last takeover.
+  std::size_t compared_;
+  store::RedeliveryFilter filter_;
+
+  std::deque<Heard> heard_;
+  std::uint64_t forgotten_ = 0;  // How many came before `heard_`.
+  std::size_t heard_bytes_ = 0;
+  std::deque<HeardMark> marks_;
+  std::deque<Applied> applied_;
+  Position applied_from_ = 0;
+  absl::flat_hash_map<std::uint64_t, std::size_t> owed_;  // Counts, by hash.
+  bool whole_ = true;
+};
+
+}  // namespace weir::failover

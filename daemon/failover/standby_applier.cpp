@@ -1,0 +1,158 @@
+#include "failover/standby_applier.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+#include <tuple>
+
+#include "base/bytes.h"
+#include "delivery/broker_link.h"
+
+namespace weir::failover {
+namespace {
+
+constexpr std::string_view kLineageFile = "failover";
+
+Lineage read_lineage(const store::Folder& folder) {
+  const std::string file = folder.read(kLineageFile).value_or("");
+  ByteReader reader(file);
+  const Lineage lineage{reader.u64(), reader.flag(), reader.u64()};
+  return reader.ok() && lineage.epoch < kGreatestCount / 2 ? lineage
+                                                           : Lineage{.pair_id = folder.own_id()};
+}
+
+}  // namespace
+
+StandbyApplier::StandbyApplier(const CoreParts& core, InputMatcher& matcher)
+    : core_(core), matcher_(matcher), saved_(read_lineage(core.folder)) {}
+
+void StandbyApplier::save(const Lineage& lineage) {
+  if (lineage != saved_ && core_.scheduler.snapshots() >= safe_after_ &&
+      core_.host.monotonic() >= retry_at_) {
+    write(lineage);
+  }
+}
+
+// The disk worker reports a failing disk.
+void StandbyApplier::write(const Lineage& lineage) {
+  std::string file;
+  ByteWriter writer(file);
+  writer.u64(lineage.epoch);
+  writer.flag(lineage.led);
+  writer.u64(lineage.pair_id);
+  if (core_.folder.write(kLineageFile, file)) {
+    saved_ = lineage;
+  } else {
+    retry_at_ = core_.host.monotonic() + durability::DiskWorker::kRetryAfter;
+  }
+}
+
+Status StandbyApplier::install(const store::Snapshot& snapshot) {
+  // Until the next snapshot the disk holds neither state whole, and so must lose every election.
+  write({.pair_id = saved_.pair_id});
+  safe_after_ = core_.scheduler.snapshots() + (core_.scheduler.busy() ? 2 : 1);
+  core_.journal.restart(snapshot.position);
+  core_.disk_worker.forget_snapshots();
+  core_.scheduler.request();
+  const bool sound = core_.machine.replace(snapshot);
+  if (!core_.machine.started()) {
+    std::string start;
+    input::encode_input(input::StartInput{}, start);
+    std::ignore = apply({snapshot.position, core_.intake.now(), start});
+  }
+  return sound ? Status() : Error{"its snapshot cannot be restored"};
+}
+
+Status StandbyApplier::apply(store::JournalRecord record) {
+  std::optional<input::Input> input = input::decode_input(record.body);
+  std::string own_reload;
+  if (input && std::holds_alternative<input::ReloadInput>(*input)) {
+    // The manifests agree, and the leader's text names the leader's files.
+    while (const std::optional<input::FaultInput> fault = input::take_leading_fault(record.body)) {
+      input::encode_input(*fault, own_reload);
+    }
+    input::encode_input(input::ReloadInput{core_.plan->expanded}, own_reload);
+    record.body = own_reload;
+  }
+  if (core_.journal.append(record.stamp, record.body).wakes_worker) {
+    core_.host.wake(host::Worker::kStore);
+  }
+  input::Machine& machine = core_.machine;
+  const std::uint64_t redeliveries = machine.counts().redeliveries;
+  const Time began = core_.host.monotonic();
+  machine.set_replaying(true);
+  const bool used = machine.apply(record);
+  machine.set_replaying(false);
+  core_.scheduler.applied(1, core_.host.monotonic() - began);
+
+  const input::MessageInput* message = input ? input::message_in(*input) : nullptr;
+  if (message != nullptr && message->broker == core_.plan->failover->broker && !message->retained &&
+      machine.counts().redeliveries == redeliveries) {
+    matcher_.applied(record.position, message->topic, message->payload);
+  }
+  return used ? Status() : Error{"one of its inputs cannot be used"};
+}
+
+void StandbyApplier::follow_clock(Time steady, Duration tolerance) {
+  if (std::abs(steady - core_.clock.steady()) > tolerance) {
+    set_clock(steady);
+  }
+}
+
+// The wall clock stays the leader's, unless this node's is far enough off to count as a step.
+void StandbyApplier::set_clock(Time steady) {
+  const Stamp last = core_.machine.now();
+  const Time now = std::max(steady, last.steady);
+  const Duration by = now - core_.clock.steady();
+  core_.clock.set({now, now + (last.wall - last.steady)});
+  core_.shift_timers(by);
+}
+
+void StandbyApplier::take_over(const Node::Takeover& takeover) {
+  const plan::Plan& plan = *core_.plan;
+  const Time monotonic = core_.host.monotonic();
+  const Stamp last = core_.machine.now();
+  Time now = core_.clock.steady();
+  if (takeover.clock || now < last.steady) {
+    now = std::max(takeover.clock ? takeover.clock->at(monotonic) : now, last.steady);
+    set_clock(now);
+  }
+  const auto stamp_of = [&](Time heard_at) {
+    const Time steady = std::max(now - (monotonic - heard_at), core_.machine.now().steady);
+    return Stamp{steady, steady + (last.wall - last.steady)};
+  };
+  const auto submit = [&](const input::Input& input, std::optional<Stamp> at) {
+    core_.intake.submit(input, at);
+    core_.catch_up(kNever);
+  };
+  core_.intake.set_mode(input::Intake::Mode::kRelayed);
+
+  // The brokers count as lost from the leader's last sign of life, so no sensor seems silent.
+  Time lost_at = takeover.clock ? takeover.clock->heard_at : kFirstTime;
+  lost_at = takeover.lacking.empty() ? lost_at : std::min(lost_at, takeover.lacking.front().at);
+  const Stamp lost = stamp_of(lost_at);
+  submit(input::StartInput{}, lost);
+  if (core_.machine.engine().plan().expanded != plan.expanded) {
+    submit(input::ReloadInput{plan.expanded}, lost);
+  }
+  const plan::Broker& broker =
+      *std::ranges::find(plan.brokers, plan.failover->broker, &plan::Broker::name);
+  if (takeover.is_copy) {
+    submit(input::NewSessionInput{broker.name}, lost);
+  }
+  for (const InputMatcher::Heard& each : takeover.lacking) {
+    submit(delivery::input_of(broker, {.topic = each.topic,
+                                       .payload = each.payload,
+                                       .duplicate = each.duplicate,
+                                       .packet_id = each.packet_id}),
+           stamp_of(each.at));
+  }
+  if (takeover.may_be_stale) {
+    core_.host.log(host::Severity::kWarning,
+                   "failover: the other node may have been active meanwhile; the retained notices "
+                   "are checked");
+    submit(input::DoubtInput{}, std::nullopt);
+  }
+}
+
+}  // namespace weir::failover

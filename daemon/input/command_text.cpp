@@ -1,0 +1,149 @@
+#include "input/command_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "base/time_text.h"
+#include "base/value_text.h"
+#include "codec/json.h"
+
+namespace weir::input {
+namespace {
+
+using Verb = engine::Command::Verb;
+
+constexpr auto kVerbNames = std::to_array<std::string_view>({"ack", "shelve", "forget", "dismiss"});
+constexpr std::size_t kDeepestCommand = 4;
+
+std::string text_field(Value request, std::string_view name) {
+  const Value value = request.member(name);
+  return value.is_null() ? "" : to_text(value);
+}
+
+Status read_length(Value request, engine::Command& command) {
+  const std::string length = text_field(request, "for");
+  if (command.verb != Verb::kShelve) {
+    return length.empty() ? Status() : Error{"only `shelve` takes `for`"};
+  }
+  if (length.empty()) {
+    return Error{"`shelve` needs `for`: a duration such as 2h, or 0 to unshelve"};
+  }
+  const Result<Duration> parsed = parse_duration(length);
+  if (!parsed) {
+    return Error{"`for`: " + parsed.error().message};
+  }
+  command.length = *parsed;
+  return {};
+}
+
+// A sender's template that lacks its value must not turn a command for one alarm into one for all.
+Status check_aim(Value request, const engine::Command& command) {
+  if (!request.member("key").is_absent() && request.member("key").is_null()) {
+    return Error{"`key` is null; leave it out to mean every key"};
+  }
+  if (!request.member("alert_id").is_absent() && command.alert_id.empty()) {
+    return Error{"`alert_id` is empty"};
+  }
+  if (command.target.empty() && command.alert_id.empty()) {
+    return Error{"name an alert, a pipeline or an alert_id"};
+  }
+  return {};
+}
+
+Status read_aim(Value request, engine::Command& command) {
+  Status status =
+      check_fields(request, {"alert", "pipeline", "key", "alert_id", "for", "by", "why"});
+  status = status ? read_length(request, command) : status;
+  return status ? check_aim(request, command) : status;
+}
+
+}  // namespace
+
+std::optional<Verb> verb_named(std::string_view name) {
+  const auto* found = std::ranges::find(kVerbNames, name);
+  if (found == kVerbNames.end()) {
+    return std::nullopt;
+  }
+  return static_cast<Verb>(found - kVerbNames.begin());
+}
+
+std::optional<std::string> key_selector(Value key) {
+  if (!key.is(Type::kMap)) {
+    return key.is_null() ? std::nullopt : std::optional(to_text(key));
+  }
+  std::string selector;
+  for (const Member& field : key.as_map()) {
+    selector +=
+        fmt::format("{}{}={}", selector.empty() ? "" : ",", field.name, to_text(field.value));
+  }
+  return selector.empty() ? std::nullopt : std::optional(selector);
+}
+
+Status check_fields(Value request, std::initializer_list<std::string_view> known) {
+  for (const Member& field : request.as_map()) {
+    if (field.name != "version" && field.name != "command" &&
+        std::ranges::find(known, field.name) == known.end()) {
+      return Error{"there is no field `" + printable(field.name, 40) + "`"};
+    }
+  }
+  return {};
+}
+
+Result<engine::Command> read_command(Value request, std::string_view sender) {
+  const std::optional<Verb> verb = verb_named(text_field(request, "command"));
+  if (!verb) {
+    return Error{"`command` must be ack, shelve, forget or dismiss"};
+  }
+  const auto text_or = [&](std::string_view name, std::string_view otherwise) {
+    const std::string text = text_field(request, name);
+    return text.empty() ? std::string(otherwise) : text;
+  };
+  engine::Command command{.verb = *verb,
+                          .target = text_or("alert", text_field(request, "pipeline")),
+                          .key = key_selector(request.member("key")),
+                          .alert_id = text_field(request, "alert_id"),
+                          .who = text_or("by", sender),
+                          .why = text_field(request, "why")};
+  const Status status = command.verb == Verb::kDismiss ? check_fields(request, {"by", "why"})
+                                                       : read_aim(request, command);
+  if (!status) {
+    return status.error();
+  }
+  return command;
+}
+
+Result<engine::Command> read_command(const MessageInput& message) {
+  if (message.retained) {
+    return Error{"it is retained, so it would come again with every connection"};
+  }
+  if (message.payload.size() > kLongestCommand) {
+    return Error{fmt::format("it has more than {} bytes", kLongestCommand)};
+  }
+  Arena arena;
+  const auto request = codec::JsonParser(kDeepestCommand).parse(message.payload, arena);
+  if (!request || !request->is(Type::kMap)) {
+    return Error{"it is not a JSON object"};
+  }
+  if (const Value version = request->member("version");
+      !version.is_null() && version != Value::integer(1)) {
+    return Error{"its `version` is not 1"};
+  }
+  return read_command(*request, "mqtt:" + std::string(message.broker));
+}
+
+std::string describe_command(const engine::Command& command, std::size_t changed) {
+  std::string text(kVerbNames.at(static_cast<std::size_t>(command.verb)));
+  for (const std::string& word : {command.target, command.key.value_or(""), command.alert_id}) {
+    text += word.empty() ? "" : " " + printable(word);
+  }
+  if (command.verb == Verb::kShelve) {
+    text += " for " + format_duration(command.length);
+  }
+  return fmt::format("{} by {}{}: {} changed", text, printable(command.who),
+                     command.why.empty() ? "" : " (" + printable(command.why) + ")", changed);
+}
+
+}  // namespace weir::input

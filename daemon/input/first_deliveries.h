@@ -1,0 +1,89 @@
+// Passes each message from a broker on once, although the broker may send it again.
+//
+// Most brokers send a message again under its packet id, which `store::RedeliveryFilter` knows at
+// once. RabbitMQ numbers the packets of each connection from 1, so there only the topic and payload
+// are left to go by, and a sensor may well send the same twice. But what a broker sends again is
+// all that it has no acknowledgement for, in order: first the very last messages that were taken,
+// then any that never arrived. So after `a b c d` the flagged run `c d e` is two repeats and a new
+// message, while in the run `c e` both are new. To tell these apart `c` is held back until the next
+// message, or for `kLongestHold`. Where several readings fit, the one with the fewest repeats is
+// taken.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+#include "input/input.h"
+#include "store/redelivery.h"
+
+namespace weir::input {
+
+// Times are steady. The same inputs give the same messages, so it can follow a journal.
+class FirstDeliveries {
+ public:
+  // A broker sends its run at once, as all of it was under way together before.
+  static constexpr Duration kLongestHold = 2 * kSecond;
+  // A run that would need more held back is passed on as new.
+  static constexpr std::size_t kMostHeldBytes = std::size_t{4} << 20;
+
+  using Take = absl::FunctionRef<void(const MessageInput& message, bool is_command)>;
+
+  // Gives `take` the messages that are now known to be new, in order, and returns how many are now
+  // known to be repeats.
+  std::size_t offer(const MessageInput& message, bool is_command, Time now, Take take);
+  // When `release` has messages to give, or kNever.
+  Time next_due() const { return next_due_; }
+  void release(Time now, Take take);
+  // For an input that crashes the daemon; `message` is null if it holds none. Whatever the input
+  // would have passed on counts as taken, so that it cannot come back, even as a redelivery.
+  void skip(const MessageInput* message, Time now);
+  void forget_session(std::string_view broker, Take take);
+  void forget_brokers_unless(absl::FunctionRef<bool(std::string_view broker)> is_kept);
+
+  void save(bool full, store::Rows& rows);
+  // Takes a row of `Section::kRedelivery`. False if it is damaged.
+  bool restore(const store::Row& row);
+
+ private:
+  // How the flagged messages that follow are judged. The numbers are part of the stored format.
+  enum class Run : std::uint8_t { kNone, kSameIds, kNewIds, kPastRepeats };
+
+  struct Held {
+    std::string topic;
+    std::string payload;
+    bool retained = false;
+    bool is_command = false;
+    std::uint16_t packet_id = 0;
+  };
+
+  struct Session {
+    store::RedeliveryFilter taken;
+    Run run = Run::kNone;
+    std::uint16_t last_id = 0;  // Of the run.
+    std::vector<Held> held;
+    std::vector<store::RedeliveryFilter::Content> held_contents;
+    std::size_t held_bytes = 0;
+    Time held_until = kNever;
+    bool has_saved_run = false;
+
+    void hold(Held message);
+  };
+
+  Session& session_of(std::string_view broker);
+  void follow_run(Session& session, const MessageInput& message, Take take);
+  std::size_t match_with_last_taken(Session& session, std::string_view broker, Take take);
+  void pass_held_on(Session& session, std::string_view broker, Take take);
+  std::vector<Held> end_holding(Session& session);
+
+  std::map<std::string, Session, std::less<>> sessions_;  // By broker.
+  Time next_due_ = kNever;
+};
+
+}  // namespace weir::input

@@ -1,0 +1,141 @@
+#include "input/intake.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "input/command_text.h"
+#include "plan/table_rows.h"
+
+namespace weir::input {
+namespace {
+
+constexpr std::size_t kLargestIdleBody = std::size_t{256} << 10;
+// A write that takes longer has kept the senders waiting.
+constexpr Duration kSlowWrite = 250 * kMillisecond;
+// Shorter waits are those between two packets of one burst.
+constexpr Duration kShortestWait = kMillisecond;
+// At its limit the backlog opens and closes many times a second.
+constexpr Duration kPauseShownFor = 2 * kSecond;
+
+}  // namespace
+
+Receipt Intake::submit(Input input, std::optional<Stamp> at) {
+  const std::scoped_lock lock(mutex_);
+  if (mode_ == Mode::kShut) {
+    return {Receipt::Outcome::kShut};
+  }
+  MessageInput* const message = message_in(input);
+  const bool is_reading = std::holds_alternative<MessageInput>(input);
+  // A flood of readings takes no room from commands.
+  const bool unacknowledged = is_reading && message->packet_id == 0;
+  if (unacknowledged && !backlog_.has_room_for_unacknowledged()) {
+    ++overloads_;
+    return {Receipt::Outcome::kOverload};
+  }
+  const std::uint64_t limit = is_reading ? payload_limit_ : kLongestCommand;
+  const bool is_too_large = message != nullptr && message->payload.size() > limit;
+  if (is_too_large) {
+    // One byte too many is enough for the machine to refuse it.
+    message->payload = message->payload.substr(0, static_cast<std::size_t>(limit) + 1);
+  }
+  const Receipt receipt =
+      at ? record(input, *at, unacknowledged) : record_now(input, unacknowledged);
+  return {is_too_large ? Receipt::Outcome::kTooLarge : receipt.outcome, receipt.position};
+}
+
+Receipt Intake::record_now(const Input& input, bool unacknowledged) {
+  const Stamp now = clock_.stamp();
+  const Duration stalled = std::max(host_.take_stall(), std::exchange(held_by_disk_, 0));
+  const Time unheard_since = std::min(waiting_since_, now.steady - stalled);
+  if (now.steady - unheard_since >= kShortestWait) {
+    record(UnheardInput{unheard_since}, now);
+  }
+  const Receipt receipt = record(input, now, unacknowledged);
+  waiting_since_ = backlog_.flow() == mqtt::Flow::kOpen ? kNever : now.steady;
+  if (waiting_since_ != kNever) {
+    last_pause_ = host_.monotonic();
+  }
+  if (const Duration took = clock_.steady() - now.steady; took >= kSlowWrite) {
+    held_by_disk_ = took;
+  }
+  return receipt;
+}
+
+Receipt Intake::record(const Input& input, Stamp stamp, bool unacknowledged) {
+  // A mark only tells a later recovery of what has happened, so nobody waits for it.
+  const bool is_mark = std::holds_alternative<DeliveredInput>(input);
+  if (body_.capacity() > kLargestIdleBody && body_.size() < body_.capacity() / 8) {
+    std::string().swap(body_);
+  }
+  body_.clear();
+  encode_input(input, body_);
+  const store::Journal::Appended appended = journal_.append(stamp, body_);
+  if (sync_always_ && !is_mark) {
+    journal_.sync(appended.position);
+  }
+  if (backlog_.add({.record = {appended.position, stamp, body_},
+                    .journalled = appended.written,
+                    .unacknowledged = unacknowledged,
+                    .awaited = !is_mark || mode_ == Mode::kRelayed})) {
+    host_.wake(host::Worker::kEngine);
+  }
+  if (appended.wakes_worker) {
+    host_.wake(host::Worker::kStore);
+  }
+  return {appended.written ? Receipt::Outcome::kJournalled : Receipt::Outcome::kInMemory,
+          appended.position};
+}
+
+void Intake::configure(const plan::Plan& plan) {
+  const std::scoped_lock lock(mutex_);
+  adopt_limits(plan);
+}
+
+void Intake::reload(const plan::Plan& plan) {
+  const std::scoped_lock lock(mutex_);
+  adopt_limits(plan);
+  if (mode_ != Mode::kShut) {
+    record_now(ReloadInput{plan.expanded});
+    record_tables(plan);
+  }
+}
+
+void Intake::set_mode(Mode mode) {
+  const std::scoped_lock lock(mutex_);
+  mode_ = mode;
+  // These were of another clock.
+  host_.take_stall();
+  waiting_since_ = kNever;
+}
+
+void Intake::submit_tables(const plan::Plan& plan) {
+  const std::scoped_lock lock(mutex_);
+  record_tables(plan);
+}
+
+void Intake::record_tables(const plan::Plan& plan) {
+  for (const plan::Table& table : plan.tables) {
+    if (table.kind != plan::Table::Kind::kRows && table.rows) {
+      record_now(TableInput{table.name, table.rows->bytes()});
+    }
+  }
+}
+
+void Intake::adopt_limits(const plan::Plan& plan) {
+  payload_limit_ = plan.limits.payload;
+  sync_always_ = plan.state.sync == 0;
+  journal_.set_limit(plan.state.journal);
+  // The other half is for the input that has been applied, and waits for a snapshot.
+  backlog_.set_limit(plan.state.journal > 0 ? plan.state.journal / 2 : Backlog::kMemoryLimit);
+}
+
+bool Intake::is_pausing() const {
+  return flow() != mqtt::Flow::kOpen || host_.monotonic() < last_pause_ + kPauseShownFor;
+}
+
+Stamp Intake::now() {
+  const std::scoped_lock lock(mutex_);
+  return clock_.stamp();
+}
+
+}  // namespace weir::input

@@ -1,0 +1,91 @@
+// The one door for inputs. It stamps each, appends it to the journal and adds it to the backlog,
+// all in one order, and never waits for the engine. Any thread may submit.
+//
+// It also keeps account of the time in which a message could not have come in: while the senders
+// were made to wait, the process was frozen, or a write held the door. An UnheardInput tells the
+// engine, which counts no silence then.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "host/host.h"
+#include "input/backlog.h"
+#include "input/input.h"
+#include "input/stamp_clock.h"
+#include "plan/plan.h"
+#include "store/journal.h"
+
+namespace weir::input {
+
+// What became of an input.
+struct Receipt {
+  enum class Outcome : std::uint8_t {
+    kJournalled,  // It survives the end of the process; with `sync: always`, a power cut.
+    kInMemory,    // It will be applied, but the journal is off or failing.
+    kTooLarge,    // It will be counted as `too_large`, and nothing more.
+    kOverload,    // Not taken: the backlog has no room for it. Never for one with a packet id.
+    kShut,        // Not taken: this node is not the active one.
+  };
+
+  Outcome outcome = Outcome::kShut;
+  store::Position position = 0;  // If it was taken.
+};
+
+class Intake {
+ public:
+  enum class Mode : std::uint8_t {
+    kOpen,
+    kRelayed,  // A standby awaits every input, so delivery marks wake the engine too.
+    kShut,     // The journal is another node's: whatever is submitted is ignored.
+  };
+
+  Intake(host::Host& host, StampClock& clock, store::Journal& journal, Backlog& backlog)
+      : host_(host), clock_(clock), journal_(journal), backlog_(backlog) {}
+
+  // `at` stands in for the present.
+  Receipt submit(Input input, std::optional<Stamp> at = std::nullopt);
+  // Whoever can make its senders wait asks this before taking a message from them.
+  mqtt::Flow flow() const { return backlog_.flow(); }
+
+  // Applies the plan's limits to what follows.
+  void configure(const plan::Plan& plan);
+  // Does the same, and submits a ReloadInput and the tables, with no message in between.
+  void reload(const plan::Plan& plan);
+  // Submits the rows that were read with the plan.
+  void submit_tables(const plan::Plan& plan);
+  void set_mode(Mode mode);
+  // Whoever submits waits until the lock is gone, and so acknowledges nothing.
+  [[nodiscard]] std::unique_lock<std::mutex> hold() { return std::unique_lock(mutex_); }
+  Stamp now();
+
+  // Whether senders have had to wait within the last few seconds.
+  bool is_pausing() const;
+  std::uint64_t overloads() const { return overloads_; }
+
+ private:
+  void adopt_limits(const plan::Plan& plan);
+  void record_tables(const plan::Plan& plan);
+  Receipt record_now(const Input& input, bool unacknowledged = false);
+  Receipt record(const Input& input, Stamp stamp, bool unacknowledged = false);
+
+  host::Host& host_;
+  StampClock& clock_;
+  store::Journal& journal_;
+  Backlog& backlog_;
+  std::atomic<std::uint64_t> overloads_ = 0;
+  std::atomic<Time> last_pause_ = kFirstTime;  // Monotonic.
+
+  std::mutex mutex_;  // Guards the rest, and is held while the disk works.
+  std::string body_;
+  std::uint64_t payload_limit_ = 0;
+  bool sync_always_ = false;
+  Mode mode_ = Mode::kOpen;
+  Time waiting_since_ = kNever;  // Steady; the last input, if senders had to wait after it.
+  Duration held_by_disk_ = 0;
+};
+
+}  // namespace weir::input

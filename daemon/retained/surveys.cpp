@@ -1,0 +1,102 @@
+#include "retained/surveys.h"
+
+#include <utility>
+
+#include "base/hash.h"
+
+namespace weir::retained {
+
+void Surveys::begin(const std::string& broker) {
+  const store::Position next = journal_.next();
+  const std::scoped_lock lock(mutex_);
+  surveys_[broker] = {.began_at = next, .findings = {.broker = broker, .are_first = true}};
+}
+
+void Surveys::add(const std::string& broker, FoundMessage message) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = surveys_.find(broker);
+  if (found == surveys_.end()) {
+    return;
+  }
+  Survey& survey = found->second;
+  survey.found_any = true;
+  if (survey.bytes >= kMostBytes) {
+    ++survey.findings.left_out;
+    return;
+  }
+  survey.bytes += sizeof message + message.topic.size() + message.payload.size();
+  survey.findings.messages.push_back(std::move(message));
+  tell_engine();
+}
+
+void Surveys::note_sent(const std::string& broker, std::string_view topic) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = surveys_.find(broker);
+  if (found != surveys_.end() && found->second.stage != Survey::Stage::kClosed &&
+      found->second.sent.size() < kMostSentTopics) {
+    found->second.sent.insert(stable_hash(topic));
+  }
+}
+
+// A broker may grant a subscription and yet show nothing, so only a message proves it readable.
+void Surveys::end(const std::string& broker, bool hidden) {
+  using enum engine::Corrections::Reading;
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = surveys_.find(broker);
+      found != surveys_.end() && found->second.stage == Survey::Stage::kOpen) {
+    Survey& survey = found->second;
+    survey.findings.reading = hidden || !survey.found_any ? kBlind : kWhole;
+    tell_engine();
+  }
+}
+
+void Surveys::abandon(const std::string& broker) {
+  const std::scoped_lock lock(mutex_);
+  surveys_.erase(broker);
+}
+
+std::vector<Findings> Surveys::take(store::Position applied) {
+  if (!has_news_) {
+    return {};
+  }
+  std::vector<Findings> all;
+  const std::scoped_lock lock(mutex_);
+  has_news_ = false;
+  for (auto& [broker, survey] : surveys_) {
+    const bool has_ended = survey.findings.reading != engine::Corrections::Reading::kUnfinished;
+    if (survey.findings.messages.empty() && !has_ended) {
+      continue;
+    }
+    if (applied < survey.began_at) {
+      has_news_ = true;
+      continue;
+    }
+    all.push_back(std::exchange(survey.findings, {.broker = broker}));
+    survey.bytes = 0;
+    survey.stage = has_ended ? Survey::Stage::kTaken : survey.stage;
+  }
+  return all;
+}
+
+bool Surveys::was_sent(const std::string& broker, std::string_view topic) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = surveys_.find(broker);
+  return found != surveys_.end() && found->second.sent.contains(stable_hash(topic));
+}
+
+void Surveys::close(const std::string& broker) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = surveys_.find(broker);
+      found != surveys_.end() && found->second.stage == Survey::Stage::kTaken) {
+    found->second.stage = Survey::Stage::kClosed;
+    found->second.sent = decltype(Survey::sent)();
+  }
+}
+
+void Surveys::tell_engine() {
+  if (!has_news_.exchange(true)) {
+    host_.wake(host::Worker::kEngine);
+  }
+}
+
+}  // namespace weir::retained

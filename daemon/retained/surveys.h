@@ -1,0 +1,83 @@
+// What the brokers were found to retain, on its way from their connections to the engine's thread.
+// A broker has one survey for each connection. Any thread may call.
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/corrections.h"
+#include "host/host.h"
+#include "store/journal.h"
+
+namespace weir::retained {
+
+struct FoundMessage {
+  enum class Author : std::uint8_t { kUnknown, kThisDaemon, kAnotherDaemon, kNoDaemon };
+
+  std::string topic;
+  std::string payload;
+  Author author = Author::kUnknown;
+};
+
+struct Findings {
+  std::string broker;
+  bool are_first = false;  // Of their survey.
+  std::vector<FoundMessage> messages;
+  engine::Corrections::Reading reading = engine::Corrections::Reading::kUnfinished;
+  std::uint64_t left_out = 0;  // For want of room.
+};
+
+class Surveys {
+ public:
+  // With this much waiting for the engine, further messages of a broker are left out.
+  static constexpr std::size_t kMostBytes = std::size_t{8} << 20;
+  // A topic beyond these may get its notice once more.
+  static constexpr std::size_t kMostSentTopics = std::size_t{1} << 18;
+
+  Surveys(host::Host& host, const store::Journal& journal) : host_(host), journal_(journal) {}
+
+  void begin(const std::string& broker);
+  void add(const std::string& broker, FoundMessage message);
+  // A retained message has left on this connection, so that topic is right whatever was found.
+  void note_sent(const std::string& broker, std::string_view topic);
+  // `hidden` if some filter could not be read. Messages that come later are still passed on.
+  void end(const std::string& broker, bool hidden);
+  void abandon(const std::string& broker);
+
+  // What has been found since the last call. A survey is held back until the engine has applied
+  // every input from before it, as the broker may hold their notices already.
+  std::vector<Findings> take(store::Position applied);
+  bool was_sent(const std::string& broker, std::string_view topic) const;
+  // The last findings of its survey have been dealt with.
+  void close(const std::string& broker);
+
+ private:
+  struct Survey {
+    enum class Stage : std::uint8_t { kOpen, kTaken, kClosed };
+
+    store::Position began_at = 0;
+    Findings findings;
+    std::size_t bytes = 0;
+    bool found_any = false;
+    Stage stage = Stage::kOpen;
+    absl::flat_hash_set<std::uint64_t> sent;  // Hashes of topics.
+  };
+
+  void tell_engine();
+
+  host::Host& host_;
+  const store::Journal& journal_;
+  std::atomic<bool> has_news_ = false;
+  mutable std::mutex mutex_;
+  std::map<std::string, Survey> surveys_;
+};
+
+}  // namespace weir::retained

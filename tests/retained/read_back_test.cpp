@@ -1,0 +1,74 @@
+#include <doctest/doctest.h>
+
+#include <string>
+
+#include "world/rig.h"
+
+namespace weir::test {
+namespace {
+
+TEST_CASE_FIXTURE(Rig, "a correction is an input, so a crash neither loses nor doubles it") {
+  start_and_read_back();
+  send("9");
+  world.broker().restart_with({});
+  world.settle();
+  world.broker().set_stalled(true);
+  world.run_for(kTimeToReadBack);
+  REQUIRE(status().outputs.queued == 1);
+  world.kill();
+  world.broker().set_stalled(false);
+  start_and_read_back();
+  CHECK(on("hot/a") == Lines{"raised", "raised"});
+}
+
+TEST_CASE_FIXTURE(Rig, "a notice that waited for the broker is not repeated") {
+  start_and_read_back();
+  world.broker().set_stalled(true);
+  send("9");
+  world.broker().restart_with({{"hot/a", "cleared"}});
+  world.broker().set_stalled(false);
+  world.run_for(kMinute);
+  CHECK(on("hot/a") == Lines{"raised"});
+}
+
+TEST_CASE_FIXTURE(Rig, "what only shares the notices' filter is never erased") {
+  const std::string yaml = counting(R"(
+  kept:
+    from: sensors
+    to: {topic: "hot/{device}-copy", payload: "{value}", retain: true}
+state: {journal: false})");
+  start(yaml);
+  send("raised");
+  world.kill();
+  Broker::Retained retained = world.broker().retained();
+  retained["hot/x"] = "no state of an alert";
+  world.broker().restart_with(retained);
+  start_and_read_back(yaml);
+  CHECK((world.broker().retained() == retained));
+}
+
+TEST_CASE_FIXTURE(Rig, "notices are read back beside sources whose filters overlap theirs") {
+  std::string topic;
+  SUBCASE("and cover them") { topic = "hot/#"; }
+  SUBCASE("in part") { topic = "+/a"; }
+  SUBCASE("and lie within them") { topic = "hot/other"; }
+  const std::string yaml = R"(
+sources:
+  sensors: {topic: "in/{device}"}
+  other: {topic: ")" + topic +
+                           R"("}
+pipelines:
+  seen: {from: other}
+  hot: {from: sensors, steps: [alert: {when: value > 5}], to: {topic: "hot/{device}", payload: "{state}"}}
+)";
+  start_and_read_back(yaml);
+  const Lines filters = world.broker().filters();
+  send("9", 1, "in/b");
+  world.broker().restart_with({{"hot/b", "cleared"}});
+  world.run_for(kTimeToReadBack);
+  CHECK(on("hot/b") == Lines{"raised", "raised"});
+  CHECK(world.broker().filters() == filters);
+}
+
+}  // namespace
+}  // namespace weir::test
