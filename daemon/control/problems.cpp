@@ -167,7 +167,7 @@ class ProblemFinder {
     }
   }
 
-  void examine(const service::DiskStatus& disk) {
+  void examine(const durability::DiskStatus& disk) {
     subject_ = "disk";
     if (!disk.problem.empty()) {
       add(Severity::kError, "disk_failing", disk.problem,

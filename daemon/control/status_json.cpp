@@ -61,7 +61,7 @@ class StatusWriter {
   }
 
   void write_disk() {
-    const service::DiskStatus& disk = now_.disk;
+    const durability::DiskStatus& disk = now_.disk;
     json_.key("disk").begin_object();
     json_.key("ok").boolean(disk.problem.empty());
     if (disk.free_bytes) {

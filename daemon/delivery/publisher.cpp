@@ -46,9 +46,10 @@ void Publisher::configure(std::shared_ptr<const plan::Plan> plan) {
   context_.host.wake(host::Worker::kPublisher);
 }
 
-void Publisher::confine(Reach reach) {
+void Publisher::confine(Reach reach, std::string broker) {
   const std::scoped_lock lock(mutex_);
   next_reach_ = reach;
+  next_only_broker_ = std::move(broker);
   confined_ = false;
   context_.host.wake(host::Worker::kPublisher);
 }
@@ -70,6 +71,9 @@ void Publisher::take_orders() {
   std::unique_lock lock(mutex_);
   const std::shared_ptr<const plan::Plan> plan = std::exchange(next_plan_, nullptr);
   const std::optional<Reach> reach = std::exchange(next_reach_, std::nullopt);
+  if (reach) {
+    only_broker_ = next_only_broker_;
+  }
   lock.unlock();
   plan_ = plan ? plan : plan_;
   if (reach) {
@@ -114,7 +118,7 @@ void Publisher::follow(const plan::Plan& plan) {
   retire_links(plan);
   for (std::size_t index = 0; index < plan.brokers.size(); ++index) {
     const plan::Broker& broker = plan.brokers[index];
-    if (reach_ == Reach::kNone || (reach_ != Reach::kAll && broker.name != plan.failover->broker)) {
+    if (reach_ == Reach::kNone || (reach_ == Reach::kOneBroker && broker.name != only_broker_)) {
       continue;
     }
     const auto slot = std::ranges::find_if(

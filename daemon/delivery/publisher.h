@@ -21,8 +21,8 @@ namespace weir::delivery {
 
 class Publisher {
  public:
-  // Whom it connects to. Only a failover pair's active node, or a daemon on its own, reaches all.
-  enum class Reach : std::uint8_t { kNone, kPairsBroker, kAll };
+  // Which sinks it connects to.
+  enum class Reach : std::uint8_t { kNone, kOneBroker, kAll };
 
   explicit Publisher(const SinkContext& context)
       : context_(context), filters_(context.folder), thread_sinks_(context) {}
@@ -36,7 +36,7 @@ class Publisher {
   // The next step connects, reconnects and subscribes as this plan needs.
   void configure(std::shared_ptr<const plan::Plan> plan);
   // The next step closes every link and output, and opens those within reach.
-  void confine(Reach reach);
+  void confine(Reach reach, std::string broker = {});
   // Whether that has been done. The engine is woken then.
   bool confined() const { return confined_; }
   // Whether the first subscriptions have stood.
@@ -71,11 +71,13 @@ class Publisher {
   std::atomic<bool> settled_ = false;  // Changed under `mutex_`.
   std::atomic<bool> confined_ = true;  // Likewise.
   std::atomic<Reach> reach_ = Reach::kAll;
+  std::string only_broker_;
   std::shared_ptr<const plan::Plan> plan_;
 
   mutable std::mutex mutex_;  // Never held while calling a transport.
   std::shared_ptr<const plan::Plan> next_plan_;
   std::optional<Reach> next_reach_;
+  std::string next_only_broker_;
   std::vector<Slot> slots_;  // Only `step` and `close` change it.
 };
 

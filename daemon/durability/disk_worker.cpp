@@ -18,7 +18,7 @@ DiskWorker::DiskWorker(host::Host& host, const input::StampClock& clock, store::
       folder_(folder),
       journal_(journal),
       writer_(folder.files(), folder.path()),
-      retry_at_(clock.steady()),
+      retry_at_(host.monotonic()),
       covered_(recovery.covered) {
   if (recovery.database_damaged) {
     writer_.mark_damaged();
@@ -59,7 +59,9 @@ Duration DiskWorker::step() {
   if (!std::exchange(has_stepped_, true)) {
     update_marker();  // A folder that has an identity but no marker has lost input.
   }
-  retry(clock_.steady());
+  if (host_.monotonic() >= retry_at_) {
+    retry();
+  }
 
   std::unique_lock lock(mutex_);
   std::optional<store::Snapshot> snapshot = std::exchange(pending_, std::nullopt);
@@ -87,7 +89,8 @@ Duration DiskWorker::step() {
     lock.unlock();
     host_.wake(host::Worker::kEngine);
   }
-  return host::wait_until(std::min(sync_due(), retry_at_), clock_.steady());
+  return std::min(host::wait_until(sync_due(), clock_.steady()),
+                  host::wait_until(retry_at_, host_.monotonic()));
 }
 
 Result<std::uint64_t> DiskWorker::commit(const store::Snapshot& snapshot) {
@@ -104,13 +107,7 @@ Result<std::uint64_t> DiskWorker::commit(const store::Snapshot& snapshot) {
 }
 
 // Also runs once at the start.
-void DiskWorker::retry(Time now) {
-  if (now < retry_at_) {
-    if (retry_at_ != kNever) {
-      retry_at_ = std::min(retry_at_, now + kRetryAfter);  // The clock may have been set back.
-    }
-    return;
-  }
+void DiskWorker::retry() {
   retry_at_ = kNever;
   Status status = folder_.save_identity();
   if (status && writer_.damaged()) {
@@ -213,7 +210,7 @@ void DiskWorker::mark_stopped() {
 }
 
 void DiskWorker::report(const std::string& cause) {
-  retry_at_ = std::min(retry_at_, clock_.steady() + kRetryAfter);
+  retry_at_ = std::min(retry_at_, host_.monotonic() + kRetryAfter);
   const std::scoped_lock lock(mutex_);
   if (std::exchange(problem_, cause).empty()) {
     host_.log(host::Severity::kError,

@@ -53,7 +53,7 @@ class DiskWorker {
   static constexpr store::Position kNoSegment = std::numeric_limits<store::Position>::max();
 
   Result<std::uint64_t> commit(const store::Snapshot& snapshot);
-  void retry(Time now);
+  void retry();
   void sync_journal(bool is_due);
   void trim();
   void review();
@@ -66,7 +66,7 @@ class DiskWorker {
   store::Folder& folder_;
   store::Journal& journal_;
   store::SnapshotWriter writer_;
-  Time retry_at_;
+  Time retry_at_;  // Monotonic.
   bool has_stepped_ = false;
   bool commit_failed_ = false;
   store::Position attempted_ = 0;  // The position of the last snapshot, saved or not.

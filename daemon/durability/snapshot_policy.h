@@ -1,18 +1,26 @@
-// Decides when the next snapshot is due, from measurements alone: it reads no clock.
+// Decides when the next snapshot is due.
 //
-// A snapshot costs a pause and flash wear, and buys a shorter tail of journal to replay after a
-// crash. So it is taken as late as the limits allow. Where they conflict `journal` wins, then
-// `write_budget`, then `recover_within` (or a fixed `snapshot_every`).
+// A snapshot costs a pause and wears the flash, and all that it buys is a shorter replay after a
+// crash, so it is taken as late as the settings allow. A replay takes about as long as the engine
+// took over the same inputs. So a snapshot is wanted when that time nears what `recover_within`
+// leaves after restoring, or else after an hour. `snapshot_every` replaces this with a fixed
+// interval. A wanted snapshot then waits until `write_budget` has earned its bytes, unless the
+// journal is half full.
 //
-// All times are steady times. One thread calls it.
+// The budget earns a 25th of itself each hour, and saves up no more than that, or than the cost of
+// one snapshot. So 24 hours cannot spend more than the whole. It is reported as missed when the
+// writes that cannot wait take more than a 24th of it within an hour.
+//
+// It reads no clock, and all times are monotonic.
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <optional>
 
 #include "base/time.h"
+#include "durability/status.h"
 #include "plan/settings.h"
+#include "store/journal.h"
 
 namespace weir::durability {
 
@@ -22,105 +30,67 @@ struct SnapshotCost {
   std::uint64_t bytes = 0;  // What really went to the disk, with the database's overhead.
 };
 
-// The limits that cannot be kept at present.
-struct MissedLimits {
-  bool write_budget = false;
-  bool recover_within = false;
-
-  bool operator==(const MissedLimits&) const = default;
-};
-
 class SnapshotPolicy {
  public:
-  SnapshotPolicy(const plan::State& settings, Time now);
+  // `restore_time` is what this run's recovery took before it replayed anything.
+  SnapshotPolicy(const plan::State& settings, Duration restore_time, Time now);
 
   // After a reload. Keeps what was measured.
   void configure(const plan::State& settings) { settings_ = settings; }
 
-  // From now on, times are told by a clock that is this far ahead.
-  void shift(Duration by) {
-    for (Time* time : {&now_, &last_began_, &last_input_, &retry_at_, &ledger_start_}) {
-      *time = shifted(*time, by);
-    }
-  }
+  // The engine has applied inputs whose replay would take `replay_time`, which must be above 0, and
+  // the journal has `written` this much more.
+  void applied(Time now, Duration replay_time, store::Journal::Wear written);
 
-  // What recovery takes before it replays anything: opening the store and restoring the keys.
-  void restored(Duration took) { restore_time_ = took; }
-
-  // The engine spent `took` on inputs, live or in recovery. This measures the replay rate.
-  void replayed(std::uint64_t inputs, Duration took);
-
-  // The tail grew by these inputs. Call it once a batch, and for a tail found at the start.
-  void journalled(Time now, std::uint64_t inputs, std::uint64_t journal_bytes);
-
-  // Real bytes that neither `journalled` nor `finished` tells of, such as partial pages that a sync
-  // wrote again. They count against the budget.
-  void wrote(Time now, std::uint64_t bytes);
-
-  // A snapshot, due or not, covers the tail so far. `finished` or `failed` follows before the next.
+  // A snapshot has begun, whether it was due or not. `finished` or `failed` must follow.
   void began(Time now);
   void finished(Time now, const SnapshotCost& cost);
-  void failed(Time now);
+  void failed(Time retry_at);
 
-  // When to begin the next snapshot if no more input comes; it may lie in the past. kNever while
-  // one is under way or there is nothing to save. Cheap enough to ask after every batch.
+  // When to begin the next snapshot if no more input comes, which may be in the past. It is kNever
+  // while one is under way or there is nothing to save.
   Time due() const;
-
-  // How long recovery would take after a crash now.
-  Duration expected_recovery() const;
-
-  MissedLimits missed() const;
+  MissedLimits missed(Time now) const;
 
  private:
+  // Inputs that no durable snapshot covers.
   struct Tail {
-    std::uint64_t inputs = 0;
+    Duration replay_time = 0;
     std::uint64_t bytes = 0;
   };
 
-  // What was taken in and written during some span of time.
-  struct Usage {
-    double inputs = 0;
-    double journal_bytes = 0;
-    double snapshot_bytes = 0;
-  };
-
-  // A weighted average whose earlier samples can be made to count for less.
-  class FadingRatio {
+  // Adds up amounts in consecutive periods.
+  class RecentSum {
    public:
-    void add(double amount, double weight);
-    void fade(double keep);
-    double value_or(double fallback) const { return weight_ > 0 ? amount_ / weight_ : fallback; }
+    RecentSum(Duration period, Time now) : period_(period), began_(now) {}
+    void add(Time now, double amount);
+    // The larger of the present period's sum and that of the one before.
+    double peak(Time now) const;
 
    private:
-    double amount_ = 0;
-    double weight_ = 0;
+    Duration period_;
+    Time began_;
+    double present_ = 0;
+    double before_ = 0;
   };
 
-  void account(Time now, const Usage& usage);
+  void spend(Time now, std::uint64_t bytes);
   Duration restore_time() const;
-  double replay_time_per_input() const;
-  double inputs_recoverable_in_time() const;
-  double inputs_between_affordable_snapshots() const;
   Time wanted() const;
   Time affordable() const;
 
   plan::State settings_;
-  Time now_;
+  Duration restore_time_;
   Time last_began_;
-  Time last_input_;
   Time retry_at_;
+  SnapshotCost last_cost_;
   Tail tail_;                   // Since the last snapshot began.
   std::optional<Tail> saving_;  // What the snapshot under way covers.
-
-  Duration restore_time_ = 0;
-  FadingRatio replay_time_;
-  FadingRatio input_rate_;
-  FadingRatio snapshot_bytes_;
-  SnapshotCost last_cost_;
-
-  Time ledger_start_;
-  std::deque<Usage> ledger_;  // One entry an hour from `ledger_start_`, for the last day.
-  Usage ledger_total_;
+  bool is_early_ = false;       // That snapshot began before it was due.
+  double balance_ = 0;          // The bytes that the budget has earned, less those written.
+  Time balance_at_;
+  RecentSum load_;           // The replay time of a second's input.
+  RecentSum forced_writes_;  // An hour's bytes that could not wait for the budget.
 };
 
 }  // namespace weir::durability

@@ -19,19 +19,16 @@ constexpr Duration kReplayOverhead = 3;
 
 }  // namespace
 
-SnapshotScheduler::SnapshotScheduler(const input::StampClock& clock, input::Machine& machine,
+SnapshotScheduler::SnapshotScheduler(host::Host& host, input::Machine& machine,
                                      const store::Journal& journal, DiskWorker& disk_worker,
-                                     const plan::State& settings, const Recovery& recovery)
-    : clock_(clock),
+                                     const plan::State& settings, Duration restore_time)
+    : host_(host),
       machine_(machine),
       journal_(journal),
       disk_worker_(disk_worker),
       settings_(settings),
-      policy_(settings, clock.steady()),
-      last_began_(clock.steady()) {
-  policy_.restored(recovery.restore_time);
-  policy_.replayed(recovery.tail.replayed, recovery.replay_time);
-}
+      policy_(settings, restore_time, host.monotonic()),
+      last_began_(host.monotonic()) {}
 
 void SnapshotScheduler::configure(const plan::State& settings) {
   settings_ = settings;
@@ -39,28 +36,15 @@ void SnapshotScheduler::configure(const plan::State& settings) {
 }
 
 void SnapshotScheduler::applied(std::uint64_t inputs, Duration took) {
-  const Time now = clock_.steady();
   const store::Journal::Wear before = std::exchange(wear_, journal_.wear());
-  policy_.replayed(inputs, took + (static_cast<Duration>(inputs) * kReplayOverhead));
-  policy_.journalled(now, inputs, wear_.records - before.records);
-  policy_.wrote(now, wear_.overhead - before.overhead);
+  policy_.applied(host_.monotonic(), took + (static_cast<Duration>(inputs) * kReplayOverhead),
+                  {wear_.records - before.records, wear_.overhead - before.overhead});
 }
 
 void SnapshotScheduler::request(Done done) {
   requested_ = true;
   if (done) {
     waiting_.push_back(std::move(done));
-  }
-}
-
-void SnapshotScheduler::shift(Duration by) {
-  policy_.shift(by);
-  last_began_ += by;
-  if (last_saved_) {
-    *last_saved_ += by;
-  }
-  if (under_way_) {
-    under_way_->began += by;
   }
 }
 
@@ -72,12 +56,12 @@ void SnapshotScheduler::collect() {
   }
 }
 
-Time SnapshotScheduler::step() {
+Duration SnapshotScheduler::step() {
   collect();
-  if (due() <= clock_.steady()) {
+  if (due() <= host_.monotonic()) {
     begin();
   }
-  return due();
+  return host::wait_until(due(), host_.monotonic());
 }
 
 Time SnapshotScheduler::due() const {
@@ -91,8 +75,7 @@ Time SnapshotScheduler::due() const {
   if (disk_worker_.wants_snapshot()) {
     due = std::min(due, last_began_ + DiskWorker::kRetryAfter);
   }
-  if (settings_.journal == 0 && urgent_changes() != urgent_saved_ &&
-      !policy_.missed().write_budget) {
+  if (settings_.journal == 0 && urgent_changes() != urgent_saved_ && !missed().write_budget) {
     due = std::min(due, last_began_ + kNoticeSnapshotGap);
   }
   return due;
@@ -110,7 +93,7 @@ bool SnapshotScheduler::should_be_full() {
 
 void SnapshotScheduler::begin() {
   requested_ = false;
-  last_began_ = clock_.steady();
+  last_began_ = host_.monotonic();
   urgent_saved_ = urgent_changes();
   policy_.began(last_began_);
   const std::uint64_t outbox_bytes = machine_.outbox().total().bytes;
@@ -120,19 +103,19 @@ void SnapshotScheduler::begin() {
     keys_bytes_ = snapshot.rows.size() - std::min(snapshot.rows.size(), outbox_bytes);
   }
   chain_bytes_ += snapshot.rows.size();
-  under_way_ = UnderWay{last_began_, clock_.steady() - last_began_, std::exchange(waiting_, {})};
+  under_way_ = UnderWay{last_began_, host_.monotonic() - last_began_, std::exchange(waiting_, {})};
   disk_worker_.hand_over(std::move(snapshot));
 }
 
 void SnapshotScheduler::finish(const Result<std::uint64_t>& written) {
   const UnderWay ended = *std::exchange(under_way_, std::nullopt);
-  const Time now = clock_.steady();
+  const Time now = host_.monotonic();
   for (const Done& done : ended.waiting) {
     done(written);
   }
   failing_ = !written;
   if (failing_) {
-    policy_.failed(now);
+    policy_.failed(now + DiskWorker::kRetryAfter);
     return;
   }
   policy_.finished(now, {ended.pause, now - ended.began - ended.pause, *written});

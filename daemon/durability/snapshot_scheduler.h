@@ -8,11 +8,9 @@
 #include <vector>
 
 #include "durability/disk_worker.h"
-#include "durability/recovery.h"
 #include "durability/snapshot_policy.h"
 #include "host/host.h"
 #include "input/machine.h"
-#include "input/stamp_clock.h"
 
 namespace weir::durability {
 
@@ -21,30 +19,29 @@ class SnapshotScheduler {
   // Gets the bytes that a snapshot wrote, or why it failed.
   using Done = std::function<void(const Result<std::uint64_t>& written)>;
 
-  SnapshotScheduler(const input::StampClock& clock, input::Machine& machine,
-                    const store::Journal& journal, DiskWorker& disk_worker,
-                    const plan::State& settings, const Recovery& recovery);
+  SnapshotScheduler(host::Host& host, input::Machine& machine, const store::Journal& journal,
+                    DiskWorker& disk_worker, const plan::State& settings, Duration restore_time);
 
   void configure(const plan::State& settings);
   // The machine has applied this many inputs since the last call.
   void applied(std::uint64_t inputs, Duration took);
   // Asks for a snapshot at once, whatever the budget says.
   void request(Done done = nullptr);
-  // The clock has been set.
-  void shift(Duration by);
 
   // Learns how the last snapshot ended, if it has.
   void collect();
-  // Collects, and takes the next snapshot if it is due. Returns when to call again.
-  Time step();
+  // Collects, and takes the next snapshot if it is due. Returns how long it may sleep.
+  Duration step();
 
   bool busy() const { return under_way_.has_value(); }
   bool failing() const { return failing_; }
-  std::optional<Time> last_saved() const { return last_saved_; }
+  std::optional<Duration> snapshot_age() const {
+    return last_saved_ ? std::optional(host_.monotonic() - *last_saved_) : std::nullopt;
+  }
   std::uint64_t snapshots() const { return snapshots_; }
   // By the journal and snapshots together.
   std::uint64_t bytes_written() const { return wear_.records + wear_.overhead + snapshot_bytes_; }
-  MissedLimits missed() const { return policy_.missed(); }
+  MissedLimits missed() const { return policy_.missed(host_.monotonic()); }
 
  private:
   struct UnderWay {
@@ -59,7 +56,7 @@ class SnapshotScheduler {
   void begin();
   void finish(const Result<std::uint64_t>& written);
 
-  const input::StampClock& clock_;
+  host::Host& host_;
   input::Machine& machine_;
   const store::Journal& journal_;
   DiskWorker& disk_worker_;

@@ -6,39 +6,47 @@
 
 namespace weir::failover {
 
-Pair::Pair(CoreParts core, delivery::Publisher& publisher, Connections& connections)
-    : core_(std::move(core)),
-      settings_(core_.plan->failover.value_or(plan::Failover())),
+Pair::Pair(host::Host& host, durability::DurableMachine& state, delivery::Publisher& publisher)
+    : host_(host),
+      state_(state),
       publisher_(publisher),
-      connections_(connections),
-      applier_(core_, connections.matcher()),
-      node_(*this, connections.matcher(), settings_, core_.folder.own_id(),
-            applier_.saved_lineage(), manifest_of(*core_.plan), core_.host.monotonic()) {
-  core_.machine.outbox().set_gate({.before = 0});
-  connections_.configure(*core_.plan);
+      settings_(state.plan()->failover.value_or(plan::Failover())),
+      connections_(host, state.journal(), settings_, state.folder().own_id()),
+      applier_(host, state, connections_.matcher()),
+      node_(*this, connections_.matcher(), settings_, state.folder().own_id(),
+            applier_.saved_lineage(), manifest_of(*state.plan()), host.monotonic()) {
+  state.intake().set_mode(input::Intake::Mode::kShut);
+  state.machine().outbox().set_gate({.before = 0});
+  state.listen(std::bind_front(&Pair::on_applied, this));
+  publisher.confine(delivery::Publisher::Reach::kNone);
 }
 
 Duration Pair::step() {
-  listen();
-  const bool changed = change_duty(core_.host.monotonic());
+  // An election compares how far the nodes have come, so the last run's input is applied first.
+  if (!has_joined_ && state_.backlog().empty()) {
+    has_joined_ = true;
+    connections_.configure(*state_.plan());
+  }
+  take_events();
+  const bool changed = change_duty(host_.monotonic());
   applier_.save(node_.lineage());
   send_due();
-  return changed ? 0 : host::wait_until(due_, core_.host.monotonic());
+  return changed ? 0 : host::wait_until(due_, host_.monotonic());
 }
 
-void Pair::applied(const store::JournalRecord& record) {
-  const Time now = core_.host.monotonic();
+void Pair::on_applied(const store::JournalRecord& record) {
+  const Time now = host_.monotonic();
   node_.relay(record, now);
   // A long backlog must not pass for death.
   if (now >= due_) {
-    listen();
+    take_events();
     send_due();
   }
 }
 
-void Pair::listen() {
+void Pair::take_events() {
   const std::vector<Connections::Event> events = connections_.take_events();
-  const Time now = core_.host.monotonic();
+  const Time now = host_.monotonic();
   for (const Connections::Event& event : events) {
     pass_on(event, now);
   }
@@ -52,13 +60,13 @@ void Pair::listen() {
 
 void Pair::send_due() {
   set_gate();
-  due_ = node_.send_due(core_.host.monotonic());
+  due_ = node_.send_due(host_.monotonic());
 }
 
 // In the middle of a batch, a reload may not have reached the machine yet.
 std::optional<store::Snapshot> Pair::snapshot() {
-  const bool is_current = core_.machine.engine().plan().expanded == core_.plan->expanded;
-  return is_current ? std::optional(core_.machine.copy()) : std::nullopt;
+  const bool is_current = state_.machine().engine().plan().expanded == state_.plan()->expanded;
+  return is_current ? std::optional(state_.machine().copy()) : std::nullopt;
 }
 
 void Pair::pass_on(const Connections::Event& event, Time now) {
@@ -91,11 +99,11 @@ void Pair::set_gate() {
     return;
   }
   // Read in this order, a pause between the two clocks can only shorten the lease.
-  const Time steady = core_.clock.steady();
-  const Duration left = permit.until - core_.host.monotonic();
-  core_.machine.outbox().set_gate({permit.before, steady + left});
-  if (core_.machine.outbox().total().queued > 0) {
-    core_.host.wake(host::Worker::kPublisher);
+  const Time steady = state_.clock().steady();
+  const Duration left = permit.until - host_.monotonic();
+  state_.machine().outbox().set_gate({permit.before, steady + left});
+  if (state_.machine().outbox().total().queued > 0) {
+    host_.wake(host::Worker::kPublisher);
   }
 }
 
@@ -110,8 +118,8 @@ bool Pair::change_duty(Time now) {
     return false;
   }
   if (node_.serving()) {
-    core_.intake.set_mode(input::Intake::Mode::kShut);
-    if (!core_.catch_up(0)) {
+    state_.intake().set_mode(input::Intake::Mode::kShut);
+    if (!state_.catch_up(0)) {
       return false;
     }
     connections_.set_serving(false);
@@ -121,38 +129,40 @@ bool Pair::change_duty(Time now) {
   }
   duty_ = wanted;
   if (wanted == Duty::kListen) {
-    publisher_.confine(delivery::Publisher::Reach::kPairsBroker);
+    publisher_.confine(delivery::Publisher::Reach::kOneBroker, settings_.broker);
   } else if (wanted == Duty::kServe) {
     applier_.take_over(node_.begin_serving(now));
-    core_.folder.share_id(node_.lineage().pair_id);
+    state_.folder().share_id(node_.lineage().pair_id);
     connections_.set_serving(true);
     publisher_.confine(delivery::Publisher::Reach::kAll);
   }
   return wanted == Duty::kServe;
 }
 
-void Pair::reload() {
-  node_.set_manifest(manifest_of(*core_.plan));
-  connections_.configure(*core_.plan);
-  core_.host.wake(host::Worker::kEngine);
+void Pair::reload(const plan::Plan& plan) {
+  node_.set_manifest(manifest_of(plan));
+  if (has_joined_) {
+    connections_.configure(plan);
+  }
+  host_.wake(host::Worker::kEngine);
 }
 
-void Pair::hand_over(const Node::Done& done) {
-  node_.hand_over(done, core_.host.monotonic());
-  core_.host.wake(host::Worker::kEngine);
+void Pair::hand_over(const Done& done) {
+  node_.hand_over(done, host_.monotonic());
+  host_.wake(host::Worker::kEngine);
 }
 
 void Pair::stop() {
-  node_.announce_stop(core_.host.monotonic());
+  node_.announce_stop(host_.monotonic());
   connections_.disconnect();
 }
 
 void Pair::inform(std::string_view line) {
-  core_.host.log(host::Severity::kInfo, "failover: " + std::string(line));
+  host_.log(host::Severity::kInfo, "failover: " + std::string(line));
 }
 
 void Pair::warn(std::string_view line) {
-  core_.host.log(host::Severity::kWarning, "failover: " + std::string(line));
+  host_.log(host::Severity::kWarning, "failover: " + std::string(line));
 }
 
 }  // namespace weir::failover

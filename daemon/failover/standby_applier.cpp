@@ -23,12 +23,12 @@ Lineage read_lineage(const store::Folder& folder) {
 
 }  // namespace
 
-StandbyApplier::StandbyApplier(const CoreParts& core, InputMatcher& matcher)
-    : core_(core), matcher_(matcher), saved_(read_lineage(core.folder)) {}
+StandbyApplier::StandbyApplier(host::Host& host, durability::DurableMachine& state,
+                               InputMatcher& matcher)
+    : host_(host), state_(state), matcher_(matcher), saved_(read_lineage(state.folder())) {}
 
 void StandbyApplier::save(const Lineage& lineage) {
-  if (lineage != saved_ && core_.scheduler.snapshots() >= safe_after_ &&
-      core_.host.monotonic() >= retry_at_) {
+  if (lineage != saved_ && state_.is_replacement_saved() && host_.monotonic() >= retry_at_) {
     write(lineage);
   }
 }
@@ -40,27 +40,17 @@ void StandbyApplier::write(const Lineage& lineage) {
   writer.u64(lineage.epoch);
   writer.flag(lineage.led);
   writer.u64(lineage.pair_id);
-  if (core_.folder.write(kLineageFile, file)) {
+  if (state_.folder().write(kLineageFile, file)) {
     saved_ = lineage;
   } else {
-    retry_at_ = core_.host.monotonic() + durability::DiskWorker::kRetryAfter;
+    retry_at_ = host_.monotonic() + durability::DiskWorker::kRetryAfter;
   }
 }
 
 Status StandbyApplier::install(const store::Snapshot& snapshot) {
   // Until the next snapshot the disk holds neither state whole, and so must lose every election.
   write({.pair_id = saved_.pair_id});
-  safe_after_ = core_.scheduler.snapshots() + (core_.scheduler.busy() ? 2 : 1);
-  core_.journal.restart(snapshot.position);
-  core_.disk_worker.forget_snapshots();
-  core_.scheduler.request();
-  const bool sound = core_.machine.replace(snapshot);
-  if (!core_.machine.started()) {
-    std::string start;
-    input::encode_input(input::StartInput{}, start);
-    std::ignore = apply({snapshot.position, core_.intake.now(), start});
-  }
-  return sound ? Status() : Error{"its snapshot cannot be restored"};
+  return state_.replace(snapshot) ? Status() : Error{"its snapshot cannot be restored"};
 }
 
 Status StandbyApplier::apply(store::JournalRecord record) {
@@ -71,68 +61,52 @@ Status StandbyApplier::apply(store::JournalRecord record) {
     while (const std::optional<input::FaultInput> fault = input::take_leading_fault(record.body)) {
       input::encode_input(*fault, own_reload);
     }
-    input::encode_input(input::ReloadInput{core_.plan->expanded}, own_reload);
+    input::encode_input(input::ReloadInput{state_.plan()->expanded}, own_reload);
     record.body = own_reload;
   }
-  if (core_.journal.append(record.stamp, record.body).wakes_worker) {
-    core_.host.wake(host::Worker::kStore);
-  }
-  input::Machine& machine = core_.machine;
+  const input::Machine& machine = state_.machine();
   const std::uint64_t redeliveries = machine.counts().redeliveries;
-  const Time began = core_.host.monotonic();
-  machine.set_replaying(true);
-  const bool used = machine.apply(record);
-  machine.set_replaying(false);
-  core_.scheduler.applied(1, core_.host.monotonic() - began);
+  const bool used = state_.apply_copied(record);
 
   const input::MessageInput* message = input ? input::message_in(*input) : nullptr;
-  if (message != nullptr && message->broker == core_.plan->failover->broker && !message->retained &&
-      machine.counts().redeliveries == redeliveries) {
+  if (message != nullptr && message->broker == state_.plan()->failover->broker &&
+      !message->retained && machine.counts().redeliveries == redeliveries) {
     matcher_.applied(record.position, message->topic, message->payload);
   }
   return used ? Status() : Error{"one of its inputs cannot be used"};
 }
 
 void StandbyApplier::follow_clock(Time steady, Duration tolerance) {
-  if (std::abs(steady - core_.clock.steady()) > tolerance) {
-    set_clock(steady);
+  if (std::abs(steady - state_.clock().steady()) > tolerance) {
+    state_.set_clock(steady);
   }
-}
-
-// The wall clock stays the leader's, unless this node's is far enough off to count as a step.
-void StandbyApplier::set_clock(Time steady) {
-  const Stamp last = core_.machine.now();
-  const Time now = std::max(steady, last.steady);
-  const Duration by = now - core_.clock.steady();
-  core_.clock.set({now, now + (last.wall - last.steady)});
-  core_.shift_timers(by);
 }
 
 void StandbyApplier::take_over(const Node::Takeover& takeover) {
-  const plan::Plan& plan = *core_.plan;
-  const Time monotonic = core_.host.monotonic();
-  const Stamp last = core_.machine.now();
-  Time now = core_.clock.steady();
+  const plan::Plan& plan = *state_.plan();
+  const Time monotonic = host_.monotonic();
+  const Stamp last = state_.machine().now();
+  Time now = state_.clock().steady();
   if (takeover.clock || now < last.steady) {
     now = std::max(takeover.clock ? takeover.clock->at(monotonic) : now, last.steady);
-    set_clock(now);
+    state_.set_clock(now);
   }
   const auto stamp_of = [&](Time heard_at) {
-    const Time steady = std::max(now - (monotonic - heard_at), core_.machine.now().steady);
+    const Time steady = std::max(now - (monotonic - heard_at), state_.machine().now().steady);
     return Stamp{steady, steady + (last.wall - last.steady)};
   };
   const auto submit = [&](const input::Input& input, std::optional<Stamp> at) {
-    core_.intake.submit(input, at);
-    core_.catch_up(kNever);
+    state_.intake().submit(input, at);
+    state_.catch_up(kNever);
   };
-  core_.intake.set_mode(input::Intake::Mode::kRelayed);
+  state_.intake().set_mode(input::Intake::Mode::kRelayed);
 
   // The brokers count as lost from the leader's last sign of life, so no sensor seems silent.
   Time lost_at = takeover.clock ? takeover.clock->heard_at : kFirstTime;
   lost_at = takeover.lacking.empty() ? lost_at : std::min(lost_at, takeover.lacking.front().at);
   const Stamp lost = stamp_of(lost_at);
   submit(input::StartInput{}, lost);
-  if (core_.machine.engine().plan().expanded != plan.expanded) {
+  if (state_.machine().engine().plan().expanded != plan.expanded) {
     submit(input::ReloadInput{plan.expanded}, lost);
   }
   const plan::Broker& broker =
@@ -148,9 +122,9 @@ void StandbyApplier::take_over(const Node::Takeover& takeover) {
            stamp_of(each.at));
   }
   if (takeover.may_be_stale) {
-    core_.host.log(host::Severity::kWarning,
-                   "failover: the other node may have been active meanwhile; the retained notices "
-                   "are checked");
+    host_.log(host::Severity::kWarning,
+              "failover: the other node may have been active meanwhile; the retained notices "
+              "are checked");
     submit(input::DoubtInput{}, std::nullopt);
   }
 }

@@ -2,37 +2,14 @@
 // a takeover. For the engine's thread, while the intake is shut.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <memory>
-#include <optional>
-
-#include "durability/disk_worker.h"
-#include "durability/snapshot_scheduler.h"
+#include "durability/durable_machine.h"
 #include "failover/node.h"
-#include "input/intake.h"
-#include "input/machine.h"
 
 namespace weir::failover {
 
-// The parts of the core that a pair works with.
-struct CoreParts {
-  host::Host& host;
-  store::Folder& folder;
-  input::StampClock& clock;
-  store::Journal& journal;
-  input::Intake& intake;
-  durability::DiskWorker& disk_worker;
-  durability::SnapshotScheduler& scheduler;
-  input::Machine& machine;
-  const std::shared_ptr<const plan::Plan>& plan;
-  std::function<bool(Duration timeout)> catch_up;  // Says whether no input waits any more.
-  std::function<void(Duration by)> shift_timers;
-};
-
 class StandbyApplier {
  public:
-  StandbyApplier(const CoreParts& core, InputMatcher& matcher);
+  StandbyApplier(host::Host& host, durability::DurableMachine& state, InputMatcher& matcher);
 
   Status install(const store::Snapshot& snapshot);
   Status apply(store::JournalRecord record);
@@ -46,13 +23,12 @@ class StandbyApplier {
 
  private:
   void write(const Lineage& lineage);
-  void set_clock(Time steady);
 
-  const CoreParts& core_;
+  host::Host& host_;
+  durability::DurableMachine& state_;
   InputMatcher& matcher_;
   Lineage saved_;
-  std::uint64_t safe_after_ = 0;  // This many snapshots.
-  Time retry_at_ = kFirstTime;    // Monotonic.
+  Time retry_at_ = kFirstTime;  // Monotonic.
 };
 
 }  // namespace weir::failover

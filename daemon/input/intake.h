@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -58,8 +59,11 @@ class Intake {
   // Submits the rows that were read with the plan.
   void submit_tables(const plan::Plan& plan);
   void set_mode(Mode mode);
-  // Whoever submits waits until the lock is gone, and so acknowledges nothing.
-  [[nodiscard]] std::unique_lock<std::mutex> hold() { return std::unique_lock(mutex_); }
+  // Calls `work` while every `submit` waits, so that no message is acknowledged meanwhile.
+  void while_held(const std::function<void()>& work) {
+    const std::scoped_lock lock(mutex_);
+    work();
+  }
   Stamp now();
 
   // Whether senders have had to wait within the last few seconds.

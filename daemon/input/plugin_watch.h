@@ -30,7 +30,6 @@ class PluginWatch {
                                          Time now);
   // For each file that is refused, and whose earlier version keeps running: which, and why.
   std::vector<std::string> refusals() const;
-  void shift(Duration by) { next_look_ += by; }
   Time due(const plan::Plan& running) const {
     return running.plugins.empty() ? kNever : next_look_;  // A model needs a plugin.
   }

@@ -178,7 +178,7 @@ void Audit::submit(const std::string& broker, std::vector<engine::Correction> co
 // dismissed, the topics of each key that appears are erased.
 Time Audit::sweep_new_keys(Time now) {
   const engine::Engine& engine = machine_.engine();
-  const Time due = std::min(last_sweep_, now) + kSweepGap;
+  const Time due = last_sweep_ + kSweepGap;
   for (std::size_t broker = 0; broker < engine.plan().brokers.size(); ++broker) {
     if (!engine.retained().has_new_keys_for(broker)) {
       continue;

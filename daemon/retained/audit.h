@@ -30,7 +30,7 @@ class Audit {
   Audit(host::Log& log, Surveys& surveys, const input::Machine& machine, input::Intake& intake)
       : log_(log), surveys_(surveys), machine_(machine), intake_(intake) {}
 
-  // Returns the steady time at which to call it again, unless the engine is woken before.
+  // Returns the monotonic time at which to call it again, unless the engine is woken before.
   Time step(Time now);
 
  private:

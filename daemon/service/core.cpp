@@ -1,10 +1,11 @@
 #include "service/core.h"
-#include "base/text.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
+
+#include "base/text.h"
 
 namespace weir::service {
 namespace {
@@ -24,181 +25,71 @@ bool reads_health(const plan::Plan& plan) {
 Result<std::unique_ptr<Core>> Core::open(std::shared_ptr<const plan::Plan> plan,
                                          const std::string& state_folder, store::FileSystem& files,
                                          host::Host& host) {
-  Result<store::Folder> folder = store::Folder::open(files, state_folder, host.random());
-  if (!folder) {
-    return folder.error();
+  auto state = durability::DurableMachine::open(std::move(plan), state_folder, files, host);
+  if (!state) {
+    return state.error();
   }
-  auto machine = std::make_unique<input::Machine>(plan, folder->path(), host);
-  // A replay meets the marks later than the deliveries took place, so its queue needs more room.
-  machine->outbox().set_limit(std::max(2 * plan->limits.queue, plan::Limits().queue));
-  const Result<durability::Recovery> recovery = durability::recover(*folder, *machine, host);
-  if (!recovery) {
-    return recovery.error();
-  }
-  const durability::LastRun last_run = durability::examine_last_run(*folder, *recovery, host);
-  std::unique_ptr<Core> core(
-      new Core(std::move(plan), host, std::move(*folder), std::move(machine), *recovery));
-  core->start(*recovery, last_run);
-  return core;
+  return std::unique_ptr<Core>(new Core(host, std::move(*state)));
 }
 
-Core::Core(std::shared_ptr<const plan::Plan> plan, host::Host& host, store::Folder folder,
-           std::unique_ptr<input::Machine> machine, const durability::Recovery& recovery)
+Core::Core(host::Host& host, std::unique_ptr<durability::DurableMachine> state)
     : host_(host),
-      plan_(std::move(plan)),
-      folder_(std::move(folder)),
-      machine_(std::move(machine)),
-      clock_(host, recovery.tail.last),
-      journal_(folder_.files(), folder_.path(), plan_->state.journal, recovery.covered,
-               recovery.tail.end),
-      backlog_(folder_.files(), folder_.path(), journal_),
-      intake_(host, clock_, journal_, backlog_),
-      applier_(host, backlog_, *machine_, *this),
-      disk_worker_(host, clock_, folder_, journal_, recovery),
-      scheduler_(clock_, *machine_, journal_, disk_worker_, plan_->state, recovery),
-      plugin_copies_(folder_, host),
-      plugin_watch_(host),
+      state_(std::move(state)),
       table_watch_(host, [this](const input::TableInput& rows) { intake_.submit(rows); }),
-      connections_(plan_->failover ? std::make_unique<failover::Connections>(
-                                         host, journal_, *plan_->failover, folder_.own_id())
-                                   : nullptr),
-      publisher_({host, clock_, folder_, intake_, disk_worker_, machine_->outbox(),
-                  std::bind_front(&Core::connect, this)}),
-      started_(clock_.steady()),
-      next_sample_(started_ + kHealthEvery),
-      next_tick_(started_) {}
-
-void Core::start(const durability::Recovery& recovery, const durability::LastRun& last_run) {
-  const bool resumed = machine_->started();
-  const bool same_plan =
-      resumed && !recovery.tail.has_reload && machine_->engine().plan().expanded == plan_->expanded;
-  if (resumed) {
-    plan_ = input::without_refused_rows(plan_, machine_->engine());
+      publisher_({host, state_->clock(), state_->folder(), intake_, state_->disk_worker(),
+                  state_->machine().outbox(), std::bind_front(&Core::connect, this)}) {
+  table_watch_.configure(plan(), machine().started() ? &machine().engine() : nullptr);
+  state_->start();
+  read_backs_.configure(plan());
+  publisher_.configure(state_->plan());
+  if (plan().failover) {
+    pair_ = std::make_unique<failover::Pair>(host, *state_, publisher_);
   }
-  plugin_copies_.keep(*plan_);
-  configure();
-  intake_.configure(*plan_);
-  for (const input::InputSpan& span : recovery.tail.unapplied) {
-    backlog_.add(span);
-  }
-  if (recovery.unjournalled) {
-    intake_.submit(recovery.unjournalled->fault(), recovery.tail.last);
-    scheduler_.request();  // The last snapshot may hold what the plugin cannot restore.
-  }
-  intake_.submit(input::StartInput{}, recovery.tail.last);
-  // A new folder gets one too, so that its journal is whole without any snapshot.
-  if (!same_plan) {
-    intake_.reload(*plan_);
-    reloaded_at_ = journal_.next();
-  } else {
-    intake_.submit_tables(*plan_);
-  }
-  record_losses(last_run, recovery);
-  table_watch_.configure(*plan_, resumed ? &machine_->engine() : nullptr);
-  if (recovery.tail.unapplied.empty()) {
-    catch_up(kNever);
-  }
-  journal_.sync();  // Includes what a killed run left in the page cache.
-  disk_worker_.step();
-  host_.log(host::Severity::kInfo,
-            resumed ? fmt::format("recovered {} in {} ms, replaying {} inputs", folder_.path(),
-                                  (recovery.restore_time + recovery.replay_time) / kMillisecond,
-                                  recovery.tail.replayed)
-                    : fmt::format("starting with empty state in {}", folder_.path()));
-  for (const input::QuarantineStatus& each : machine_->quarantines()) {
-    host_.log(host::Severity::kError, fmt::format("the {} {}", each.title, each.text()));
-  }
-  publisher_.configure(plan_);
-  if (connections_) {
-    intake_.set_mode(input::Intake::Mode::kShut);
-    publisher_.confine(delivery::Publisher::Reach::kNone);
-    form_pair();
-  }
-}
-
-void Core::record_losses(const durability::LastRun& last_run,
-                         const durability::Recovery& recovery) {
-  for (const input::Loss::Kind kind : last_run.losses) {
-    intake_.submit(input::LossInput{kind, recovery.tail.last ? recovery.tail.last->wall : kNever});
-    scheduler_.request();
-  }
-  // A disk that takes no writes now may not have let the last run say that it lost input.
-  const bool may_hide_loss = recovery.tail.last && !journal_.condition().fault.empty();
-  if (last_run.losses.empty() && (last_run.may_have_lost_input || may_hide_loss)) {
-    host_.log(host::Severity::kWarning, "the last run may have lost its latest input");
-    intake_.submit(input::DoubtInput{});
-  }
-}
-
-// An election goes by how far each node has come, so it waits for the backlog.
-void Core::form_pair() {
-  if (!backlog_.empty()) {
-    return;
-  }
-  reloaded_at_ = 0;
-  pair_ = std::make_unique<failover::Pair>(
-      failover::CoreParts{host_, folder_, clock_, journal_, intake_, disk_worker_, scheduler_,
-                          *machine_, plan_, [this](Duration timeout) { return catch_up(timeout); },
-                          [this](Duration by) { shift_timers(by); }},
-      publisher_, *connections_);
 }
 
 std::unique_ptr<host::Transport> Core::connect(const plan::Broker& broker, mqtt::Session session,
                                                mqtt::Listener& link) {
-  const auto dial = [&](mqtt::Session wanted, mqtt::Listener& listener) {
-    return connections_ ? connections_->connect(broker, std::move(wanted), listener)
-                        : host_.connect(broker, std::move(wanted), listener);
+  const auto open_transport = [&](mqtt::Session wanted, mqtt::Listener& listener) {
+    return pair_ ? pair_->connect(broker, std::move(wanted), listener)
+                 : host_.connect(broker, std::move(wanted), listener);
   };
-  // A standby publishes nothing, and so has nothing to put right.
-  return connections_ && !connections_->serving()
-             ? dial(std::move(session), link)
-             : read_backs_.connect(broker.name, std::move(session), link, dial);
-}
-
-void Core::configure() {
-  machine_->outbox().set_limit(plan_->limits.queue);
-  read_backs_.configure(*plan_);
-  disk_worker_.configure(plan_->state);
-  scheduler_.configure(plan_->state);
+  // A standby publishes nothing, so it has no retained notices to put right.
+  return is_serving() ? read_backs_.connect(broker.name, std::move(session), link, open_transport)
+                      : open_transport(std::move(session), link);
 }
 
 Status Core::may_reload(const plan::Plan& plan) const {
-  return plan.failover == plan_->failover ? input::check_table_changes(plan, machine_->engine())
-                                          : Error{"a change of `failover` takes a restart"};
+  return plan.failover == state_->plan()->failover
+             ? input::check_table_changes(plan, machine().engine())
+             : Error{"a change of `failover` takes a restart"};
 }
 
-void Core::reload(std::shared_ptr<const plan::Plan> plan) {
-  plan_ = std::move(plan);
+void Core::reload(const std::shared_ptr<const plan::Plan>& plan) {
   if (pair_) {
-    pair_->reload();
+    pair_->reload(*plan);
   }
-  plugin_copies_.keep(*plan_);
-  machine_->offer(plan_);
-  table_watch_.configure({});  // No rows may reach the plan that they were not read for.
-  intake_.reload(*plan_);
-  reloaded_at_ = is_serving() ? journal_.next() : 0;
-  has_new_plan_ = true;
-  table_watch_.configure(*plan_);
+  table_watch_.configure({});  // Rows that were read for the old plan must not reach the new one.
+  state_->reload(plan);
+  table_watch_.configure(*plan);
+  read_backs_.configure(*plan);
   host_.wake(host::Worker::kStore);
   host_.wake(host::Worker::kEngine);
-  configure();
-  catch_up(kCatchUpWithin);
-  publisher_.configure(plan_);
-  host_.log(host::Severity::kInfo, is_reloaded()
-                                       ? "reloaded the configuration"
-                                       : "reloaded the configuration; the pipelines take it "
-                                         "after the input that waits");
+  state_->catch_up(kCatchUpWithin);
+  publisher_.configure(plan);
+  host_.log(host::Severity::kInfo,
+            state_->is_reloaded()
+                ? "reloaded the configuration"
+                : "reloaded the configuration; the pipelines take it after the input that waits");
 }
 
 void Core::when_subscribed(std::function<void()> done) {
   waiters_.push_back(std::move(done));
-  waiters_leave_at_ = std::min(waiters_leave_at_, clock_.steady() + kSubscribeWithin);
+  waiters_leave_at_ = std::min(waiters_leave_at_, host_.monotonic() + kSubscribeWithin);
   host_.wake(host::Worker::kEngine);
 }
 
-// Returns when to call again.
 Time Core::release_waiters() {
-  if ((is_reloaded() && publisher_.settled()) || clock_.steady() >= waiters_leave_at_) {
+  if ((state_->is_reloaded() && publisher_.settled()) || host_.monotonic() >= waiters_leave_at_) {
     waiters_leave_at_ = kNever;
     for (const std::function<void()>& done : std::exchange(waiters_, {})) {
       done();
@@ -214,7 +105,7 @@ Result<std::optional<std::size_t>> Core::command(const engine::Command& command)
   if (!apply(input::CommandInput::of(command))) {
     return std::optional<std::size_t>();
   }
-  const Result<std::size_t>& outcome = machine_->command_outcome();
+  const Result<std::size_t>& outcome = machine().command_outcome();
   if (!outcome) {
     return outcome.error();
   }
@@ -222,11 +113,11 @@ Result<std::optional<std::size_t>> Core::command(const engine::Command& command)
 }
 
 void Core::request_snapshot(durability::SnapshotScheduler::Done done) {
-  scheduler_.request(std::move(done));
+  state_->request_snapshot(std::move(done));
   host_.wake(host::Worker::kEngine);
 }
 
-void Core::hand_over(const failover::Node::Done& done) {
+void Core::hand_over(const failover::Pair::Done& done) {
   if (pair_) {
     pair_->hand_over(done);
   } else {
@@ -237,17 +128,15 @@ void Core::hand_over(const failover::Node::Done& done) {
 bool Core::apply(const input::Input& input) {
   const input::Receipt receipt = intake_.submit(input);
   return receipt.outcome != input::Receipt::Outcome::kShut &&
-         applier_.catch_up(receipt.position + 1, kCatchUpWithin);
+         state_->applier().catch_up(receipt.position + 1, kCatchUpWithin);
 }
-
-bool Core::catch_up(Duration timeout) { return applier_.catch_up(journal_.next(), timeout); }
 
 Duration Core::step(host::Worker worker) {
   switch (worker) {
     case host::Worker::kEngine:
       return step_engine();
     case host::Worker::kStore:
-      return std::min(table_watch_.step(host_.monotonic()), disk_worker_.step());
+      return std::min(table_watch_.step(host_.monotonic()), state_->disk_worker().step());
     case host::Worker::kPublisher:
       return std::min(read_backs_.step(), publisher_.step());
   }
@@ -255,104 +144,73 @@ Duration Core::step(host::Worker worker) {
 }
 
 Duration Core::step_engine() {
-  const Duration backlog_wait = applier_.step();
-  const Time plugins_due = is_reloaded() ? follow_plugins() : kNever;
-  // A standby's ticks and samples are those of the active node.
-  const Time input_due = is_serving() ? keep_time(backlog_wait != kNever) : kNever;
-  const Duration pair_wait = connections_ ? step_pair() : kNever;
-  const Time audit_due = is_serving() ? audit_.step(clock_.steady()) : kNever;
-  const Time snapshot_due = scheduler_.step();
-  const Time due = std::min({input_due, audit_due, snapshot_due, release_waiters(), plugins_due});
-  return std::min({host::wait_until(due, clock_.steady()), pair_wait, backlog_wait});
+  const Duration backlog_wait = state_->applier().step();
+  const Time plugins_due = state_->is_reloaded() ? follow_plugins() : kNever;
+  // A standby gets its ticks and samples from the active node.
+  const Duration tick_wait = is_serving() ? tick(backlog_wait != kNever) : kNever;
+  const Time sample_due = is_serving() ? sample_health() : kNever;
+  const Duration pair_wait = pair_ ? step_pair() : kNever;
+  const Time audit_due = is_serving() ? audit_.step(host_.monotonic()) : kNever;
+  const Duration snapshot_wait = state_->step_snapshots();
+  const Time due = std::min({plugins_due, sample_due, audit_due, release_waiters()});
+  return std::min({host::wait_until(due, host_.monotonic()), backlog_wait, tick_wait, pair_wait,
+                   snapshot_wait});
 }
 
-// Once the engine has the plan. Returns when to call again.
 Time Core::follow_plugins() {
-  // The snapshots so far are of the plan before. Without a journal, nothing else tells of this one.
-  if (std::exchange(has_new_plan_, false) &&
-      (plugin_copies_.release_unused(*plan_, scheduler_.snapshots()) ||
-       plan_->state.journal == 0)) {
-    scheduler_.request();
+  if (const auto swapped = plugin_watch_.step(plan(), machine().engine(), host_.monotonic())) {
+    reload(swapped);
   }
-  plugin_copies_.prune(scheduler_.snapshots());
-  if (auto swapped = plugin_watch_.step(*plan_, machine_->engine(), clock_.steady())) {
-    reload(std::move(swapped));
-  }
-  return plugin_watch_.due(*plan_);
+  return plugin_watch_.due(plan());
 }
 
 Duration Core::step_pair() {
-  if (!pair_) {
-    form_pair();
-    return pair_ ? 0 : kNever;
-  }
-  const bool was_serving = pair_->serving();
+  const bool was_serving = is_serving();
   const Duration wait = pair_->step();
-  if (!was_serving && pair_->serving()) {
-    table_watch_.read_again();  // What it handed on meanwhile was ignored.
+  if (!was_serving && is_serving()) {
+    table_watch_.read_again();  // The shut intake has ignored the rows that it read meanwhile.
     host_.wake(host::Worker::kStore);
-  } else if (was_serving && !pair_->serving()) {
-    reloaded_at_ = 0;  // Its positions are now the other node's.
   }
   return wait;
 }
 
-// Returns when to call again. An engine that is behind needs no ticks, as each input moves it on.
-Time Core::keep_time(bool is_behind) {
-  const auto tick_due = [&] {
-    return is_behind ? kNever : std::max(machine_->next_due(), next_tick_);
+// An engine that is behind needs no ticks, because each input moves its time on.
+Duration Core::tick(bool is_behind) {
+  const auto wait = [&] {
+    return std::max(host::wait_until(machine().next_due(), state_->clock().steady()),
+                    host::wait_until(next_tick_, host_.monotonic()));
   };
-  if (const Time now = clock_.steady(); now >= tick_due()) {
-    next_tick_ = now + kShortestTickGap;
-    applier_.step(intake_.submit(input::TickInput{}).position + 1);
+  if (is_behind) {
+    return kNever;
   }
-  if (const Time now = clock_.steady(); now >= next_sample_) {
-    next_sample_ += kHealthEvery * (1 + ((now - next_sample_) / kHealthEvery));
-    sample_health();
+  if (wait() == 0) {
+    next_tick_ = host_.monotonic() + kShortestTickGap;
+    state_->applier().step(intake_.submit(input::TickInput{}).position + 1);
   }
-  return std::min(tick_due(), next_sample_);
+  return wait();
 }
 
-// The clock has been set to another node's.
-void Core::shift_timers(Duration by) {
-  for (Time* time : {&started_, &next_sample_, &next_tick_, &waiters_leave_at_}) {
-    *time = shifted(*time, by);
+Time Core::sample_health() {
+  const Duration overdue = host_.monotonic() - next_sample_;
+  if (overdue < 0) {
+    return next_sample_;
   }
-  scheduler_.shift(by);
-  plugin_watch_.shift(by);
-  host_.wake(host::Worker::kStore);
-}
-
-void Core::on_applied(const store::JournalRecord& record) {
-  if (pair_) {
-    pair_->applied(record);
-  }
-}
-
-void Core::on_slice(std::uint64_t inputs, Duration took) { scheduler_.applied(inputs, took); }
-
-void Core::on_inputs_lost(std::uint64_t inputs) {
-  host_.log(host::Severity::kError,
-            fmt::format("{} inputs that were waiting in the journal cannot be read, and are lost",
-                        inputs));
-  intake_.submit(input::LossInput{input::Loss::Kind::kJournalDamaged, machine_->now().wall});
-  scheduler_.request();
-}
-
-void Core::sample_health() {
+  next_sample_ += kHealthEvery * (1 + (overdue / kHealthEvery));
   const Stamp now = intake_.now();
-  const Stamp last = machine_->now();
-  if (reads_health(*plan_)) {
+  const Stamp last = machine().now();
+  if (reads_health(plan())) {
     intake_.submit(input::HealthInput{health_json(status())});
   } else if (now.wall - now.steady != last.wall - last.steady) {
-    intake_.submit(input::TickInput{});  // Else a restart would take the step for time away.
+    // The wall clock was stepped. Unless that is journalled, a restart takes it for downtime.
+    intake_.submit(input::TickInput{});
   }
   report_trouble();
+  return next_sample_;
 }
 
 void Core::report_trouble() {
-  const Reported now{intake_.overloads(), intake_.is_pausing(), machine_->outbox().total(),
-                     scheduler_.missed()};
+  const Reported now{intake_.overloads(), intake_.is_pausing(), state_->machine().outbox().total(),
+                     state_->missed()};
   const Reported before = std::exchange(reported_, now);
   const auto dropped = [&](std::uint64_t count, std::string_view what) {
     if (count > 0) {
@@ -367,7 +225,7 @@ void Core::report_trouble() {
               now.input_paused ? "the pipelines are far behind, so input waits at its brokers"
                                : "input no longer waits at its brokers");
   }
-  for (const auto& [sink, loss] : machine_->outbox().take_new_losses()) {
+  for (const auto& [sink, loss] : state_->machine().outbox().take_new_losses()) {
     dropped(loss.results + loss.notices,
             fmt::format("outputs as queue_full: limits.queue is reached, and {} has the largest "
                         "backlog; it loses {}",
@@ -376,9 +234,9 @@ void Core::report_trouble() {
   dropped(now.outputs.expired - before.outputs.expired,
           "outputs as expired: they waited for longer than their `expire`");
   if (now.missed.write_budget && !before.missed.write_budget) {
-    host_.log(
-        host::Severity::kWarning,
-        "state.write_budget is exceeded; a longer state.sync or `journal: false` writes less");
+    host_.log(host::Severity::kWarning,
+              "state.write_budget is exceeded at this hour's pace; a longer state.sync or "
+              "`journal: false` writes less");
   }
   if (now.missed.recover_within && !before.missed.recover_within) {
     host_.log(host::Severity::kWarning,
@@ -387,70 +245,42 @@ void Core::report_trouble() {
 }
 
 Status Core::stop() {
-  catch_up(kCatchUpWithin / 2);
+  state_->catch_up(kCatchUpWithin / 2);
   publisher_.step();
   publisher_.close();
-  catch_up(kCatchUpWithin / 2);
+  state_->catch_up(kCatchUpWithin / 2);
   if (pair_) {
     pair_->stop();
   }
   report_trouble();
-  disk_worker_.step();  // Ends any snapshot that is under way.
-  scheduler_.request();
-  scheduler_.step();
-  disk_worker_.step();
-  scheduler_.collect();
-  if (scheduler_.failing()) {
-    return Error{"the last snapshot could not be saved: " + disk_worker_.problem()};
-  }
-  if (const Status saved = backlog_.save_unjournalled(); !saved) {
-    return Error{"the input that waits could not be saved: " + saved.error().message};
-  }
-  disk_worker_.mark_stopped();
-  return {};
-}
-
-void Core::abandon(const std::function<void()>& end_process) {
-  const auto no_input = intake_.hold();
-  journal_.sync();
-  if (disk_worker_.journal_is_whole()) {
-    disk_worker_.mark_stopped();
-    end_process();
-  }
+  return state_->stop();
 }
 
 Duration Core::backlog_age() const {
-  return backlog_.empty() ? 0 : clock_.steady() - backlog_.front_time();
+  const input::Backlog& backlog = state_->backlog();
+  return backlog.empty() ? 0 : state_->clock().steady() - backlog.front_time();
 }
 
 DaemonStatus Core::status() {
-  const Stamp now = intake_.now();
-  const std::optional<Time> saved = scheduler_.last_saved();
-  return {.now = now,
-          .uptime = now.steady - started_,
+  return {.now = intake_.now(),
+          .uptime = host_.monotonic() - started_,
           .ready = ready(),
           .sinks = publisher_.status(),
-          .backlog_bytes = backlog_.bytes(),
+          .backlog_bytes = state_->backlog().bytes(),
           .backlog_age = backlog_age(),
           .input_paused = intake_.is_pausing(),
           .overloads = intake_.overloads(),
-          .redeliveries = machine_->counts().redeliveries,
-          .commands_done = machine_->counts().commands_done,
-          .commands_refused = machine_->counts().commands_refused,
-          .outputs = machine_->outbox().total(),
-          .disk = {.problem = disk_worker_.problem(),
-                   .free_bytes = folder_.files().free_bytes(folder_.path()),
-                   .journal_bytes = journal_.condition().size,
-                   .bytes_written = scheduler_.bytes_written(),
-                   .snapshots = scheduler_.snapshots(),
-                   .snapshot_age = saved ? std::optional(now.steady - *saved) : std::nullopt,
-                   .missed = scheduler_.missed()},
-          .losses = machine_->losses().all(),
+          .redeliveries = machine().counts().redeliveries,
+          .commands_done = machine().counts().commands_done,
+          .commands_refused = machine().counts().commands_refused,
+          .outputs = machine().outbox().total(),
+          .disk = state_->disk_status(),
+          .losses = machine().losses().all(),
           .table_problems = table_watch_.problems(),
-          .quarantines = machine_->quarantines(),
+          .quarantines = machine().quarantines(),
           .plugin_refusals = plugin_watch_.refusals(),
           .failover = pair_ ? std::optional(pair_->status()) : std::nullopt,
-          .engine = machine_->engine().stats()};
+          .engine = machine().engine().stats()};
 }
 
 }  // namespace weir::service

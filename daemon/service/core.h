@@ -1,12 +1,10 @@
-// The whole daemon but its threads, clocks and sockets, which a Host lends it. The simulator runs
-// this very code on one thread.
+// The whole daemon except its threads, clocks and sockets, which a Host lends it, so that the
+// simulator can run the same code on one thread.
 //
-//   broker -> BrokerLink -> Intake -> journal
-//                       '-> Backlog -> Machine (engine) -> outbox -> Publisher -> BrokerLink ->
-//                       broker
-//                                         '-> SnapshotScheduler -> DiskWorker -> snapshots
+//   broker -> BrokerLink -> DurableMachine -> outbox -> Publisher -> sinks
 //
-// The three workers may step at the same time, each on one thread.
+// The three workers may step at the same time, each on one thread. Timers are on the host's
+// monotonic clock, because steady time is set when a node joins a failover pair.
 #pragma once
 
 #include <cstdint>
@@ -20,28 +18,17 @@
 
 #include "base/result.h"
 #include "delivery/publisher.h"
-#include "durability/disk_worker.h"
-#include "durability/plugin_copies.h"
-#include "durability/recovery.h"
-#include "durability/snapshot_scheduler.h"
+#include "durability/durable_machine.h"
 #include "failover/pair.h"
-#include "host/host.h"
-#include "input/applier.h"
-#include "input/backlog.h"
-#include "input/intake.h"
-#include "input/machine.h"
 #include "input/plugin_watch.h"
-#include "input/stamp_clock.h"
 #include "input/table_watch.h"
 #include "retained/audit.h"
 #include "retained/read_back.h"
 #include "service/status.h"
-#include "store/folder.h"
-#include "store/journal.h"
 
 namespace weir::service {
 
-class Core final : private input::Applier::Listener {
+class Core {
  public:
   static constexpr Duration kHealthEvery = 10 * kSecond;
   static constexpr Duration kSubscribeWithin = 10 * kSecond;
@@ -61,7 +48,7 @@ class Core final : private input::Applier::Listener {
   Status stop();
   // From any thread, when a stop takes too long. If the journal holds everything, this takes no
   // more input and calls `end_process`; else it does nothing.
-  void abandon(const std::function<void()>& end_process);
+  void abandon(const std::function<void()>& end_process) { state_->abandon(end_process); }
 
   // The rest is for the engine's thread, between two steps.
 
@@ -71,26 +58,26 @@ class Core final : private input::Applier::Listener {
   // Fails if the plan differs in what only a restart can change.
   Status may_reload(const plan::Plan& plan) const;
   // Swaps pipelines, brokers, subscriptions and settings between two inputs.
-  void reload(std::shared_ptr<const plan::Plan> plan);
-  // Whether the engine has come as far as the last reload.
-  bool is_reloaded() const { return machine_->position() >= reloaded_at_; }
-  // Calls `done` once that is so and each broker has answered for its subscriptions or is down, or
-  // after kSubscribeWithin.
+  void reload(const std::shared_ptr<const plan::Plan>& plan);
+  // Calls `done` once the engine has the new plan and each broker has answered for its
+  // subscriptions or is down, or else after kSubscribeWithin.
   void when_subscribed(std::function<void()> done);
   // The result is that of Engine::command, or nothing while the command waits.
   Result<std::optional<std::size_t>> command(const engine::Command& command);
   void request_snapshot(durability::SnapshotScheduler::Done done = nullptr);
   // Swaps the roles of a failover pair.
-  void hand_over(const failover::Node::Done& done);
+  void hand_over(const failover::Pair::Done& done);
 
   void observe(std::shared_ptr<input::Observer> observer) {
-    machine_->observe(std::move(observer));
+    state_->machine().observe(std::move(observer));
   }
   // Whether the observer gets the records of a source or pipeline. Says whether there is one.
-  bool set_tapped(std::string_view name, bool tapped) { return machine_->set_tapped(name, tapped); }
+  bool set_tapped(std::string_view name, bool tapped) {
+    return state_->machine().set_tapped(name, tapped);
+  }
 
-  const plan::Plan& plan() const { return *plan_; }
-  const input::Machine& machine() const { return *machine_; }
+  const plan::Plan& plan() const { return *state_->plan(); }
+  const input::Machine& machine() const { return state_->machine(); }
   bool ready() const { return publisher_.ready(); }
   // How far the engine is behind.
   Duration backlog_age() const;
@@ -106,59 +93,39 @@ class Core final : private input::Applier::Listener {
     durability::MissedLimits missed;
   };
 
-  Core(std::shared_ptr<const plan::Plan> plan, host::Host& host, store::Folder folder,
-       std::unique_ptr<input::Machine> machine, const durability::Recovery& recovery);
+  Core(host::Host& host, std::unique_ptr<durability::DurableMachine> state);
 
-  void start(const durability::Recovery& recovery, const durability::LastRun& last_run);
-  void record_losses(const durability::LastRun& last_run, const durability::Recovery& recovery);
-  void form_pair();
   std::unique_ptr<host::Transport> connect(const plan::Broker& broker, mqtt::Session session,
                                            mqtt::Listener& link);
-  void configure();
+  // Whether it takes input and sends outputs, which only a standby does not.
+  bool is_serving() const { return !pair_ || pair_->serving(); }
+  // These return how long the engine's thread may sleep.
   Duration step_engine();
   Duration step_pair();
+  Duration tick(bool is_behind);
+  // These return the monotonic time at which to call them again.
   Time follow_plugins();
-  Time keep_time(bool is_behind);
-  void shift_timers(Duration by);
-  bool catch_up(Duration timeout);
-  bool is_serving() const { return !connections_ || (pair_ && pair_->serving()); }
-  void on_applied(const store::JournalRecord& record) override;
-  void on_slice(std::uint64_t inputs, Duration took) override;
-  void on_inputs_lost(std::uint64_t inputs) override;
+  Time sample_health();
   Time release_waiters();
-  void sample_health();
   void report_trouble();
 
   host::Host& host_;
-  std::shared_ptr<const plan::Plan> plan_;
-  store::Folder folder_;
-  std::unique_ptr<input::Machine> machine_;
-  input::StampClock clock_;
-  store::Journal journal_;
-  input::Backlog backlog_;
-  input::Intake intake_;
-  input::Applier applier_;
-  durability::DiskWorker disk_worker_;
-  durability::SnapshotScheduler scheduler_;
-  durability::PluginCopies plugin_copies_;
-  input::PluginWatch plugin_watch_;
+  std::unique_ptr<durability::DurableMachine> state_;
+  input::Intake& intake_ = state_->intake();
+  input::PluginWatch plugin_watch_{host_};
   input::TableWatch table_watch_;
-  retained::Surveys surveys_{host_, journal_};
-  retained::ReadBacks read_backs_{host_, folder_, surveys_};
-  retained::Audit audit_{host_, surveys_, *machine_, intake_};
-  std::unique_ptr<failover::Connections> connections_;  // Null without `failover`.
-  delivery::Publisher publisher_;  // After all that its links call until they are gone.
-  std::unique_ptr<failover::Pair>
-      pair_;  // Likewise, and until the last run's input has been applied.
+  retained::Surveys surveys_{host_, state_->journal()};
+  retained::ReadBacks read_backs_{host_, state_->folder(), surveys_};
+  retained::Audit audit_{host_, surveys_, state_->machine(), intake_};
+  std::unique_ptr<failover::Pair> pair_;  // Null without `failover`.
+  delivery::Publisher publisher_;         // Its links call the members above until it is destroyed.
 
-  store::Position reloaded_at_ = 0;
-  bool has_new_plan_ = true;
-  Time started_;
-  Time next_sample_;
-  Time next_tick_;
+  const Time started_ = host_.monotonic();
+  Time next_sample_ = started_ + kHealthEvery;
+  Time next_tick_ = started_;
   Reported reported_;
-  std::vector<std::function<void()>> waiters_;  // For the subscriptions,
-  Time waiters_leave_at_ = kNever;              // until then at most.
+  std::vector<std::function<void()>> waiters_;  // Of `when_subscribed`.
+  Time waiters_leave_at_ = kNever;
 };
 
 }  // namespace weir::service

@@ -54,7 +54,7 @@ void write_drops(JsonWriter& json, const DaemonStatus& status) {
   write_count(json, "dropped", dropped);
 }
 
-void write_disk(JsonWriter& json, const DiskStatus& disk) {
+void write_disk(JsonWriter& json, const durability::DiskStatus& disk) {
   json.key("disk_ok").boolean(disk.problem.empty());
   json.key("disk_problem").value(disk.problem.empty() ? Value() : Value::text(disk.problem));
   if (disk.free_bytes) {

@@ -9,7 +9,7 @@
 #include "base/drop.h"
 #include "base/time.h"
 #include "delivery/status.h"
-#include "durability/snapshot_policy.h"
+#include "durability/status.h"
 #include "engine/stats.h"
 #include "failover/status.h"
 #include "input/losses.h"
@@ -18,16 +18,6 @@
 #include "table/read.h"
 
 namespace weir::service {
-
-struct DiskStatus {
-  std::string problem;  // Empty while all is well.
-  std::optional<std::uint64_t> free_bytes;
-  std::uint64_t journal_bytes = 0;
-  std::uint64_t bytes_written = 0;
-  std::uint64_t snapshots = 0;
-  std::optional<Duration> snapshot_age;
-  durability::MissedLimits missed;
-};
 
 // Counts run from the start of the daemon, but the engine's from the start of its state.
 struct DaemonStatus {
@@ -43,7 +33,7 @@ struct DaemonStatus {
   std::uint64_t commands_done = 0;
   std::uint64_t commands_refused = 0;  // On a `command_topic`.
   store::Outbox::Counts outputs;       // Of all sinks.
-  DiskStatus disk;
+  durability::DiskStatus disk;
   std::vector<input::Loss> losses;  // That nobody has dismissed.
   std::vector<table::Problem> table_problems;
   std::vector<input::QuarantineStatus> quarantines;

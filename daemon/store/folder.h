@@ -34,8 +34,8 @@ class Folder {
 
   // Random, and the same for as long as the folder lives.
   std::uint64_t own_id() const { return id_; }
-  // What brokers and consumers know the daemon by: its own id, or the one that a failover pair
-  // shares. Any thread.
+  // The id by which brokers and consumers know the daemon. It is its own unless `share_id` has
+  // replaced it with one that several daemons use. Any thread may call.
   std::uint64_t id() const { return *public_id_; }
   void share_id(std::uint64_t id) { *public_id_ = id; }
   // Stores the version and the id, unless they are there.

@@ -23,13 +23,14 @@ constexpr int kDaysJudged = 7;
 
 class Adaptive final : public Policy {
  public:
-  explicit Adaptive(const Gateway& gateway) : policy_(gateway.settings, 0) {
-    policy_.restored(gateway.restore_time());
-  }
+  explicit Adaptive(const Gateway& gateway)
+      : policy_(gateway.settings, gateway.restore_time(), 0) {}
 
   void observe(const Observation& seen, bool /*late*/) override {
-    policy_.journalled(seen.now, seen.inputs, seen.inputs * kJournalBytesPerInput);
-    policy_.replayed(seen.inputs, std::llround(seen.inputs * seen.input_time));
+    if (seen.inputs > 0) {
+      policy_.applied(seen.now, std::llround(seen.inputs * seen.input_time),
+                      {seen.inputs * kJournalBytesPerInput});
+    }
   }
   bool wants_snapshot(const Observation& seen) override { return seen.now >= policy_.due(); }
   void began(const Observation& seen) override { policy_.began(seen.now); }
