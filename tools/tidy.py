@@ -28,7 +28,7 @@ FOLDERS_OF_PROGRAMS = (
 BUILD = Path("build/lint")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "weir/tidy"
 TIDY = ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy"]
-WARNINGS = ["-Wall", "-Wextra", "-Wno-missing-field-initializers"]
+WARNINGS = ["-Wall", "-Wextra", "-Wthread-safety", "-Wno-missing-field-initializers"]
 # libstdc++ 12 implements stable_sort with a function that it has itself deprecated.
 WARNINGS += ["-Wno-deprecated-declarations"]
 FINDING = re.compile(r"^(?:\./)?(\S.*: (?:error|warning): .*?)(?:,-warnings-as-errors(\]))?$", re.M)

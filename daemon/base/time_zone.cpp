@@ -6,9 +6,9 @@
 
 #include <cstdlib>
 #include <map>
-#include <mutex>
 #include <string>
 
+#include "base/mutex.h"
 #include "base/text.h"
 
 namespace weir {
@@ -57,14 +57,14 @@ absl::TimeZone zone_of(const TimeZone::Rules* rules) {
 std::optional<TimeZone> TimeZone::find(std::string_view name) {
   // Only zones that exist are remembered, so the table cannot outgrow the database.
   constexpr std::size_t kLongestName = 63;
-  static std::mutex mutex;
-  static std::map<std::string, Rules, std::less<>> known;
+  static Mutex mutex;
+  static std::map<std::string, Rules, std::less<>> known ABSL_GUARDED_BY(mutex);
 
   TimeZone found;
   if (equal_ignoring_case(name, "UTC") || name == "Z") {
     return found;
   }
-  const std::scoped_lock lock(mutex);
+  const MutexLock lock(mutex);
   auto entry = known.find(name);
   if (entry == known.end()) {
     if (name.empty() || name.size() > kLongestName) {

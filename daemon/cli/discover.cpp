@@ -2,9 +2,9 @@
 #include <pthread.h>
 
 #include <csignal>
-#include <mutex>
 #include <random>
 
+#include "base/mutex.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "base/topic.h"
@@ -87,17 +87,17 @@ class GatheringListener final : public mqtt::Listener {
 
   void on_connected(bool /*session_present*/) override {}
   void on_subscribed() override {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!std::exchange(subscribed_, true) && status_) {
       print_aside("Listening; Ctrl-C ends it early\n");
     }
   }
   void on_refused(std::string_view filter, std::string_view cause) override {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     status_ = Error{fmt::format("it refuses `{}`: {}; try a narrower --topic", filter, cause)};
   }
   void on_lost(std::string_view cause) override {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (subscribed_) {
       print_aside(fmt::format("warning: lost the broker, so pauses may seem longer: {}\n", cause));
     } else {
@@ -105,7 +105,7 @@ class GatheringListener final : public mqtt::Listener {
     }
   }
   void on_message(const mqtt::Incoming& message) override {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     gathering_.take({os::wall_now(), message.topic, message.payload, message.retained});
   }
   void on_delivery(std::uint64_t /*token*/, mqtt::Delivery /*outcome*/,
@@ -113,15 +113,15 @@ class GatheringListener final : public mqtt::Listener {
 
   // Set once there is no reason to go on.
   std::optional<Status> outcome() const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     return !status_ || gathering_.is_done() ? std::optional(status_) : std::nullopt;
   }
 
  private:
-  mutable std::mutex mutex_;
-  Gathering& gathering_;
-  bool subscribed_ = false;
-  Status status_;
+  mutable Mutex mutex_;
+  Gathering& gathering_ ABSL_GUARDED_BY(mutex_);
+  bool subscribed_ ABSL_GUARDED_BY(mutex_) = false;
+  Status status_ ABSL_GUARDED_BY(mutex_);
 };
 
 // Publishes nothing, and leaves no session behind.

@@ -20,7 +20,7 @@ control::Outcome DaemonLine::ask(const std::string& request) const {
 }
 
 control::Outcome DaemonLine::look(const std::string& request) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const Time now = os::monotonic_now();
   std::erase_if(kept_, [&](const auto& entry) { return entry.second.stale_at <= now; });
   if (const auto found = kept_.find(request); found != kept_.end()) {
@@ -35,7 +35,7 @@ control::Outcome DaemonLine::look(const std::string& request) {
 }
 
 control::Outcome DaemonLine::act(const std::string& request) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   kept_.clear();
   return ask(request);
 }

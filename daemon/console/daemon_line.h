@@ -3,10 +3,10 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <string>
 #include <utility>
 
+#include "base/mutex.h"
 #include "control/protocol.h"
 
 namespace weir::console {
@@ -29,8 +29,8 @@ class DaemonLine {
   control::Outcome ask(const std::string& request) const;
 
   std::string state_folder_;
-  std::mutex mutex_;  // Held while asking, so that the daemon has one question at a time.
-  std::map<std::string, Kept> kept_;
+  Mutex mutex_;  // Held while asking, so that the daemon has one question at a time.
+  std::map<std::string, Kept> kept_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace weir::console

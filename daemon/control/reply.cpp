@@ -4,7 +4,7 @@ namespace weir::control {
 
 void Reply::answer(const Outcome& outcome, Phase next) {
   const std::string line = answer_line(outcome);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (phase_ != Phase::kFinished) {
     phase_ = next;
     admit_loss();
@@ -14,7 +14,7 @@ void Reply::answer(const Outcome& outcome, Phase next) {
 }
 
 void Reply::offer(std::string_view json) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (phase_ != Phase::kStreaming) {
     return;
   }
@@ -29,13 +29,13 @@ void Reply::offer(std::string_view json) {
 }
 
 std::string Reply::take() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   admit_loss();
   return std::exchange(lines_, {});
 }
 
 Reply::Phase Reply::phase() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return phase_;
 }
 

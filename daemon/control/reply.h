@@ -5,11 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "base/mutex.h"
 #include "control/protocol.h"
 
 namespace weir::control {
@@ -36,13 +36,13 @@ class Reply {
 
  private:
   void answer(const Outcome& outcome, Phase next);
-  void admit_loss();
+  void admit_loss() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   std::function<void()> on_news_;
-  mutable std::mutex mutex_;
-  Phase phase_ = Phase::kAwaited;
-  std::string lines_;
-  std::uint64_t lost_ = 0;
+  mutable Mutex mutex_;
+  Phase phase_ ABSL_GUARDED_BY(mutex_) = Phase::kAwaited;
+  std::string lines_ ABSL_GUARDED_BY(mutex_);
+  std::uint64_t lost_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace weir::control

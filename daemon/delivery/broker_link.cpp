@@ -48,7 +48,7 @@ void BrokerLink::update(const plan::Broker& broker, std::vector<mqtt::Subscripti
 }
 
 SinkStatus BrokerLink::status() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return {.name = broker_.name,
           .url = broker_.url,
           .connected = listening_,
@@ -110,7 +110,7 @@ void BrokerLink::on_delivery(std::uint64_t token, mqtt::Delivery outcome, std::s
 }
 
 bool BrokerLink::set_problem(std::string problem) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::swap(problem_, problem);
   return problem != problem_;
 }

@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "delivery/session_watch.h"
 #include "delivery/status.h"
 #include "durability/disk_worker.h"
@@ -92,8 +92,8 @@ class BrokerLink final : private mqtt::Listener {
   std::atomic<bool> has_failed_ = false;
   std::atomic<std::uint64_t> received_ = 0;
 
-  mutable std::mutex mutex_;
-  std::string problem_;
+  mutable Mutex mutex_;
+  std::string problem_ ABSL_GUARDED_BY(mutex_);
 
   std::unique_ptr<host::Transport> transport_;  // Last, as it calls back from the start.
 };

@@ -55,19 +55,20 @@ Time DeliveryLoop::make_offers(Sink& sink) {
 }
 
 std::optional<DeliveryLoop::Offer> DeliveryLoop::next_offer(Time now, Time& again) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   again = kNever;
   if (!under_way_.empty() && under_way_.begin()->second.role != Attempt::Role::kOrdinary) {
     return std::nullopt;
   }
-  const store::Outbox::LockedQueue locked = outbox_.lock(sink_);
+  const MutexLock outbox_lock(outbox_.mutex());
+  store::SinkQueue& queue = outbox_.queue_of(sink_);
   for (;;) {
-    Schedule::Next next = schedule_.next(locked.queue, now, under_way_.empty());
+    Schedule::Next next = schedule_.next(queue, now, under_way_.empty());
     if (!next.attempt) {
       again = next.at;
       return std::nullopt;
     }
-    if (const auto output = locked.queue.take(next.attempt->output, now, !in_order_, buffer_)) {
+    if (const auto output = queue.take(next.attempt->output, now, !in_order_, buffer_)) {
       next.attempt->size = {output->topic.size(), output->topic.size() + output->payload.size()};
       waits_since_ = under_way_.empty() ? now : waits_since_;
       under_way_.emplace_hint(under_way_.end(), ++last_token_, *next.attempt);
@@ -77,39 +78,45 @@ std::optional<DeliveryLoop::Offer> DeliveryLoop::next_offer(Time now, Time& agai
 }
 
 Time DeliveryLoop::watch_answers(Time now) {
-  std::unique_lock lock(mutex_);
-  store::Outbox::LockedQueue locked = outbox_.lock(sink_);
-  locked.queue.expire(now);
-  if (locked.queue.counts().queued == 0) {
-    schedule_.forget_refusals(locked.queue);
+  MutexLock lock(mutex_);
+  MutexLock outbox_lock(outbox_.mutex());
+  store::SinkQueue& queue = outbox_.queue_of(sink_);
+  queue.expire(now);
+  if (queue.counts().queued == 0) {
+    schedule_.forget_refusals(queue);
   }
-  locked.lock.unlock();
+  outbox_lock.unlock();
   const Time overdue_at = under_way_.empty() ? kNever : waits_since_ + kAnswerTimeout;
   if (now >= overdue_at) {
     reported_ = kNoAnswer;
   }
-  announce(lock);
+  const std::optional<std::string> new_cause = take_new_cause();
+  lock.unlock();
+  announce(new_cause);
   return now < overdue_at ? overdue_at : kNever;
 }
 
 bool DeliveryLoop::answer(std::uint64_t token, const Answer& answer) {
   const Time now = owner_.now();
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const auto attempt = under_way_.extract(token);
   check(!attempt.empty(), "an offer is answered once");
   if (answer.verdict != Verdict::kUntried) {
     waits_since_ = now;
     reported_.clear();
   }
-  store::Outbox::LockedQueue locked = outbox_.lock(sink_);
-  const bool dropped = schedule_.answer(locked.queue, attempt.mapped(), answer, now);
-  const std::vector<store::DeliveryMark> marks = locked.queue.take_marks();
-  const bool more_waits = locked.queue.counts().queued > 0;
-  locked.lock.unlock();
+  MutexLock outbox_lock(outbox_.mutex());
+  store::SinkQueue& queue = outbox_.queue_of(sink_);
+  const bool dropped = schedule_.answer(queue, attempt.mapped(), answer, now);
+  const std::vector<store::DeliveryMark> marks = queue.take_marks();
+  const bool more_waits = queue.counts().queued > 0;
+  outbox_lock.unlock();
   if (dropped) {
     last_drop_ = answer.cause;
   }
-  announce(lock);
+  const std::optional<std::string> new_cause = take_new_cause();
+  lock.unlock();
+  announce(new_cause);
 
   for (const store::DeliveryMark& mark : marks) {
     owner_.journal(mark);
@@ -121,42 +128,48 @@ bool DeliveryLoop::answer(std::uint64_t token, const Answer& answer) {
 }
 
 void DeliveryLoop::abandon() {
-  const std::scoped_lock lock(mutex_);
-  const store::Outbox::LockedQueue locked = outbox_.lock(sink_);
+  const MutexLock lock(mutex_);
+  const MutexLock outbox_lock(outbox_.mutex());
+  store::SinkQueue& queue = outbox_.queue_of(sink_);
   for (const auto& [token, attempt] : std::exchange(under_way_, {})) {
-    locked.queue.put_back(attempt.output);
+    queue.put_back(attempt.output);
   }
 }
 
 void DeliveryLoop::restart() {
-  const std::scoped_lock lock(mutex_);
-  schedule_.restart(outbox_.lock(sink_).queue);
+  const MutexLock lock(mutex_);
+  const MutexLock outbox_lock(outbox_.mutex());
+  schedule_.restart(outbox_.queue_of(sink_));
 }
 
 void DeliveryLoop::report(std::string_view cause) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   reported_ = cause;
-  announce(lock);
+  const std::optional<std::string> new_cause = take_new_cause();
+  lock.unlock();
+  announce(new_cause);
 }
 
-// Releases the lock.
-void DeliveryLoop::announce(std::unique_lock<std::mutex>& lock) {
+std::optional<std::string> DeliveryLoop::take_new_cause() {
   std::string_view cause = reported_.empty() ? schedule_.failure() : reported_;
   if (cause.empty() && schedule_.lanes_set_aside() > 0) {
     cause = schedule_.reason_set_aside();
   }
   if (cause == announced_) {
-    lock.unlock();
-    return;
+    return std::nullopt;
   }
-  const std::string news(cause);
-  announced_ = news;
-  lock.unlock();
-  owner_.on_trouble(news);
+  announced_ = cause;
+  return announced_;
+}
+
+void DeliveryLoop::announce(const std::optional<std::string>& cause) {
+  if (cause) {
+    owner_.on_trouble(*cause);
+  }
 }
 
 Trouble DeliveryLoop::trouble() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return {reported_.empty() ? schedule_.failure() : reported_, schedule_.lanes_set_aside(),
           schedule_.lanes_set_aside() > 0 ? schedule_.reason_set_aside() : "", last_drop_};
 }

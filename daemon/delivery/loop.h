@@ -4,11 +4,11 @@
 
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/mutex.h"
 #include "delivery/schedule.h"
 #include "delivery/sink.h"
 #include "delivery/status.h"
@@ -68,7 +68,9 @@ class DeliveryLoop {
   std::optional<Offer> next_offer(Time now, Time& again);
   Time make_offers(Sink& sink);
   Time watch_answers(Time now);
-  void announce(std::unique_lock<std::mutex>& lock);
+  // Why outputs wait, if that has changed since the last call.
+  std::optional<std::string> take_new_cause() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void announce(const std::optional<std::string>& cause) ABSL_LOCKS_EXCLUDED(mutex_);
 
   store::Outbox& outbox_;
   const std::string sink_;
@@ -76,14 +78,14 @@ class DeliveryLoop {
   Owner& owner_;
   std::string buffer_;  // Of the output that is being offered.
 
-  mutable std::mutex mutex_;  // Guards the rest, and is taken before the outbox's.
-  Schedule schedule_;
-  std::map<std::uint64_t, Attempt> under_way_;  // By token.
-  std::uint64_t last_token_ = 0;
-  Time waits_since_ = 0;  // For an answer, if any attempt is under way.
-  std::string reported_;
-  std::string last_drop_;
-  std::string announced_;
+  mutable Mutex mutex_;  // It is taken before the outbox's.
+  Schedule schedule_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::uint64_t, Attempt> under_way_ ABSL_GUARDED_BY(mutex_);  // By token.
+  std::uint64_t last_token_ ABSL_GUARDED_BY(mutex_) = 0;
+  Time waits_since_ ABSL_GUARDED_BY(mutex_) = 0;  // For an answer, if any attempt is under way.
+  std::string reported_ ABSL_GUARDED_BY(mutex_);
+  std::string last_drop_ ABSL_GUARDED_BY(mutex_);
+  std::string announced_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace weir::delivery

@@ -18,7 +18,7 @@ void LoopOwner::journal(const store::DeliveryMark& mark) {
 }
 
 void LoopOwner::on_trouble(std::string_view cause) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (cause.empty()) {
     trouble_log_.log(now(), host::Severity::kInfo, label_ + ": works again");
   } else {
@@ -28,7 +28,7 @@ void LoopOwner::on_trouble(std::string_view cause) {
 }
 
 void LoopOwner::on_dropped(std::string_view cause) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   drop_log_.log(now(), host::Severity::kError,
                 fmt::format("{}: a message was refused, and is dropped: {}", label_, cause));
 }

@@ -1,10 +1,10 @@
 // The daemon's side of one sink's delivery loop: the clock, the journal and the log.
 #pragma once
 
-#include <mutex>
 #include <string>
 #include <string_view>
 
+#include "base/mutex.h"
 #include "delivery/broker_link.h"
 #include "delivery/loop.h"
 #include "host/rationed_log.h"
@@ -27,9 +27,9 @@ class LoopOwner final : public DeliveryLoop::Owner {
   const std::string sink_;
   const std::string label_;
 
-  std::mutex mutex_;  // Guards the two logs.
-  host::RationedLog trouble_log_;
-  host::RationedLog drop_log_;
+  Mutex mutex_;
+  host::RationedLog trouble_log_ ABSL_GUARDED_BY(mutex_);
+  host::RationedLog drop_log_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace weir::delivery

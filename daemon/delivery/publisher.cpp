@@ -40,14 +40,14 @@ bool is_in_the_way(const BrokerLink& link, const plan::Plan& plan) {
 }  // namespace
 
 void Publisher::configure(std::shared_ptr<const plan::Plan> plan) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   next_plan_ = std::move(plan);
   settled_ = false;
   context_.host.wake(host::Worker::kPublisher);
 }
 
 void Publisher::confine(Reach reach, std::string broker) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   next_reach_ = reach;
   next_only_broker_ = std::move(broker);
   confined_ = false;
@@ -59,7 +59,8 @@ void Publisher::close_links(const Predicate& should_close) {
   for (auto slot = slots_.begin(); slot != slots_.end();) {
     if (should_close(*slot)) {
       slot->link().close();
-      const std::scoped_lock lock(mutex_);
+      const MutexLock lock(mutex_);
+      std::erase(listed_, slot->sink.get());
       slot = slots_.erase(slot);
     } else {
       ++slot;
@@ -68,7 +69,7 @@ void Publisher::close_links(const Predicate& should_close) {
 }
 
 void Publisher::take_orders() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const std::shared_ptr<const plan::Plan> plan = std::exchange(next_plan_, nullptr);
   const std::optional<Reach> reach = std::exchange(next_reach_, std::nullopt);
   if (reach) {
@@ -145,8 +146,9 @@ void Publisher::retire_links(const plan::Plan& plan) {
   for (Slot& slot : slots_) {
     if (slot.closes_at == kNever && broker_named(plan, slot.link().broker().name) == nullptr) {
       slot.sink->update(slot.link().broker(), {});
-      const std::scoped_lock lock(mutex_);
       slot.closes_at = context_.clock.steady() + kRemovedBrokerStays;
+      const MutexLock lock(mutex_);
+      std::erase(listed_, slot.sink.get());
     }
   }
 }
@@ -157,7 +159,8 @@ void Publisher::open_link(const plan::Broker& broker,
   session.leftovers = filters_.add(broker.name, session.subscriptions);
   session.has_subscribed = filters_.has_subscribed(broker.name);
   auto sink = std::make_unique<BrokerSink>(context_, broker, std::move(session));
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
+  listed_.push_back(sink.get());
   slots_.push_back({std::move(sink)});
 }
 
@@ -193,7 +196,7 @@ void Publisher::announce_settling() {
   if (settled_ || !std::ranges::all_of(slots_, has_settled)) {
     return;
   }
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   settled_ = next_plan_ == nullptr;
   context_.host.wake(host::Worker::kEngine);
 }
@@ -212,13 +215,9 @@ void Publisher::warn_of_strays(const plan::Plan& plan) const {
 }
 
 std::vector<SinkStatus> Publisher::status() const {
-  std::vector<SinkStatus> sinks;
-  std::unique_lock lock(mutex_);
-  for (const Slot& slot : slots_) {
-    if (slot.closes_at == kNever) {
-      sinks.push_back(slot.sink->status());
-    }
-  }
+  MutexLock lock(mutex_);
+  std::vector<SinkStatus> sinks(listed_.size());
+  std::ranges::transform(listed_, sinks.begin(), &BrokerSink::status);
   lock.unlock();
   std::ranges::move(thread_sinks_.status(), std::back_inserter(sinks));
   for (const auto& [name, backlog] : context_.outbox.by_sink()) {

@@ -5,11 +5,11 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "delivery/broker_link.h"
 #include "delivery/broker_sink.h"
 #include "delivery/status.h"
@@ -73,12 +73,14 @@ class Publisher {
   std::atomic<Reach> reach_ = Reach::kAll;
   std::string only_broker_;
   std::shared_ptr<const plan::Plan> plan_;
+  std::vector<Slot> slots_;
 
-  mutable std::mutex mutex_;  // Never held while calling a transport.
-  std::shared_ptr<const plan::Plan> next_plan_;
-  std::optional<Reach> next_reach_;
-  std::string next_only_broker_;
-  std::vector<Slot> slots_;  // Only `step` and `close` change it.
+  mutable Mutex mutex_;  // Never held while calling a transport.
+  std::shared_ptr<const plan::Plan> next_plan_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Reach> next_reach_ ABSL_GUARDED_BY(mutex_);
+  std::string next_only_broker_ ABSL_GUARDED_BY(mutex_);
+  // Those of `slots_` that the plan has, for `status`.
+  std::vector<const BrokerSink*> listed_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace weir::delivery

@@ -10,7 +10,7 @@ SessionWatch::SessionWatch(host::Host& host, std::string broker, const mqtt::Ses
     : host_(host), broker_(std::move(broker)), holds_filters_(session.has_subscribed) {}
 
 void SessionWatch::on_connected(bool session_present) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!session_present && std::exchange(holds_filters_, false)) {
     ++status_.losses;
     warn("has lost Weir's session, and with it the messages sent while Weir was not connected");
@@ -18,7 +18,7 @@ void SessionWatch::on_connected(bool session_present) {
 }
 
 void SessionWatch::on_granted(const mqtt::Grant& grant) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   holds_filters_ = grant.holds_filters;
   const mqtt::Grant before = std::exchange(status_.grant, grant);
   if (grant.shorter_expiry && grant.shorter_expiry != before.shorter_expiry) {
@@ -30,7 +30,7 @@ void SessionWatch::on_granted(const mqtt::Grant& grant) {
 }
 
 SessionStatus SessionWatch::status() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return status_;
 }
 

@@ -2,9 +2,9 @@
 // than was asked for. Nothing else would show this, as the missing messages never arrive.
 #pragma once
 
-#include <mutex>
 #include <string>
 
+#include "base/mutex.h"
 #include "delivery/status.h"
 #include "host/host.h"
 #include "mqtt/connection.h"
@@ -27,9 +27,9 @@ class SessionWatch {
 
   host::Host& host_;
   const std::string broker_;
-  mutable std::mutex mutex_;
-  bool holds_filters_;  // Without any, a session has nothing to lose.
-  SessionStatus status_;
+  mutable Mutex mutex_;
+  bool holds_filters_ ABSL_GUARDED_BY(mutex_);  // Without any, a session has nothing to lose.
+  SessionStatus status_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace weir::delivery

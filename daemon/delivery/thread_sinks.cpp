@@ -24,8 +24,9 @@ void ThreadSinks::follow(const plan::Plan& plan) {
     if (ThreadSink* sink = find(recipient.queue)) {
       sink->update(std::move(recipient));
     } else {
-      const std::scoped_lock lock(mutex_);
+      const MutexLock lock(mutex_);
       sinks_.push_back(std::make_unique<ThreadSink>(context_, std::move(recipient)));
+      listed_.push_back(sinks_.back().get());
     }
   };
   plan::for_each_destination(plan, [&](const auto& each) { serve(recipient_of(each)); });
@@ -39,7 +40,8 @@ Time ThreadSinks::pump() {
   for (const std::unique_ptr<ThreadSink>& sink : sinks_) {
     again = std::min(again, sink->pump());
   }
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
+  std::erase_if(listed_, std::mem_fn(&ThreadSink::is_gone));
   std::erase_if(sinks_, std::mem_fn(&ThreadSink::is_gone));
   return again;
 }
@@ -50,14 +52,15 @@ void ThreadSinks::close() {
   for (const std::unique_ptr<ThreadSink>& sink : sinks_) {
     sink->close(deadline);
   }
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
+  listed_.clear();
   sinks_.clear();
 }
 
 std::vector<SinkStatus> ThreadSinks::status() const {
-  const std::scoped_lock lock(mutex_);
-  std::vector<SinkStatus> all(sinks_.size());
-  std::ranges::transform(sinks_, all.begin(), &ThreadSink::status);
+  const MutexLock lock(mutex_);
+  std::vector<SinkStatus> all(listed_.size());
+  std::ranges::transform(listed_, all.begin(), &ThreadSink::status);
   return all;
 }
 

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string_view>
 #include <vector>
 
+#include "base/mutex.h"
 #include "delivery/broker_link.h"
 #include "plan/plan.h"
 
@@ -35,8 +35,10 @@ class ThreadSinks {
   ThreadSink* find(std::string_view queue) const;
 
   SinkContext context_;
-  mutable std::mutex mutex_;  // Held to change the list, and to read it from another thread.
   std::vector<std::unique_ptr<ThreadSink>> sinks_;
+
+  mutable Mutex mutex_;
+  std::vector<const ThreadSink*> listed_ ABSL_GUARDED_BY(mutex_);  // The same, for `status`.
 };
 
 }  // namespace weir::delivery

@@ -37,7 +37,7 @@ CrashWatch::Watched::Watched(CrashWatch& watch) : watch_(watch) {
 }
 
 CrashWatch::Watched::~Watched() {
-  const std::scoped_lock lock(watch_.watched_mutex_);
+  const MutexLock lock(watch_.watched_mutex_);
   watch_.watched_ = nullptr;
 }
 
@@ -125,7 +125,7 @@ void CrashWatch::keep_looking() {
 }
 
 void CrashWatch::look() {
-  const std::scoped_lock lock(watched_mutex_);
+  const MutexLock lock(watched_mutex_);
   const Watched* watched = watched_;
   const plugin::Guard* guard = watched != nullptr ? watched->activity_.guard.load() : nullptr;
   if (guard == nullptr || watched->activity_.work == plugin::Work::kLoad) {

@@ -10,11 +10,11 @@
 
 #include <atomic>
 #include <csignal>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
 
+#include "base/mutex.h"
 #include "durability/crash_note.h"
 #include "os/bell.h"
 #include "os/fatal_signals.h"
@@ -63,7 +63,9 @@ class CrashWatch {
   std::array<SignalAction, os::kFatalSignals.size()> previous_{};
   std::atomic<bool> noted_ = false;
 
-  std::mutex watched_mutex_;  // Keeps the watched thread from ending during a look.
+  // It guards the life of `*watched_`: that thread cannot end during a `look`. The pointer is
+  // atomic, because the signal handler cannot take a lock.
+  Mutex watched_mutex_;
   std::atomic<const Watched*> watched_ = nullptr;
   std::atomic<std::uint32_t> call_seen_ = 0;
   std::atomic<int> looks_at_call_ = 0;

@@ -32,18 +32,18 @@ void DiskWorker::configure(const plan::State& settings) {
 }
 
 void DiskWorker::hand_over(store::Snapshot snapshot) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   pending_ = std::move(snapshot);
   host_.wake(host::Worker::kStore);
 }
 
 std::optional<Result<std::uint64_t>> DiskWorker::collect() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return std::exchange(outcome_, std::nullopt);
 }
 
 std::string DiskWorker::problem() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return problem_;
 }
 
@@ -63,7 +63,7 @@ Duration DiskWorker::step() {
     retry();
   }
 
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   std::optional<store::Snapshot> snapshot = std::exchange(pending_, std::nullopt);
   lock.unlock();
   std::optional<Result<std::uint64_t>> outcome;
@@ -164,7 +164,7 @@ void DiskWorker::review() {
     host_.wake(host::Worker::kEngine);
   }
 
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!problem_.empty() && retry_at_ == kNever && !wanted) {
     problem_.clear();
     host_.log(host::Severity::kInfo, "the disk works again, and the state is safe on it");
@@ -183,7 +183,7 @@ IntactMarker DiskWorker::marker(std::string boot) const {
 }
 
 void DiskWorker::update_marker() {
-  const std::scoped_lock lock(marker_mutex_);
+  const MutexLock lock(marker_mutex_);
   const std::string text = journal_is_whole() ? marker(host_.boot_id()).text() : "";
   if (marker_text_ == text) {
     return;
@@ -202,7 +202,7 @@ void DiskWorker::update_marker() {
 }
 
 void DiskWorker::mark_stopped() {
-  const std::scoped_lock lock(marker_mutex_);
+  const MutexLock lock(marker_mutex_);
   // At worst, the next start reports a loss where there is none.
   if (folder_.write(IntactMarker::kFile, marker(std::string(IntactMarker::kStopped)).text())) {
     host_.set_boot_flag(revocation_flag(folder_), false);
@@ -211,7 +211,7 @@ void DiskWorker::mark_stopped() {
 
 void DiskWorker::report(const std::string& cause) {
   retry_at_ = std::min(retry_at_, host_.monotonic() + kRetryAfter);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (std::exchange(problem_, cause).empty()) {
     host_.log(host::Severity::kError,
               "the disk is failing: " + cause +

@@ -5,10 +5,10 @@
 #include <atomic>
 #include <cstdint>
 #include <limits>
-#include <mutex>
 #include <optional>
 #include <string>
 
+#include "base/mutex.h"
 #include "base/result.h"
 #include "durability/intact_marker.h"
 #include "durability/recovery.h"
@@ -77,14 +77,14 @@ class DiskWorker {
   std::atomic<Duration> sync_every_ = 0;
   std::atomic<bool> wants_snapshot_ = false;
 
-  mutable std::mutex mutex_;
-  std::optional<store::Snapshot> pending_;
-  std::optional<Result<std::uint64_t>> outcome_;
-  std::string problem_;
+  mutable Mutex mutex_;
+  std::optional<store::Snapshot> pending_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Result<std::uint64_t>> outcome_ ABSL_GUARDED_BY(mutex_);
+  std::string problem_ ABSL_GUARDED_BY(mutex_);
 
-  std::mutex marker_mutex_;
+  Mutex marker_mutex_;
   // The marker's text, or empty for none. Unknown until this run has written or erased the file.
-  std::optional<std::string> marker_text_;
+  std::optional<std::string> marker_text_ ABSL_GUARDED_BY(marker_mutex_);
 };
 
 }  // namespace weir::durability

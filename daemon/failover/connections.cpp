@@ -142,13 +142,13 @@ bool Connections::publish(std::string_view topic, std::string_view payload, int 
 }
 
 std::vector<Connections::Event> Connections::take_events() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   event_bytes_ = 0;
   return std::exchange(events_, {});
 }
 
 void Connections::set_serving(bool serving) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   serving_ = serving;
   std::erase_if(events_,
                 [](const Event& event) { return event.kind == Event::Kind::kCannotServe; });
@@ -211,7 +211,7 @@ void Connections::on_message(const mqtt::Incoming& message) {
 
 void Connections::post(Event event) {
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (event_bytes_ > kEventBytes) {
       events_ = {{Event::Kind::kDisconnected, "more was heard than the engine could take"},
                  {Event::Kind::kConnected}};

@@ -12,12 +12,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/mutex.h"
 #include "failover/input_matcher.h"
 #include "failover/wire.h"
 #include "host/host.h"
@@ -88,9 +88,9 @@ class Connections final : private mqtt::Listener {
   std::atomic<bool> serving_ = false;
   std::atomic<bool> refused_ = false;
 
-  std::mutex mutex_;
-  std::vector<Event> events_;
-  std::size_t event_bytes_ = 0;
+  Mutex mutex_;
+  std::vector<Event> events_ ABSL_GUARDED_BY(mutex_);
+  std::size_t event_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
 
   std::optional<plan::Broker> control_broker_;
   std::unique_ptr<host::Transport> control_;  // Last, as it calls back from the start.

@@ -17,7 +17,7 @@ std::size_t size_of(const InputMatcher::Heard& heard) {
 }  // namespace
 
 void InputMatcher::set_compared(std::size_t compared) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   compared_ = compared;
 }
 
@@ -37,7 +37,7 @@ bool InputMatcher::cancel_debt(std::string_view topic, std::string_view payload)
 }
 
 bool InputMatcher::admit(const mqtt::Incoming& message) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return filter_.admit(message.packet_id, message.duplicate, message.topic, message.payload) &&
          (message.retained || !cancel_debt(message.topic, message.payload));
 }
@@ -46,7 +46,7 @@ void InputMatcher::keep(const mqtt::Incoming& message, Time now) {
   if (message.retained) {
     return;  // The broker gives it again at a takeover.
   }
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   heard_.push_back({std::string(message.topic), std::string(message.payload), message.duplicate,
                     message.packet_id, now});
   heard_bytes_ += size_of(heard_.back());
@@ -66,7 +66,7 @@ void InputMatcher::forget_oldest() {
 }
 
 void InputMatcher::hear_mark(std::uint64_t id) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (id - first_mark_ >= next_mark_ - first_mark_) {
     return;
   }
@@ -78,35 +78,35 @@ void InputMatcher::hear_mark(std::uint64_t id) {
 }
 
 void InputMatcher::forget_session() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   filter_.clear();
   owed_.clear();
 }
 
 std::uint64_t InputMatcher::make_mark() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return next_mark_++;
 }
 
 bool InputMatcher::has_heard(std::uint64_t mark) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return std::ranges::find(marks_, mark, &HeardMark::id) != marks_.end();
 }
 
 bool InputMatcher::has_heard_any() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return !marks_.empty();
 }
 
 void InputMatcher::rebase() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   applied_.clear();
   applied_from_ = 0;
   whole_ = false;
 }
 
 void InputMatcher::applied(Position position, std::string_view topic, std::string_view payload) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   applied_.push_back({position, hash_of(topic, payload)});
   if (applied_.size() > kAppliedCount) {
     applied_from_ = applied_.front().position + 1;
@@ -116,7 +116,7 @@ void InputMatcher::applied(Position position, std::string_view topic, std::strin
 }
 
 void InputMatcher::settle(const Mark& mark) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto heard = std::ranges::find(marks_, mark.id, &HeardMark::id);
   if (heard == marks_.end()) {
     return;
@@ -133,12 +133,12 @@ void InputMatcher::settle(const Mark& mark) {
 }
 
 bool InputMatcher::is_whole() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return whole_;
 }
 
 std::vector<InputMatcher::Heard> InputMatcher::take_over() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   // What it still owed from an earlier takeover comes later than all that it has heard.
   auto earlier_debts = std::exchange(owed_, {});
   for (const Applied& each : std::exchange(applied_, {})) {
@@ -159,7 +159,7 @@ std::vector<InputMatcher::Heard> InputMatcher::take_over() {
 }
 
 bool InputMatcher::owes() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return !owed_.empty();
 }
 

@@ -14,11 +14,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/mutex.h"
 #include "failover/wire.h"
 #include "mqtt/connection.h"
 #include "store/redelivery.h"
@@ -81,24 +81,27 @@ class InputMatcher {
     std::uint64_t hash = 0;
   };
 
-  std::uint64_t hash_of(std::string_view topic, std::string_view payload) const;
-  bool cancel_debt(std::string_view topic, std::string_view payload);
-  void forget_oldest();
+  std::uint64_t hash_of(std::string_view topic, std::string_view payload) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool cancel_debt(std::string_view topic, std::string_view payload)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void forget_oldest() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  mutable std::mutex mutex_;
-  std::uint64_t next_mark_;
-  std::uint64_t first_mark_;  // Since the last takeover.
-  std::size_t compared_;
-  store::RedeliveryFilter filter_;
+  mutable Mutex mutex_;
+  std::uint64_t next_mark_ ABSL_GUARDED_BY(mutex_);
+  std::uint64_t first_mark_ ABSL_GUARDED_BY(mutex_);  // Since the last takeover.
+  std::size_t compared_ ABSL_GUARDED_BY(mutex_);
+  store::RedeliveryFilter filter_ ABSL_GUARDED_BY(mutex_);
 
-  std::deque<Heard> heard_;
-  std::uint64_t forgotten_ = 0;  // How many came before `heard_`.
-  std::size_t heard_bytes_ = 0;
-  std::deque<HeardMark> marks_;
-  std::deque<Applied> applied_;
-  Position applied_from_ = 0;
-  absl::flat_hash_map<std::uint64_t, std::size_t> owed_;  // Counts, by hash.
-  bool whole_ = true;
+  std::deque<Heard> heard_ ABSL_GUARDED_BY(mutex_);
+  std::uint64_t forgotten_ ABSL_GUARDED_BY(mutex_) = 0;  // How many came before `heard_`.
+  std::size_t heard_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::deque<HeardMark> marks_ ABSL_GUARDED_BY(mutex_);
+  std::deque<Applied> applied_ ABSL_GUARDED_BY(mutex_);
+  Position applied_from_ ABSL_GUARDED_BY(mutex_) = 0;
+  absl::flat_hash_map<std::uint64_t, std::size_t> owed_
+      ABSL_GUARDED_BY(mutex_);  // Counts, by hash.
+  bool whole_ ABSL_GUARDED_BY(mutex_) = true;
 };
 
 }  // namespace weir::failover

@@ -3,9 +3,10 @@
 #include <pthread.h>
 
 #include <condition_variable>
-#include <mutex>
 #include <thread>
 #include <utility>
+
+#include "base/mutex.h"
 
 namespace weir::host {
 
@@ -18,35 +19,38 @@ struct Mailbox {
       const Sender::Deliver deliver = std::exchange(open, nullptr)();
       while (const std::optional<std::vector<plugin::Message>> messages = next_batch()) {
         plugin::Sent sent = deliver(*messages);
-        announce([&] { outcome = std::move(sent); });
+        const MutexLock lock(mutex);
+        outcome = std::move(sent);
+        announce();
       }
     }
-    announce([&] { ended = true; });
+    const MutexLock lock(mutex);
+    ended = true;
+    announce();
   }
 
   std::optional<std::vector<plugin::Message>> next_batch() {
-    std::unique_lock lock(mutex);
-    changed.wait(lock, [&] { return batch || dismissed; });
+    MutexLock lock(mutex);
+    while (!batch && !dismissed) {
+      changed.wait(lock.native());
+    }
     return std::exchange(batch, std::nullopt);
   }
 
-  template <typename Change>
-  void announce(const Change& change) {
-    const std::scoped_lock lock(mutex);
-    change();
+  void announce() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) {
     changed.notify_all();
     if (notify) {
       notify();
     }
   }
 
-  std::mutex mutex;
+  Mutex mutex;
   std::condition_variable changed;
-  std::function<void()> notify;
-  std::optional<std::vector<plugin::Message>> batch;
-  std::optional<plugin::Sent> outcome;
-  bool dismissed = false;
-  bool ended = false;
+  std::function<void()> notify ABSL_GUARDED_BY(mutex);
+  std::optional<std::vector<plugin::Message>> batch ABSL_GUARDED_BY(mutex);
+  std::optional<plugin::Sent> outcome ABSL_GUARDED_BY(mutex);
+  bool dismissed ABSL_GUARDED_BY(mutex) = false;
+  bool ended ABSL_GUARDED_BY(mutex) = false;
 };
 
 class ThreadSender final : public Sender {
@@ -58,10 +62,10 @@ class ThreadSender final : public Sender {
   }
 
   ~ThreadSender() override {
-    mailbox_->announce([&] {
-      mailbox_->notify = nullptr;
-      mailbox_->dismissed = true;
-    });
+    MutexLock lock(mailbox_->mutex);
+    mailbox_->notify = nullptr;
+    lock.unlock();
+    dismiss();
     if (has_ended()) {
       thread_.join();
     } else {
@@ -70,30 +74,32 @@ class ThreadSender final : public Sender {
   }
 
   void hand_over(std::vector<plugin::Message> batch) override {
-    const std::scoped_lock lock(mailbox_->mutex);
+    const MutexLock lock(mailbox_->mutex);
     mailbox_->batch = std::move(batch);
     mailbox_->changed.notify_all();
   }
 
   std::optional<plugin::Sent> collect() override {
-    const std::scoped_lock lock(mailbox_->mutex);
+    const MutexLock lock(mailbox_->mutex);
     return std::exchange(mailbox_->outcome, std::nullopt);
   }
 
   void dismiss() override {
-    const std::scoped_lock lock(mailbox_->mutex);
+    const MutexLock lock(mailbox_->mutex);
     mailbox_->dismissed = true;
     mailbox_->changed.notify_all();
   }
 
   bool has_ended() const override {
-    const std::scoped_lock lock(mailbox_->mutex);
+    const MutexLock lock(mailbox_->mutex);
     return mailbox_->ended;
   }
 
   void wait_for_end(std::chrono::steady_clock::time_point deadline) override {
-    std::unique_lock lock(mailbox_->mutex);
-    mailbox_->changed.wait_until(lock, deadline, [&] { return mailbox_->ended; });
+    MutexLock lock(mailbox_->mutex);
+    while (!mailbox_->ended &&
+           mailbox_->changed.wait_until(lock.native(), deadline) != std::cv_status::timeout) {
+    }
   }
 
  private:

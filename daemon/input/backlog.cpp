@@ -56,14 +56,14 @@ Backlog::Backlog(store::FileSystem& files, std::string state_folder, store::Jour
     : files_(files), state_folder_(std::move(state_folder)), journal_(journal) {}
 
 void Backlog::set_limit(std::uint64_t limit) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   limit_ = limit;
   update_flow();
 }
 
 bool Backlog::add(const Entry& entry) {
   const std::uint64_t size = stored_size(entry.record);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   Place place = Place::kMemory;
   if (entry.journalled) {
     const bool is_behind = journalled_bytes_ >= std::min(kLargestBuffer, limit_ / kBuffersInLimit);
@@ -89,7 +89,7 @@ bool Backlog::add(const Entry& entry) {
 }
 
 void Backlog::add(const InputSpan& span) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   pin_if_first(span.first);
   close_last_part();
   last_.span = span;
@@ -118,24 +118,24 @@ void Backlog::update_flow() {
 }
 
 bool Backlog::has_room_for_unacknowledged() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const std::uint64_t limit = unjournalled_bytes_ > 0 ? kMemoryLimit : limit_;
   return flow() != mqtt::Flow::kStopped &&
          unacknowledged_bytes_ < std::max(limit / 2, kLeastUnacknowledgedShare);
 }
 
 std::uint64_t Backlog::bytes() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return journalled_bytes_ + unjournalled_bytes_;
 }
 
 bool Backlog::empty() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return current_.span.empty() && closed_.empty() && last_.span.empty();
 }
 
 Time Backlog::front_time() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!current_.span.empty()) {
     return current_.span.time;
   }
@@ -158,7 +158,7 @@ std::optional<store::JournalRecord> Backlog::next() {
 }
 
 bool Backlog::take_part() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   release_locked();
   offset_ = 0;
   if (closed_.empty()) {
@@ -180,7 +180,7 @@ bool Backlog::take_part() {
 }
 
 void Backlog::release() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   release_locked();
 }
 
@@ -233,7 +233,7 @@ std::uint64_t Backlog::skip_unreadable() {
 }
 
 Status Backlog::save_unjournalled() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   close_last_part();
   Status status = save(current_, offset_);
   for (const Part& part : closed_) {

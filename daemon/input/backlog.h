@@ -13,10 +13,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <mutex>
 #include <optional>
 #include <string>
 
+#include "base/mutex.h"
 #include "base/result.h"
 #include "mqtt/flow.h"
 #include "store/journal.h"
@@ -92,11 +92,11 @@ class Backlog {
     std::string packed;  // Unless only the journal has them.
   };
 
-  void pin_if_first(store::Position position);
-  void close_last_part();
-  void update_flow();
+  void pin_if_first(store::Position position) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void close_last_part() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void update_flow() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool take_part();
-  void release_locked();
+  void release_locked() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::optional<store::JournalRecord> read_back();
   Status save(const Part& part, std::size_t offset);
 
@@ -105,14 +105,14 @@ class Backlog {
   store::Journal& journal_;
   std::atomic<mqtt::Flow> flow_ = mqtt::Flow::kOpen;
 
-  mutable std::mutex mutex_;  // Guards this paragraph.
-  std::uint64_t limit_ = 0;
-  std::deque<Part> closed_;
-  Part last_;
-  std::uint64_t journalled_bytes_ = 0;
-  std::uint64_t unjournalled_bytes_ = 0;
-  std::uint64_t unacknowledged_bytes_ = 0;
-  bool engine_woken_ = false;
+  mutable Mutex mutex_;
+  std::uint64_t limit_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::deque<Part> closed_ ABSL_GUARDED_BY(mutex_);
+  Part last_ ABSL_GUARDED_BY(mutex_);
+  std::uint64_t journalled_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::uint64_t unjournalled_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::uint64_t unacknowledged_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool engine_woken_ ABSL_GUARDED_BY(mutex_) = false;
 
   Part current_;  // Its span begins at the next input, and counts the bytes not yet released.
   std::size_t offset_ = 0;

@@ -20,7 +20,7 @@ constexpr Duration kPauseShownFor = 2 * kSecond;
 }  // namespace
 
 Receipt Intake::submit(Input input, std::optional<Stamp> at) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (mode_ == Mode::kShut) {
     return {Receipt::Outcome::kShut};
   }
@@ -87,12 +87,12 @@ Receipt Intake::record(const Input& input, Stamp stamp, bool unacknowledged) {
 }
 
 void Intake::configure(const plan::Plan& plan) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   adopt_limits(plan);
 }
 
 void Intake::reload(const plan::Plan& plan) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   adopt_limits(plan);
   if (mode_ != Mode::kShut) {
     record_now(ReloadInput{plan.expanded});
@@ -101,7 +101,7 @@ void Intake::reload(const plan::Plan& plan) {
 }
 
 void Intake::set_mode(Mode mode) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   mode_ = mode;
   // These were of another clock.
   host_.take_stall();
@@ -109,7 +109,7 @@ void Intake::set_mode(Mode mode) {
 }
 
 void Intake::submit_tables(const plan::Plan& plan) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   record_tables(plan);
 }
 
@@ -134,7 +134,7 @@ bool Intake::is_pausing() const {
 }
 
 Stamp Intake::now() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return clock_.stamp();
 }
 

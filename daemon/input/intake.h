@@ -9,10 +9,10 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <string>
 
+#include "base/mutex.h"
 #include "host/host.h"
 #include "input/backlog.h"
 #include "input/input.h"
@@ -61,7 +61,7 @@ class Intake {
   void set_mode(Mode mode);
   // Calls `work` while every `submit` waits, so that no message is acknowledged meanwhile.
   void while_held(const std::function<void()>& work) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     work();
   }
   Stamp now();
@@ -71,10 +71,12 @@ class Intake {
   std::uint64_t overloads() const { return overloads_; }
 
  private:
-  void adopt_limits(const plan::Plan& plan);
-  void record_tables(const plan::Plan& plan);
-  Receipt record_now(const Input& input, bool unacknowledged = false);
-  Receipt record(const Input& input, Stamp stamp, bool unacknowledged = false);
+  void adopt_limits(const plan::Plan& plan) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void record_tables(const plan::Plan& plan) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Receipt record_now(const Input& input, bool unacknowledged = false)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Receipt record(const Input& input, Stamp stamp, bool unacknowledged = false)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   host::Host& host_;
   StampClock& clock_;
@@ -83,13 +85,14 @@ class Intake {
   std::atomic<std::uint64_t> overloads_ = 0;
   std::atomic<Time> last_pause_ = kFirstTime;  // Monotonic.
 
-  std::mutex mutex_;  // Guards the rest, and is held while the disk works.
-  std::string body_;
-  std::uint64_t payload_limit_ = 0;
-  bool sync_always_ = false;
-  Mode mode_ = Mode::kOpen;
-  Time waiting_since_ = kNever;  // Steady; the last input, if senders had to wait after it.
-  Duration held_by_disk_ = 0;
+  Mutex mutex_;  // It is held while the disk works.
+  std::string body_ ABSL_GUARDED_BY(mutex_);
+  std::uint64_t payload_limit_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool sync_always_ ABSL_GUARDED_BY(mutex_) = false;
+  Mode mode_ ABSL_GUARDED_BY(mutex_) = Mode::kOpen;
+  Time waiting_since_ ABSL_GUARDED_BY(mutex_) =
+      kNever;  // Steady; the last input, if senders had to wait after it.
+  Duration held_by_disk_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace weir::input

@@ -56,7 +56,7 @@ std::shared_ptr<const plan::Plan> without_refused_rows(std::shared_ptr<const pla
 }
 
 void TableWatch::configure(const plan::Plan& plan, const engine::Engine* engine) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   ++configurations_;
   watched_.clear();
   for (const plan::Table& table : plan.tables) {
@@ -71,7 +71,7 @@ void TableWatch::configure(const plan::Plan& plan, const engine::Engine* engine)
 }
 
 void TableWatch::read_again() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   ++configurations_;
   for (Watched& watched : watched_) {
     watched.handed_on.reset();
@@ -80,7 +80,7 @@ void TableWatch::read_again() {
 }
 
 Duration TableWatch::step(Time now) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (watched_.empty() || now < next_look_) {
     return watched_.empty() ? kNever : next_look_ - now;
   }
@@ -152,7 +152,7 @@ void TableWatch::judge(Watched& watched, const Result<table::Reading>& reading, 
 }
 
 std::vector<table::Problem> TableWatch::problems() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<table::Problem> found;
   for (const Watched& watched : watched_) {
     if (!watched.problem.empty()) {

@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "host/host.h"
 #include "input/input.h"
 #include "plan/plan.h"
@@ -66,9 +66,9 @@ class TableWatch {
   Submit submit_;
   Time next_look_ = kFirstTime;
 
-  mutable std::mutex mutex_;  // Never held while the disk is read.
-  std::vector<Watched> watched_;
-  std::uint64_t configurations_ = 0;
+  mutable Mutex mutex_;  // Never held while the disk is read.
+  std::vector<Watched> watched_ ABSL_GUARDED_BY(mutex_);
+  std::uint64_t configurations_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace weir::input

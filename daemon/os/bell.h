@@ -3,8 +3,9 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <mutex>
 #include <utility>
+
+#include "base/mutex.h"
 
 namespace weir::os {
 
@@ -12,7 +13,7 @@ class Bell {
  public:
   void ring() {
     {
-      const std::scoped_lock lock(mutex_);
+      const MutexLock lock(mutex_);
       if (std::exchange(rung_, true)) {
         return;
       }
@@ -22,8 +23,9 @@ class Bell {
 
   // These say whether it rang.
   bool wait_until(std::chrono::steady_clock::time_point deadline) {
-    std::unique_lock lock(mutex_);
-    changed_.wait_until(lock, deadline, [this] { return rung_; });
+    MutexLock lock(mutex_);
+    while (!rung_ && changed_.wait_until(lock.native(), deadline) != std::cv_status::timeout) {
+    }
     return std::exchange(rung_, false);
   }
   bool wait_for(std::chrono::microseconds at_most) {
@@ -31,9 +33,9 @@ class Bell {
   }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  bool rung_ = false;
+  bool rung_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace weir::os

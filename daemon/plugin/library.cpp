@@ -5,18 +5,18 @@
 #include <weir/plugin.h>
 
 #include <map>
-#include <mutex>
 #include <utility>
 
 #include "base/hash.h"
+#include "base/mutex.h"
 #include "base/text.h"
 
 namespace weir::plugin {
 namespace {
 
 struct LoadedLibraries {
-  std::mutex mutex;
-  std::map<std::string, std::weak_ptr<const Library>> by_hash;
+  Mutex mutex;
+  std::map<std::string, std::weak_ptr<const Library>> by_hash ABSL_GUARDED_BY(mutex);
 };
 
 LoadedLibraries& loaded_libraries() {
@@ -32,7 +32,7 @@ std::string Library::hash_of(std::string_view bytes) {
 
 std::shared_ptr<const Library> Library::find(const std::string& hash) {
   LoadedLibraries& loaded = loaded_libraries();
-  const std::scoped_lock lock(loaded.mutex);
+  const MutexLock lock(loaded.mutex);
   std::erase_if(loaded.by_hash, [](const auto& entry) { return entry.second.expired(); });
   const auto found = loaded.by_hash.find(hash);
   return found == loaded.by_hash.end() ? nullptr : found->second.lock();
@@ -58,7 +58,7 @@ Result<std::shared_ptr<const Library>> Library::load(std::string_view bytes,
     return linked.error();
   }
   LoadedLibraries& loaded = loaded_libraries();
-  const std::scoped_lock lock(loaded.mutex);
+  const MutexLock lock(loaded.mutex);
   loaded.by_hash[hash] = library;
   return {library};
 }

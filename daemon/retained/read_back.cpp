@@ -27,7 +27,7 @@ FoundMessage::Author author_of(const mqtt::Incoming& message, std::string_view o
 }  // namespace
 
 void ReadBacks::configure(const plan::Plan& plan) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   filters_.clear();
   for (std::size_t broker = 0; broker < plan.brokers.size(); ++broker) {
     filters_[plan.brokers[broker].name] = notice_filters(plan, broker);
@@ -35,7 +35,7 @@ void ReadBacks::configure(const plan::Plan& plan) {
 }
 
 std::vector<std::string> ReadBacks::filters_of(const std::string& broker) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = filters_.find(broker);
   return found == filters_.end() ? std::vector<std::string>() : found->second;
 }
@@ -76,7 +76,7 @@ ReadBack::~ReadBack() {
 // A reading that is under way begins again once the link has its answer.
 void ReadBack::subscribe(std::vector<mqtt::Subscription> subscriptions) {
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     wanted_ = subscriptions;
     added_.clear();
     added_changed_ = false;
@@ -98,7 +98,7 @@ bool ReadBack::publish(const mqtt::Outgoing& message) {
 }
 
 Time ReadBack::step(Time now) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (now >= due_) {
     advance();
   }
@@ -175,7 +175,7 @@ bool ReadBack::is_asking() const { return phase_ >= Phase::kSubscribing; }
 void ReadBack::on_connected(bool session_present) {
   all_.surveys_.begin(broker_);
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     filters_ = all_.filters_of(broker_);
     enter(Phase::kJoining);
   }
@@ -183,7 +183,7 @@ void ReadBack::on_connected(bool session_present) {
 }
 
 void ReadBack::on_subscribed() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const bool is_for_link = !is_asking();
   if (phase_ == Phase::kJoining) {
     enter(Phase::kPausing, kPause);
@@ -207,7 +207,7 @@ void ReadBack::on_granted(const mqtt::Grant& grant) {
 }
 
 void ReadBack::on_refused(std::string_view filter, std::string_view cause) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const bool is_links = std::ranges::count(wanted_, filter, &mqtt::Subscription::filter) > 0;
   hidden_ = hidden_ || !is_links;
   lock.unlock();
@@ -219,7 +219,7 @@ void ReadBack::on_refused(std::string_view filter, std::string_view cause) {
 void ReadBack::on_lost(std::string_view cause) {
   all_.surveys_.abandon(broker_);
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     hang_ups_ += phase_ == Phase::kSubscribing ? 1 : 0;
     added_changed_ = added_changed_ || !added_.empty();
     added_.clear();
@@ -236,7 +236,7 @@ void ReadBack::on_message(const mqtt::Incoming& message) {
 }
 
 bool ReadBack::look_at(const mqtt::Incoming& message) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto takes = [&](std::string_view filter) { return mqtt::covers(filter, message.topic); };
   if (std::ranges::none_of(filters_, takes)) {
     return true;

@@ -12,10 +12,10 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "host/host.h"
 #include "retained/surveys.h"
 #include "store/folder.h"
@@ -52,8 +52,8 @@ class ReadBacks {
   // For each broker, how many connections running have ended at the added subscriptions.
   std::map<std::string, std::atomic<int>> hang_ups_;
 
-  mutable std::mutex mutex_;
-  std::map<std::string, std::vector<std::string>> filters_;
+  mutable Mutex mutex_;
+  std::map<std::string, std::vector<std::string>> filters_ ABSL_GUARDED_BY(mutex_);
 };
 
 class ReadBack final : public host::Transport, private mqtt::Listener {
@@ -101,11 +101,10 @@ class ReadBack final : public host::Transport, private mqtt::Listener {
   bool look_at(const mqtt::Incoming& message);
   bool is_asking() const;
 
-  // These need `mutex_`.
-  void enter(Phase phase, Duration length = kNever);
-  void advance();
-  void choose_filters();
-  void finish();
+  void enter(Phase phase, Duration length = kNever) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void advance() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void choose_filters() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void finish() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   ReadBacks& all_;
   const std::string broker_;
@@ -114,13 +113,14 @@ class ReadBack final : public host::Transport, private mqtt::Listener {
   std::atomic<int>& hang_ups_;
   std::atomic<Phase> phase_ = Phase::kIdle;  // Changed under `mutex_`.
 
-  std::mutex mutex_;  // Never held while calling the transport or the link.
-  Time due_ = kNever;
-  std::vector<mqtt::Subscription> wanted_;  // By the link.
-  std::vector<std::string> filters_;        // Of the notices.
-  std::vector<std::string> added_;          // Those of them that are to be subscribed to.
-  bool added_changed_ = false;
-  bool hidden_ = false;  // Some of the notices cannot be read.
+  Mutex mutex_;  // Never held while calling the transport or the link.
+  Time due_ ABSL_GUARDED_BY(mutex_) = kNever;
+  std::vector<mqtt::Subscription> wanted_ ABSL_GUARDED_BY(mutex_);  // By the link.
+  std::vector<std::string> filters_ ABSL_GUARDED_BY(mutex_);        // Of the notices.
+  std::vector<std::string> added_
+      ABSL_GUARDED_BY(mutex_);  // Those of them that are to be subscribed to.
+  bool added_changed_ ABSL_GUARDED_BY(mutex_) = false;
+  bool hidden_ ABSL_GUARDED_BY(mutex_) = false;  // Some of the notices cannot be read.
 
   std::unique_ptr<host::Transport> transport_;  // Last, as it calls back from the start.
 };

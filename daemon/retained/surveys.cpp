@@ -8,12 +8,12 @@ namespace weir::retained {
 
 void Surveys::begin(const std::string& broker) {
   const store::Position next = journal_.next();
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   surveys_[broker] = {.began_at = next, .findings = {.broker = broker, .are_first = true}};
 }
 
 void Surveys::add(const std::string& broker, FoundMessage message) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = surveys_.find(broker);
   if (found == surveys_.end()) {
     return;
@@ -30,7 +30,7 @@ void Surveys::add(const std::string& broker, FoundMessage message) {
 }
 
 void Surveys::note_sent(const std::string& broker, std::string_view topic) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = surveys_.find(broker);
   if (found != surveys_.end() && found->second.stage != Survey::Stage::kClosed &&
       found->second.sent.size() < kMostSentTopics) {
@@ -41,7 +41,7 @@ void Surveys::note_sent(const std::string& broker, std::string_view topic) {
 // A broker may grant a subscription and yet show nothing, so only a message proves it readable.
 void Surveys::end(const std::string& broker, bool hidden) {
   using enum engine::Corrections::Reading;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto found = surveys_.find(broker);
       found != surveys_.end() && found->second.stage == Survey::Stage::kOpen) {
     Survey& survey = found->second;
@@ -51,7 +51,7 @@ void Surveys::end(const std::string& broker, bool hidden) {
 }
 
 void Surveys::abandon(const std::string& broker) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   surveys_.erase(broker);
 }
 
@@ -60,7 +60,7 @@ std::vector<Findings> Surveys::take(store::Position applied) {
     return {};
   }
   std::vector<Findings> all;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   has_news_ = false;
   for (auto& [broker, survey] : surveys_) {
     const bool has_ended = survey.findings.reading != engine::Corrections::Reading::kUnfinished;
@@ -79,13 +79,13 @@ std::vector<Findings> Surveys::take(store::Position applied) {
 }
 
 bool Surveys::was_sent(const std::string& broker, std::string_view topic) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = surveys_.find(broker);
   return found != surveys_.end() && found->second.sent.contains(stable_hash(topic));
 }
 
 void Surveys::close(const std::string& broker) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto found = surveys_.find(broker);
       found != surveys_.end() && found->second.stage == Survey::Stage::kTaken) {
     found->second.stage = Survey::Stage::kClosed;

@@ -8,11 +8,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/mutex.h"
 #include "engine/corrections.h"
 #include "host/host.h"
 #include "store/journal.h"
@@ -76,8 +76,8 @@ class Surveys {
   host::Host& host_;
   const store::Journal& journal_;
   std::atomic<bool> has_news_ = false;
-  mutable std::mutex mutex_;
-  std::map<std::string, Survey> surveys_;
+  mutable Mutex mutex_;
+  std::map<std::string, Survey> surveys_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace weir::retained

@@ -11,13 +11,13 @@
 #include <cstdlib>
 #include <fstream>
 #include <future>
-#include <mutex>
 #include <optional>
 #include <random>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/pace.h"
 #include "durability/crash_watch.h"
 #include "host/log.h"
@@ -92,7 +92,7 @@ class Daemon::Runtime final : public host::Host {
   }
 
   void post(std::function<void(Core&)> work) {
-    const std::scoped_lock lock(posted_mutex_);
+    const MutexLock lock(posted_mutex_);
     posted_.push_back(std::move(work));
     wake(host::Worker::kEngine);
   }
@@ -193,7 +193,7 @@ class Daemon::Runtime final : public host::Host {
   }
 
   void run_posted() {
-    std::unique_lock lock(posted_mutex_);
+    MutexLock lock(posted_mutex_);
     const std::vector<std::function<void(Core&)>> posted = std::exchange(posted_, {});
     lock.unlock();
     for (const auto& work : posted) {
@@ -205,8 +205,8 @@ class Daemon::Runtime final : public host::Host {
   os::StallDetector stalls_;
   std::array<os::Bell, 3> bells_;
   std::atomic<bool> stopping_ = false;
-  std::mutex posted_mutex_;
-  std::vector<std::function<void(Core&)>> posted_;
+  Mutex posted_mutex_;
+  std::vector<std::function<void(Core&)>> posted_ ABSL_GUARDED_BY(posted_mutex_);
   std::optional<durability::CrashWatch> crash_watch_;
   std::unique_ptr<Core> core_;
   std::vector<std::thread> threads_;

@@ -73,7 +73,7 @@ Status Journal::cut_torn_tail(Segment& segment) {
 }
 
 void Journal::set_limit(std::uint64_t limit) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   limit_ = limit;
   if (limit == 0) {
     open_.reset();
@@ -81,7 +81,7 @@ void Journal::set_limit(std::uint64_t limit) {
 }
 
 Journal::Appended Journal::append(Stamp stamp, std::string_view body) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const Position position = next_++;
   if (limit_ == 0 || !fault_.empty()) {
     whole_from_ = next_;
@@ -148,8 +148,8 @@ void Journal::fail(const Error& error) {
 }
 
 void Journal::sync(std::optional<Position> position) {
-  const std::scoped_lock one_at_a_time(sync_mutex_);
-  std::unique_lock lock(mutex_);
+  const MutexLock one_at_a_time(sync_mutex_);
+  MutexLock lock(mutex_);
   if (position && *position < durable_until_) {
     return;
   }
@@ -175,13 +175,14 @@ void Journal::sync(std::optional<Position> position) {
 }
 
 void Journal::resume() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   fault_.clear();
 }
 
 void Journal::restart(Position next) {
-  const std::scoped_lock alone(trim_mutex_, sync_mutex_);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock no_trim(trim_mutex_);
+  const MutexLock no_sync(sync_mutex_);
+  const MutexLock lock(mutex_);
   open_.reset();
   unsynced_since_.reset();
   next_ = durable_until_ = whole_from_ = next;
@@ -193,13 +194,13 @@ void Journal::restart(Position next) {
 }
 
 Position Journal::next() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return next_;
 }
 
 void Journal::trim(Position before, bool all) {
-  const std::scoped_lock one_at_a_time(trim_mutex_);
-  std::unique_lock lock(mutex_);
+  const MutexLock one_at_a_time(trim_mutex_);
+  MutexLock lock(mutex_);
   while (const std::optional<Segment> oldest = expendable(std::min(before, pinned_.load()), all)) {
     lock.unlock();
     const Status removed = files_.remove(segment_path(state_folder_, oldest->first));
@@ -235,7 +236,7 @@ std::uint64_t Journal::occupied() const {
 }
 
 Journal::Condition Journal::condition() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   Condition condition{fault_, whole_from_, unsynced_since_};
   for (const Segment& segment : segments_) {
     condition.size += segment.size;
@@ -244,7 +245,7 @@ Journal::Condition Journal::condition() const {
 }
 
 Journal::Wear Journal::wear() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return wear_;
 }
 

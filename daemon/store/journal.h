@@ -9,12 +9,12 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/time.h"
 #include "store/files.h"
 #include "store/segment.h"
@@ -70,38 +70,43 @@ class Journal {
   Wear wear() const;
 
  private:
-  Status adopt_earlier_run();
-  Status cut_torn_tail(Segment& segment);
-  Status write(const JournalRecord& record);
-  Status begin_segment(Position first);
-  void fail(const Error& error);
-  std::uint64_t segment_limit() const;
-  std::uint64_t occupied() const;
-  std::optional<Segment> expendable(Position before, bool all) const;
+  Status adopt_earlier_run() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Status cut_torn_tail(Segment& segment) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Status write(const JournalRecord& record) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Status begin_segment(Position first) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void fail(const Error& error) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::uint64_t segment_limit() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::uint64_t occupied() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::optional<Segment> expendable(Position before, bool all) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   FileSystem& files_;
   const std::string state_folder_;
   const Position covered_at_start_;
-  Position next_at_start_;  // Segments from here on are leftovers.
+  Position next_at_start_
+      ABSL_GUARDED_BY(mutex_);  // Segments from here on are left over from an earlier run.
   std::atomic<Position> pinned_ = kNoPosition;
 
-  std::mutex trim_mutex_;  // Taken before `mutex_`.
-  std::mutex sync_mutex_;  // Taken before `mutex_`.
-  mutable std::mutex mutex_;
-  std::uint64_t limit_;
-  Position next_;
-  Position durable_until_;
-  Position whole_from_ = 0;
-  std::string fault_;
-  bool adopted_ = false;
-  std::deque<Segment> segments_;
-  std::shared_ptr<File> open_;  // The last of `segments_`, while it takes records.
-  std::string buffer_;
+  // These two guard no data. Each admits one `trim` or `sync` at a time, which release `mutex_`
+  // while the disk works.
+  Mutex trim_mutex_ ABSL_ACQUIRED_BEFORE(sync_mutex_);
+  Mutex sync_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
+  mutable Mutex mutex_;
+  std::uint64_t limit_ ABSL_GUARDED_BY(mutex_);
+  Position next_ ABSL_GUARDED_BY(mutex_);
+  Position durable_until_ ABSL_GUARDED_BY(mutex_);
+  Position whole_from_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::string fault_ ABSL_GUARDED_BY(mutex_);
+  bool adopted_ ABSL_GUARDED_BY(mutex_) = false;
+  std::deque<Segment> segments_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<File> open_
+      ABSL_GUARDED_BY(mutex_);  // The last of `segments_`, while it takes records.
+  std::string buffer_ ABSL_GUARDED_BY(mutex_);
 
-  std::vector<std::shared_ptr<File>> unsynced_;
-  std::optional<Time> unsynced_since_;
-  bool folder_unsynced_ = false;
-  Wear wear_;
+  std::vector<std::shared_ptr<File>> unsynced_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Time> unsynced_since_ ABSL_GUARDED_BY(mutex_);
+  bool folder_unsynced_ ABSL_GUARDED_BY(mutex_) = false;
+  Wear wear_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace weir::store

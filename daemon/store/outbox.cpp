@@ -17,19 +17,19 @@ SinkQueue& Outbox::queue_of(std::string_view sink) {
 }
 
 void Outbox::set_gate(SendGate gate) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   shared_.gate = gate;
 }
 
 void Outbox::set_limit(std::uint64_t bytes) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   limit_ = bytes;
   enforce_limit();
 }
 
 void Outbox::add(const Output& output) {
   std::string bytes = encode_output(output);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   queue_of(output.sink).add(output, std::move(bytes));
   enforce_limit();
 }
@@ -42,15 +42,12 @@ void Outbox::enforce_limit() {
 }
 
 void Outbox::apply(std::string_view sink, const DeliveryMark& mark) {
-  lock(sink).queue.apply(mark);
-}
-
-Outbox::LockedQueue Outbox::lock(std::string_view sink) {
-  return {std::unique_lock(mutex_), queue_of(sink)};
+  const MutexLock lock(mutex_);
+  queue_of(sink).apply(mark);
 }
 
 void Outbox::save(bool full, Rows& rows) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const std::vector<Ticket> gone = std::exchange(shared_.saved_but_gone, {});
   if (!full) {
     for (const Ticket ticket : gone) {
@@ -63,7 +60,7 @@ void Outbox::save(bool full, Rows& rows) {
 }
 
 void Outbox::clear() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   queues_.clear();
   shared_ = {.gate = shared_.gate};
 }
@@ -90,19 +87,19 @@ bool Outbox::restore(const Rows& rows) {
 
 bool Outbox::peek(std::string_view sink, std::size_t limit,
                   const std::function<void(const Output&)>& visit) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = queues_.find(sink);
   return found == queues_.end() || found->second.peek(limit, visit);
 }
 
 Outbox::Counts Outbox::counts(std::string_view sink) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = queues_.find(sink);
   return found == queues_.end() ? Counts() : found->second.counts();
 }
 
 Outbox::Counts Outbox::total() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   Counts sum;
   for (const auto& [sink, queue] : queues_) {
     const Counts& counts = queue.counts();
@@ -117,7 +114,7 @@ Outbox::Counts Outbox::total() const {
 }
 
 std::map<std::string, Outbox::Backlog, std::less<>> Outbox::by_sink() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::map<std::string, Backlog, std::less<>> backlogs;
   for (const auto& [sink, queue] : queues_) {
     backlogs.emplace(sink, Backlog{queue.counts(), queue.loss()});
@@ -126,7 +123,7 @@ std::map<std::string, Outbox::Backlog, std::less<>> Outbox::by_sink() const {
 }
 
 std::map<std::string, OutputLoss> Outbox::take_new_losses() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::map<std::string, OutputLoss> losses;
   for (auto& [sink, queue] : queues_) {
     if (const OutputLoss loss = queue.take_new_loss(); loss.results + loss.notices > 0) {

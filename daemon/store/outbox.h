@@ -11,10 +11,10 @@
 #include <functional>
 #include <limits>
 #include <map>
-#include <mutex>
 #include <string>
 #include <string_view>
 
+#include "base/mutex.h"
 #include "store/output.h"
 #include "store/rows.h"
 #include "store/sink_queue.h"
@@ -30,19 +30,15 @@ class Outbox {
     OutputLoss loss;
   };
 
-  // One sink's queue. The whole outbox is locked while this lives.
-  struct LockedQueue {
-    std::unique_lock<std::mutex> lock;
-    SinkQueue& queue;
-  };
-
   void set_gate(SendGate gate);
   // Beyond the limit the largest queue gives way, so a sink that is stuck harms no other.
   void set_limit(std::uint64_t bytes);
   // In the order of their tickets.
   void add(const Output& output);
   void apply(std::string_view sink, const DeliveryMark& mark);
-  LockedQueue lock(std::string_view sink);
+  // A delivery loop works on its queue directly, and holds the mutex meanwhile.
+  Mutex& mutex() ABSL_LOCK_RETURNED(mutex_) { return mutex_; }
+  SinkQueue& queue_of(std::string_view sink) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   void save(bool full, Rows& rows);
   // No output may be under way. Keeps the limit and the gate.
@@ -62,13 +58,12 @@ class Outbox {
   std::map<std::string, OutputLoss> take_new_losses();
 
  private:
-  SinkQueue& queue_of(std::string_view sink);
-  void enforce_limit();
+  void enforce_limit() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  mutable std::mutex mutex_;  // Guards all the rest.
-  SinkQueue::Shared shared_;
-  std::map<std::string, SinkQueue, std::less<>> queues_;
-  std::uint64_t limit_ = std::numeric_limits<std::uint64_t>::max();
+  mutable Mutex mutex_;
+  SinkQueue::Shared shared_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, SinkQueue, std::less<>> queues_ ABSL_GUARDED_BY(mutex_);
+  std::uint64_t limit_ ABSL_GUARDED_BY(mutex_) = std::numeric_limits<std::uint64_t>::max();
 };
 
 // Such as "3 results and 1 notice, made from 2026-01-05T10:00:00Z to 2026-01-05T10:02:00Z".

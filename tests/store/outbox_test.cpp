@@ -67,7 +67,10 @@ struct Post {
   }
 
   // Sink `b`'s. These tests have one thread, and so need not keep the lock.
-  SinkQueue& queue(std::string_view sink = "b") { return outbox.lock(sink).queue; }
+  SinkQueue& queue(std::string_view sink = "b") {
+    const MutexLock lock(outbox.mutex());
+    return outbox.queue_of(sink);
+  }
 
   std::optional<OutputRef> take() {
     const std::optional<OutputRef> output = queue().pick(Pick::kOldest, 0);
