@@ -16,7 +16,8 @@ namespace weir::control {
 
 class Connection {
  public:
-  // For sending the request, and for each step in reading an answer. A stream may stall for good.
+  // A client has this long to send its request, and for each step in reading the answer. A stream
+  // has no limit.
   static constexpr Duration kTimeout = 10 * kSecond;
 
   Connection(os::Descriptor socket, std::shared_ptr<Reply> reply, Time now);

@@ -14,7 +14,7 @@
 namespace weir::control {
 namespace {
 
-// The engine waits while they are described.
+// This is limited because the engine waits while they are described.
 constexpr std::int64_t kUsualKeys = 20;
 constexpr std::int64_t kMostKeys = 1000;
 

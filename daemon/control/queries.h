@@ -1,5 +1,5 @@
-// The requests that only look. The daemon answers them from its machine, and a client that finds no
-// daemon from the saved state's.
+// The requests that change nothing. The daemon answers them from its machine, and a client that
+// finds no daemon answers them from the saved state.
 #pragma once
 
 #include <functional>

@@ -57,7 +57,7 @@ void RequestRunner::answer(service::Core& core, const Document& request, const s
   const std::string_view command = request["command"].as_text();
   if (is_query(command)) {
     if (command == "unstored") {
-      core.apply(input::TickInput{});  // Else its clocks would be those of the last input.
+      core.apply(input::TickInput{});  // This brings the engine's clocks up to the present.
     }
     reply->finish(answer_query(request, {.engine = core.machine().engine(),
                                          .outbox = core.machine().outbox(),

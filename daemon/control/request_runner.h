@@ -1,4 +1,4 @@
-// The engine's side of the control socket: it does what requests ask. Only that thread uses it.
+// Carries out the requests of the control socket. Only the engine's thread uses it.
 #pragma once
 
 #include <memory>
@@ -16,7 +16,7 @@ class RequestRunner {
   // Any request but `reload`. `peer` is the user who sent it.
   void answer(service::Core& core, const Document& request, const std::string& peer,
               const std::shared_ptr<Reply>& reply);
-  // Answers once the new subscriptions stand.
+  // Answers once the brokers have confirmed the new subscriptions.
   void reload(service::Core& core, const std::shared_ptr<const plan::Plan>& plan, bool dry_run,
               const std::string& diagnostics, const std::shared_ptr<Reply>& reply);
   void review_streams(service::Core& core) { streams_->review(core); }

@@ -42,7 +42,7 @@ class Server {
 
   // Any thread.
   void wake() const;
-  // One that wakes the server with its news. It may outlive the server.
+  // Makes a reply that wakes the server when it has lines to send. It may outlive the server.
   std::shared_ptr<Reply> make_reply() const;
 
  private:

@@ -9,7 +9,7 @@
 namespace weir::control {
 namespace {
 
-// The engine waits while they are written.
+// This is limited because the engine waits while the rows are written.
 constexpr std::size_t kMostUnstoredRows = 10'000;
 constexpr std::size_t kMostUnstoredBytes = std::size_t{16} << 20;
 

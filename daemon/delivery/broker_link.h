@@ -1,5 +1,5 @@
-// One broker: its connection, and what it sends, which goes to the intake. BrokerSink publishes
-// over it. The publisher's worker owns a link; the transport calls the listener from threads of its
+// The connection to one broker. It submits what the broker sends to the intake, and BrokerSink
+// publishes over it. The publisher's worker owns it, and the transport calls it from threads of its
 // own.
 #pragma once
 
@@ -37,7 +37,7 @@ input::Input input_of(const plan::Broker& broker, const mqtt::Incoming& message)
 
 class BrokerLink final : private mqtt::Listener {
  public:
-  // Stands for mqtt::Listener::on_delivery.
+  // Gets the arguments of mqtt::Listener::on_delivery.
   using OnDelivery = std::function<void(std::uint64_t, mqtt::Delivery, std::string_view)>;
 
   BrokerLink(const SinkContext& context, plan::Broker broker, mqtt::Session session,
@@ -76,7 +76,7 @@ class BrokerLink final : private mqtt::Listener {
   void on_message(const mqtt::Incoming& message) override;
   void on_delivery(std::uint64_t token, mqtt::Delivery outcome, std::string_view cause) override;
 
-  // Returns whether the problem is news.
+  // Returns whether the problem differs from the last.
   bool set_problem(std::string problem);
   void say(host::Severity severity, std::string_view what) const;
 
@@ -87,7 +87,7 @@ class BrokerLink final : private mqtt::Listener {
   const OnDelivery on_delivery_;
 
   std::atomic<bool> online_ = false;
-  std::atomic<bool> listening_ = false;  // As the engine has been told.
+  std::atomic<bool> listening_ = false;  // What the last ConnectionInput said.
   std::atomic<bool> subscribed_ = false;
   std::atomic<bool> has_failed_ = false;
   std::atomic<std::uint64_t> received_ = 0;

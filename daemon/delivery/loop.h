@@ -25,7 +25,7 @@ class DeliveryLoop {
 
     // Steady time.
     virtual Time now() const = 0;
-    // Comes before a notice is sent, so that the input behind it can be made to last.
+    // Called before a notice is sent, so that the input that caused it can be made durable.
     virtual void secure(store::Position position) = 0;
     virtual void journal(const store::DeliveryMark& mark) = 0;
     // The cause for which outputs wait has changed. It is empty if none waits any more.

@@ -35,11 +35,11 @@ class Publisher {
   // The rest is for any thread.
   // The next step connects, reconnects and subscribes as this plan needs.
   void configure(std::shared_ptr<const plan::Plan> plan);
-  // The next step closes every link and output, and opens those within reach.
+  // The next step closes every sink, and opens those within reach. `broker` is for kOneBroker.
   void confine(Reach reach, std::string broker = {});
   // Whether that has been done. The engine is woken then.
   bool confined() const { return confined_; }
-  // Whether the first subscriptions have stood.
+  // Whether a broker has confirmed its subscriptions since the start.
   bool ready() const { return ready_; }
   // Whether each broker of the last plan has answered for its subscriptions, or is down.
   bool settled() const { return settled_; }

@@ -17,7 +17,7 @@ struct Recipient {
   // While this stays the same across a reload, so does the instance. It is never shown or saved.
   Fingerprint settings;
   std::size_t largest_batch = 256;
-  Duration linger = 0;  // After a batch that is not full, so that the next one can grow.
+  Duration linger = 0;  // The wait after a batch that is not full, so that the next can grow.
   Duration upkeep_every = kNever;
   // Whether its ids differ from another daemon's. Those of the history do not: it stays in its
   // folder, and `weir query` must arrive at the same ones.

@@ -12,8 +12,8 @@ constexpr Duration kFirstPause = 250 * kMillisecond;
 constexpr Duration kLongestPause = 30 * kSecond;
 // However many lanes are set aside, their refusals come no closer than this.
 constexpr Duration kBetweenRetries = 100 * kMillisecond;
-// The pause before an early round doubles each time that so many new witnesses have been refused.
-constexpr int kWitnessesPerDoubling = 4;
+// The pause before an early round doubles each time that so many new probes have been refused.
+constexpr int kProbeesPerDoubling = 4;
 // Order is given up only for trouble that has outlasted this many tries.
 constexpr int kTriesBeforeOvertaking = 3;
 
@@ -37,10 +37,10 @@ Schedule::Next Schedule::next(SinkQueue& queue, Time now, bool idle) {
   if (rounds_ > 0) {
     drop_stale_suspects(queue);
   }
-  if (std::exchange(owes_witness_, false)) {
-    std::optional<Attempt> witness = new_witness(queue, now);
-    if (witness = witness ? witness : old_witness(queue, now); witness) {
-      return {witness};
+  if (std::exchange(owes_probe_, false)) {
+    std::optional<Attempt> probe = new_probe(queue, now);
+    if (probe = probe ? probe : old_probe(queue, now); probe) {
+      return {probe};
     }
   }
   const Next retry = next_retry(queue, now);
@@ -75,14 +75,14 @@ Schedule::Next Schedule::next_retry(SinkQueue& queue, Time now) {
 }
 
 Schedule::Next Schedule::next_round(SinkQueue& queue, Time now) {
-  const std::optional<Attempt> witness = uses_witnesses_ ? new_witness(queue, now) : std::nullopt;
-  const Time at = witness ? std::min(round_at_, early_round_at_) : round_at_;
+  const std::optional<Attempt> probe = uses_probes_ ? new_probe(queue, now) : std::nullopt;
+  const Time at = probe ? std::min(round_at_, early_round_at_) : round_at_;
   if (now < at) {
     return {.at = at};
   }
   const Suspect* suspect = lead();
   if (suspect == nullptr && now < round_at_) {
-    return {witness};
+    return {probe};
   }
   const std::optional<OutputRef> output =
       suspect != nullptr ? suspect->output : queue.pick(SinkQueue::Pick::kOldest, now);
@@ -102,26 +102,26 @@ const Schedule::Suspect* Schedule::lead() const {
   return best;
 }
 
-// A witness from its own lane is the last resort, and of use only if it could blame the suspect.
+// A probe from its own lane is the last resort, and of use only if it could blame the suspect.
 bool Schedule::may_be_overtaken(const Suspect& suspect) {
   return !suspect.released && suspect.evidence.points_at_message() &&
          suspect.evidence.refusals() >= kTriesBeforeOvertaking;
 }
 
-// Every other witness is the newest output, so that a new alarm does not wait for a run of bad
+// Every other probe is the newest output, so that a new alarm does not wait for a run of bad
 // messages to be tried. After a hang-up, the smallest is the most likely to pass.
-std::optional<Attempt> Schedule::new_witness(const SinkQueue& queue, Time now) const {
+std::optional<Attempt> Schedule::new_probe(const SinkQueue& queue, Time now) const {
   using Pick = SinkQueue::Pick;
   const Pick likely = verdict_ == Verdict::kHungUp ? Pick::kSmallest : Pick::kOldest;
-  if (const auto output = queue.pick(new_witnesses_ % 2 == 0 ? likely : Pick::kNewest, now)) {
-    return attempt(*output, Role::kNewWitness);
+  if (const auto output = queue.pick(new_probes_ % 2 == 0 ? likely : Pick::kNewest, now)) {
+    return attempt(*output, Role::kNewProbe);
   }
   for (const auto& [lane, suspect] : open_) {
     const auto follower = may_be_overtaken(suspect)
                               ? queue.behind(suspect.furthest_follower.value_or(suspect.output))
                               : std::nullopt;
     if (follower && queue.may_send(*follower, now)) {
-      return attempt(*follower, Role::kNewWitness);
+      return attempt(*follower, Role::kNewProbe);
     }
   }
   return std::nullopt;
@@ -129,14 +129,14 @@ std::optional<Attempt> Schedule::new_witness(const SinkQueue& queue, Time now) c
 
 // The lanes take turns, and so do the outputs of a lane, since a mended setting may let any of
 // them pass.
-std::optional<Attempt> Schedule::old_witness(const SinkQueue& queue, Time now) {
+std::optional<Attempt> Schedule::old_probe(const SinkQueue& queue, Time now) {
   const Suspect* first = lead();
   Suspect* best = nullptr;
-  std::optional<OutputRef> witness;
+  std::optional<OutputRef> probe;
   for (auto& [lane, suspect] : open_) {
     std::optional<OutputRef> output;
-    if (may_be_overtaken(suspect) && suspect.last_witness) {
-      output = queue.behind(*suspect.last_witness);
+    if (may_be_overtaken(suspect) && suspect.last_probe) {
+      output = queue.behind(*suspect.last_probe);
     }
     if (!output && &suspect != first) {
       output = suspect.output;
@@ -146,15 +146,15 @@ std::optional<Attempt> Schedule::old_witness(const SinkQueue& queue, Time now) {
     if (output && !suspect.released && queue.may_send(*output, now) &&
         (best == nullptr || suspect.last_turn < best->last_turn)) {
       best = &suspect;
-      witness = output;
+      probe = output;
     }
   }
   if (best == nullptr) {
     return std::nullopt;
   }
   best->last_turn = ++turns_;
-  best->last_witness = witness;
-  return attempt(*witness, Role::kOldWitness);
+  best->last_probe = probe;
+  return attempt(*probe, Role::kOldProbe);
 }
 
 // A suspect may have expired or been evicted. Requires that none is under way.
@@ -186,8 +186,8 @@ bool Schedule::answer(SinkQueue& queue, const Attempt& attempt, const Answer& an
   }
   queue.put_back(output);
   if (verdict == Verdict::kUntried) {
-    const bool was_witness = attempt.role == Role::kNewWitness || attempt.role == Role::kOldWitness;
-    owes_witness_ = owes_witness_ || (was_witness && rounds_ > 0);
+    const bool was_probe = attempt.role == Role::kNewProbe || attempt.role == Role::kOldProbe;
+    owes_probe_ = owes_probe_ || (was_probe && rounds_ > 0);
     return false;
   }
   if (verdict == Verdict::kFailed) {
@@ -198,7 +198,7 @@ bool Schedule::answer(SinkQueue& queue, const Attempt& attempt, const Answer& an
   return on_refusal(queue, attempt, answer, now);
 }
 
-// A released suspect starts afresh, as the witness says nothing about the time after an outage.
+// A released suspect starts afresh, as the probe says nothing about the time after an outage.
 void Schedule::on_unreached(SinkQueue& queue, const Attempt& attempt, Time now) {
   const Suspect* suspect = find(attempt.output.lane);
   if (suspect != nullptr && attempt.role == Role::kRetry) {
@@ -243,9 +243,9 @@ void Schedule::end_rounds() {
   reason_set_aside_ = failure_.empty() ? reason_set_aside_ : failure_;
   failure_.clear();
   rounds_ = 0;
-  new_witnesses_ = 0;
+  new_probes_ = 0;
   round_at_ = early_round_at_ = kFirstTime;
-  uses_witnesses_ = owes_witness_ = false;
+  uses_probes_ = owes_probe_ = false;
 }
 
 bool Schedule::on_refusal(SinkQueue& queue, const Attempt& attempt, const Answer& answer,
@@ -282,7 +282,7 @@ bool Schedule::on_refusal(SinkQueue& queue, const Attempt& attempt, const Answer
   return false;
 }
 
-// The outputs behind it that were refused before the witness was taken need no witness of their
+// The outputs behind it that were refused before the probe was taken need no probe of their
 // own: one more refusal blames the next of them.
 void Schedule::blame(SinkQueue& queue, const Suspect& suspect, Time now) {
   queue.settle(suspect.output, SinkQueue::Fate::kRefused);
@@ -309,10 +309,10 @@ void Schedule::on_failure(const Attempt& attempt, const Answer& answer, const Ev
     failure_ = answer.cause;
   }
   verdict_ = answer.verdict;
-  if (attempt.role == Role::kNewWitness || attempt.role == Role::kOldWitness) {
-    new_witnesses_ += attempt.role == Role::kNewWitness ? 1 : 0;
-    early_round_at_ = now + back_off(1 + (new_witnesses_ / kWitnessesPerDoubling));
-    uses_witnesses_ = uses_witnesses_ && verdict_ != Verdict::kFailed;
+  if (attempt.role == Role::kNewProbe || attempt.role == Role::kOldProbe) {
+    new_probes_ += attempt.role == Role::kNewProbe ? 1 : 0;
+    early_round_at_ = now + back_off(1 + (new_probes_ / kProbeesPerDoubling));
+    uses_probes_ = uses_probes_ && verdict_ != Verdict::kFailed;
     return;
   }
   if (now >= round_at_) {
@@ -321,14 +321,14 @@ void Schedule::on_failure(const Attempt& attempt, const Answer& answer, const Ev
   retry_at_ = now + kBetweenRetries;
   if (verdict_ == Verdict::kHungUp) {
     // A second try on a new connection tells a bad message from a rate limit.
-    uses_witnesses_ = evidence.strikes() == 0 || evidence.in_a_row() >= 2;
-    retry_at_ = uses_witnesses_ ? retry_at_ : round_at_;
+    uses_probes_ = evidence.strikes() == 0 || evidence.in_a_row() >= 2;
+    retry_at_ = uses_probes_ ? retry_at_ : round_at_;
   } else if (verdict_ == Verdict::kBusy) {
-    uses_witnesses_ = !in_order_ || rounds_ >= kTriesBeforeOvertaking;
+    uses_probes_ = !in_order_ || rounds_ >= kTriesBeforeOvertaking;
   } else {
-    uses_witnesses_ = verdict_ == Verdict::kDeclined;
+    uses_probes_ = verdict_ == Verdict::kDeclined;
   }
-  owes_witness_ = uses_witnesses_;
+  owes_probe_ = uses_probes_;
 }
 
 Schedule::Suspect* Schedule::find(std::uint64_t lane) {

@@ -4,10 +4,10 @@
 // holds the lane of the refused output, the suspect, and leaves open whether the trouble is that
 // message's or everybody's. Until something is taken again, outputs therefore go one at a time, in
 // rounds. A round first retries the oldest suspect, so that a far side which has recovered gets
-// everything in order, and then tries one other output, the witness. Rounds back off from 250 ms to
+// everything in order, and then tries one other output, the probe. Rounds back off from 250 ms to
 // 30 s, but follow each other sooner while there are outputs that have never been tried.
 //
-// Once a witness is taken, the rest flows again. A suspect that is then refused once more is either
+// Once a probe is taken, the rest flows again. A suspect that is then refused once more is either
 // blamed (see evidence.h) or set aside, with a back-off of its own that holds up only its lane.
 #pragma once
 
@@ -31,10 +31,10 @@ Duration back_off(int failures);
 // One output on its way to the far side.
 struct Attempt {
   enum class Role : std::uint8_t {
-    kOrdinary,    // Any other is alone on its way.
-    kLead,        // The first of a round.
-    kNewWitness,  // The second of a round, never tried before.
-    kOldWitness,
+    kOrdinary,  // With any other role, it is the only attempt under way.
+    kLead,      // The first of a round.
+    kNewProbe,  // The second of a round, never tried before.
+    kOldProbe,
     kRetry,  // Of a suspect that was set aside.
   };
 
@@ -80,17 +80,17 @@ class Schedule {
     Time due = 0;           // If it is set aside.
     // The furthest output behind it that has been refused too.
     std::optional<store::OutputRef> furthest_follower;
-    // When its lane last gave an old witness, and which.
+    // When its lane last gave an old probe, and which.
     std::uint64_t last_turn = 0;
-    std::optional<store::OutputRef> last_witness;
+    std::optional<store::OutputRef> last_probe;
   };
   using Suspects = std::map<std::uint64_t, Suspect>;  // By lane.
 
   Attempt attempt(const store::OutputRef& output, Role role) const;
   Next next_retry(store::SinkQueue& queue, Time now);
   Next next_round(store::SinkQueue& queue, Time now);
-  std::optional<Attempt> new_witness(const store::SinkQueue& queue, Time now) const;
-  std::optional<Attempt> old_witness(const store::SinkQueue& queue, Time now);
+  std::optional<Attempt> new_probe(const store::SinkQueue& queue, Time now) const;
+  std::optional<Attempt> old_probe(const store::SinkQueue& queue, Time now);
   const Suspect* lead() const;
   static bool may_be_overtaken(const Suspect& suspect);
   void drop_stale_suspects(store::SinkQueue& queue);
@@ -120,12 +120,12 @@ class Schedule {
   // Since the last success.
   std::string failure_;
   int rounds_ = 0;  // That began because their pause was over.
-  int new_witnesses_ = 0;
+  int new_probes_ = 0;
   Time round_at_ = kFirstTime;
-  Time early_round_at_ = kFirstTime;  // If there is a new witness.
+  Time early_round_at_ = kFirstTime;  // If there is a new probe.
   Verdict verdict_ = Verdict::kTaken;
-  bool uses_witnesses_ = false;
-  bool owes_witness_ = false;
+  bool uses_probes_ = false;
+  bool owes_probe_ = false;
   std::uint64_t turns_ = 0;
 };
 

@@ -66,8 +66,8 @@ class ThreadSink final : private Sink {
   bool is_open_ = false;
   int failed_openings_ = 0;
   Time lingers_until_ = kFirstTime;
-  // When it is called even with no messages: to open, so that it says what is wrong before it is
-  // needed, or to do its chores.
+  // When the output is called even with no messages: to open it, so that a fault shows before it is
+  // needed, or for its periodic upkeep.
   Time call_at_ = kFirstTime;
   Time retires_at_ = kNever;
   bool is_leaving_ = false;

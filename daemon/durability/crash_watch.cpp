@@ -20,7 +20,8 @@ namespace weir::durability {
 namespace {
 
 constexpr Duration kLookAtCallsEvery = 500 * kMillisecond;
-// Seen in this many looks, a call has lasted for a second, and is why a supervisor aborts Weir.
+// A call that is seen this many times has lasted a second. If a supervisor then aborts Weir, the
+// call is blamed.
 constexpr int kLooksAtSuspectCall = 3;
 
 std::atomic<CrashWatch*> crash_watch = nullptr;
@@ -104,7 +105,8 @@ void CrashWatch::on_exit() {
 void CrashWatch::note(const plugin::Activity& activity, const input::Whereabouts& where,
                       int ending) {
   const plugin::Work work = activity.work;
-  // No ban could keep a plugin from being loaded; that is what its trial is for.
+  // A crash while loading is not noted, because a quarantine cannot prevent loading. The trial in a
+  // child process covers that.
   const plugin::Guard* guard = work == plugin::Work::kLoad ? nullptr : activity.guard.load();
   if ((guard == nullptr && where.phase != input::Whereabouts::Phase::kApplying) ||
       noted_.exchange(true)) {

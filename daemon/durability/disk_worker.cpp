@@ -6,7 +6,7 @@
 namespace weir::durability {
 namespace {
 
-// With less room than this, a fault makes the journal give way.
+// With less free space than this, a failing disk makes the journal give up its older segments.
 constexpr std::uint64_t kLowSpace = 16 * plan::kMiB;
 
 }  // namespace
@@ -79,7 +79,7 @@ Duration DiskWorker::step() {
   if (const Time due = sync_due(); due <= clock_.steady() || due == kNever) {
     sync_journal(due != kNever);
   }
-  update_marker();  // Before any segment goes that the marker may name.
+  update_marker();  // This must come before `trim` removes a segment that the marker names.
   trim();
   review();
 

@@ -1,5 +1,6 @@
-// The store's worker: it syncs and trims the journal, commits snapshots, and sees the disk through
-// its faults. No fault stops the daemon; the disk worker says so, and tries again until it heals.
+// Does the slow work on the disk, on the store's thread: it syncs and trims the journal and commits
+// snapshots. A fault does not stop the daemon. It is logged, and the work is tried again until it
+// succeeds.
 #pragma once
 
 #include <atomic>
@@ -29,20 +30,21 @@ class DiskWorker {
 
   // Returns how long it may sleep.
   Duration step();
-  // After the last snapshot: notes that nothing was lost.
+  // Call it after the last snapshot. It records in the marker that nothing was lost.
   void mark_stopped();
 
   // The rest is for any thread.
   void configure(const plan::State& settings);
-  // One at a time. `collect` later gives the bytes that its commit wrote.
+  // Takes one snapshot at a time to commit. `collect` later gives the bytes that were written.
   void hand_over(store::Snapshot snapshot);
   std::optional<Result<std::uint64_t>> collect();
   // The snapshots so far are of a state that has been replaced.
   void forget_snapshots() { covered_ = 0; }
-  // Before a notice leaves: makes its input durable, or else leaves word for the next recovery.
+  // Called before a notice is sent. It makes the input durable, or else removes the intact marker,
+  // so that the next recovery knows that input may be missing.
   void secure(store::Position position);
 
-  // Whether only a snapshot stands between the disk and its health.
+  // Whether the disk works again, and a snapshot is needed to make the state safe on it.
   bool wants_snapshot() const { return wants_snapshot_; }
   // Whether the last snapshot and the journal together hold every input.
   bool journal_is_whole() const;

@@ -1,10 +1,11 @@
-// The file by which a run vouches that its folder holds every input, and what a later run makes of
-// it.
+// The file `intact`, which says that the state folder holds every input, and what a later run
+// concludes from it.
 //
-// A failing disk cannot be told to remember its failure, but even a full one can remove a file. So
-// the marker is there only while nothing would be lost: for good after a clean stop, and else for
-// the boot that it names, whose page cache has whatever was not synced. It also lists what the
-// folder holds, so that a file which is gone differs from one that never was.
+// A failing disk cannot record its own failure, but even a full one can remove a file. So the
+// marker exists only while nothing would be lost. After a clean stop it is valid for good.
+// Otherwise it is valid for the boot that it names, whose page cache has whatever was not synced.
+// It also lists what the folder holds, so that a deleted file can be told from one that never
+// existed.
 #pragma once
 
 #include <optional>

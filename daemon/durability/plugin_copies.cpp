@@ -13,8 +13,8 @@
 namespace weir::durability {
 namespace {
 
-// One may have been under way, the next has the new plan, and a third takes the place of the one
-// that a recovery would fall back on.
+// An unused copy is kept for three snapshots. The first may have been under way already, the second
+// has the new plan, and the third replaces the one that a recovery would fall back on.
 constexpr std::uint64_t kSnapshotsToOutlive = 3;
 
 struct Original {

@@ -17,12 +17,12 @@ class PluginCopies {
  public:
   PluginCopies(const store::Folder& folder, host::Log& log);
 
-  // Before the journal hears of `plan`.
+  // Call it before `plan` is journalled.
   void keep(const plan::Plan& plan);
   // Once the engine runs `plan`. `snapshots` counts those saved in this run. Returns whether a copy
   // has gone out of use, and so waits for a snapshot.
   bool release_unused(const plan::Plan& plan, std::uint64_t snapshots);
-  // Erases the copies that the snapshots have left behind.
+  // Erases the copies that no snapshot needs any more.
   void prune(std::uint64_t snapshots);
 
  private:

@@ -1,5 +1,15 @@
-// Brings a machine to where the last run left off: the last good snapshot, then whatever the
-// journal holds from there on.
+// Brings a machine to where the last run left off.
+//
+// Saving the state after every message would wear out a gateway's flash, and saving it now and then
+// would lose what came between. But the machine is a deterministic function of its inputs, so it is
+// enough to journal each input before it is acknowledged, which is one small append. Recovery
+// restores the last good snapshot and applies the journal from there, through the same code that
+// ran live. That gives the same state and the same outputs under the same ids, and the journalled
+// delivery marks take out those that had arrived.
+//
+// Nobody is on site, so damage never prevents a start: what can be read is used, and the rest is
+// reported as a loss (intact_marker.h). A file that merely cannot be read now does prevent it,
+// because starting without it would turn a passing fault into a lasting loss.
 #pragma once
 
 #include <optional>

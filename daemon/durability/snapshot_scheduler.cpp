@@ -14,7 +14,7 @@ constexpr std::uint64_t kChainSlack = 256 * plan::kKiB;
 // ever. So a notice or a command brings the next snapshot forward to this long after the last.
 constexpr Duration kNoticeSnapshotGap = 5 * kSecond;
 
-// Recovery makes one system call an input, where running live makes none on this thread.
+// Microseconds for each input. A replay makes a system call that the live engine does not.
 constexpr Duration kReplayOverhead = 3;
 
 }  // namespace

@@ -18,7 +18,7 @@ std::string paired_client_id(const plan::Broker& broker, Fingerprint purpose) {
                      purpose.bits());
 }
 
-// Only the voice says whether the pair is online.
+// Only the output connection publishes whether the pair is online.
 plan::Broker without_status(plan::Broker broker) {
   broker.status_topic.clear();
   return broker;
@@ -26,7 +26,7 @@ plan::Broker without_status(plan::Broker broker) {
 
 }  // namespace
 
-// The input and, while the node serves, the voice.
+// The input connection and, while the node serves, the output connection.
 class Connections::SplitTransport final : public host::Transport, private mqtt::Listener {
  public:
   SplitTransport(Connections& connections, const plan::Broker& broker, mqtt::Session session,
@@ -38,7 +38,8 @@ class Connections::SplitTransport final : public host::Transport, private mqtt::
       output_ = connections.host_.connect(broker, {.client_id = shared, .reconnects = false},
                                           output_listener_);
     }
-    // The id of a daemon on its own, so one that joins a pair keeps its session.
+    // This is the id that a daemon without `failover` has, so one that joins a pair keeps its
+    // session.
     session.client_id = paired_client_id(broker, Fingerprint(connections.node_).with(broker.name));
     input_ = connections.host_.connect(without_status(broker), std::move(session), *this);
   }
@@ -178,8 +179,9 @@ bool Connections::passes_on(const mqtt::Incoming& message) {
     return false;
   }
   matcher_.hear_mark(*id);
-  // A mark sent again, or one ahead of messages that the state has, is not where the journal ends.
-  if (serving_ && !message.duplicate && !matcher_.owes()) {
+  // The mark is given the journal's present position. That would be wrong for a redelivered mark,
+  // and while messages that the state already has are still to arrive.
+  if (serving_ && !message.duplicate && !matcher_.awaits_applied()) {
     post({.kind = Event::Kind::kMark, .mark = {*id, journal_.next()}});
   } else {
     host_.wake(host::Worker::kEngine);

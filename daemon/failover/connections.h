@@ -1,11 +1,11 @@
 // A node's three connections to its pair's broker.
 //
-//   the line    its own client id    beats, frames and its marks; always open
-//   the input   its own session      the sources; while it stands by or serves
-//   the voice   the pair's one id    outputs; while it serves. The broker closes the other node's
+//   control   its own client id   beats, frames and its marks; always open
+//   input     its own session     the sources; while it stands by or serves
+//   output    the pair's one id   outputs; while it serves. The broker closes the other node's
 //
 // The publisher's link gets the last two as one transport. The engine's thread makes all calls but
-// `connect`.
+// `connect` and `serving`.
 #pragma once
 
 #include <atomic>
@@ -28,7 +28,7 @@ namespace weir::failover {
 
 class Connections final : private mqtt::Listener {
  public:
-  // With this much waiting for the engine, it is all dropped, as if the line had broken.
+  // With this many bytes of events waiting, all are dropped, as if the connection had broken.
   static constexpr std::size_t kEventBytes = std::size_t{16} << 20;
 
   struct Event {
@@ -49,7 +49,7 @@ class Connections final : private mqtt::Listener {
   Connections(host::Host& host, const store::Journal& journal, const plan::Failover& settings,
               std::uint64_t node);
 
-  // Opens the line, or opens it again if its broker's settings have changed.
+  // Opens the control connection, or opens it again if its broker's settings have changed.
   void configure(const plan::Plan& plan);
   void disconnect() { control_.reset(); }
   bool publish(std::string_view topic, std::string_view payload, int qos);

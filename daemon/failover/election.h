@@ -24,7 +24,7 @@ class Election {
   Election(std::uint64_t node, std::uint64_t epoch, Duration timeout, Time now)
       : node_(node), timeout_(timeout), highest_(epoch), quiet_since_(now), echoed_at_(now) {}
 
-  // Beats are heard from now on; some may have been missed.
+  // Call it on connecting. Beats from before may have been missed.
   void listen(Time now);
   void hear_own(const Beat& beat, Time now);
   void hear_other(const Beat& beat, const Standing& own, Time now);

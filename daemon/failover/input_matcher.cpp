@@ -25,13 +25,13 @@ std::uint64_t InputMatcher::hash_of(std::string_view topic, std::string_view pay
   return stable_hash(payload.substr(0, compared_), stable_hash(topic));
 }
 
-bool InputMatcher::cancel_debt(std::string_view topic, std::string_view payload) {
-  const auto debt = owed_.empty() ? owed_.end() : owed_.find(hash_of(topic, payload));
-  if (debt == owed_.end()) {
+bool InputMatcher::take_awaited(std::string_view topic, std::string_view payload) {
+  const auto awaited = awaited_.empty() ? awaited_.end() : awaited_.find(hash_of(topic, payload));
+  if (awaited == awaited_.end()) {
     return false;
   }
-  if (--debt->second == 0) {
-    owed_.erase(debt);
+  if (--awaited->second == 0) {
+    awaited_.erase(awaited);
   }
   return true;
 }
@@ -39,7 +39,7 @@ bool InputMatcher::cancel_debt(std::string_view topic, std::string_view payload)
 bool InputMatcher::admit(const mqtt::Incoming& message) {
   const MutexLock lock(mutex_);
   return filter_.admit(message.packet_id, message.duplicate, message.topic, message.payload) &&
-         (message.retained || !cancel_debt(message.topic, message.payload));
+         (message.retained || !take_awaited(message.topic, message.payload));
 }
 
 void InputMatcher::keep(const mqtt::Incoming& message, Time now) {
@@ -70,7 +70,7 @@ void InputMatcher::hear_mark(std::uint64_t id) {
   if (id - first_mark_ >= next_mark_ - first_mark_) {
     return;
   }
-  owed_.clear();
+  awaited_.clear();
   marks_.push_back({id, forgotten_ + heard_.size()});
   if (marks_.size() > kMarksKept) {
     marks_.pop_front();
@@ -80,7 +80,7 @@ void InputMatcher::hear_mark(std::uint64_t id) {
 void InputMatcher::forget_session() {
   const MutexLock lock(mutex_);
   filter_.clear();
-  owed_.clear();
+  awaited_.clear();
 }
 
 std::uint64_t InputMatcher::make_mark() {
@@ -139,18 +139,18 @@ bool InputMatcher::is_whole() const {
 
 std::vector<InputMatcher::Heard> InputMatcher::take_over() {
   const MutexLock lock(mutex_);
-  // What it still owed from an earlier takeover comes later than all that it has heard.
-  auto earlier_debts = std::exchange(owed_, {});
+  // Messages still awaited from an earlier takeover come later than all that it has heard.
+  auto awaited_before = std::exchange(awaited_, {});
   for (const Applied& each : std::exchange(applied_, {})) {
-    ++owed_[each.hash];
+    ++awaited_[each.hash];
   }
   std::vector<Heard> lacking;
   for (Heard& each : std::exchange(heard_, {})) {
-    if (!cancel_debt(each.topic, each.payload)) {
+    if (!take_awaited(each.topic, each.payload)) {
       lacking.push_back(std::move(each));
     }
   }
-  owed_.merge(earlier_debts);
+  awaited_.merge(awaited_before);
   heard_bytes_ = 0;
   marks_.clear();
   first_mark_ = next_mark_;
@@ -158,9 +158,9 @@ std::vector<InputMatcher::Heard> InputMatcher::take_over() {
   return lacking;
 }
 
-bool InputMatcher::owes() const {
+bool InputMatcher::awaits_applied() const {
   const MutexLock lock(mutex_);
-  return !owed_.empty();
+  return !awaited_.empty();
 }
 
 }  // namespace weir::failover

@@ -1,10 +1,10 @@
-// Closes the gap between what the leader has taken from the broker and what it has passed on.
+// Finds the messages that the leader took from the broker but did not pass on before it failed.
 //
 // Each node reads the sources through a session of its own. A standby keeps what it hears, and
-// notes what the leader's journal brings. To know which is which even among equal messages, it
-// publishes marks: a mark cuts both nodes' input at the same place, so all before it can be
-// forgotten. At a takeover, what was only heard becomes input, and what was only in the journal is
-// left out when it arrives.
+// notes what the leader's journal brings. To match the two even where messages are equal, it
+// publishes marks: a mark reaches both nodes at the same place in their input, so all before it can
+// be forgotten. At a takeover, what was only heard becomes input, and what was only in the journal
+// is left out when it arrives.
 //
 // Any thread may call it.
 #pragma once
@@ -67,8 +67,9 @@ class InputMatcher {
 
   // The messages that the state lacks, oldest first.
   std::vector<Heard> take_over();
-  // Whether some that it has may still arrive. The next mark that comes back ends that.
-  bool owes() const;
+  // Whether messages that the state already has may still arrive. The next mark that comes back
+  // ends that.
+  bool awaits_applied() const;
 
  private:
   struct HeardMark {
@@ -83,7 +84,7 @@ class InputMatcher {
 
   std::uint64_t hash_of(std::string_view topic, std::string_view payload) const
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  bool cancel_debt(std::string_view topic, std::string_view payload)
+  bool take_awaited(std::string_view topic, std::string_view payload)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void forget_oldest() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
@@ -99,7 +100,7 @@ class InputMatcher {
   std::deque<HeardMark> marks_ ABSL_GUARDED_BY(mutex_);
   std::deque<Applied> applied_ ABSL_GUARDED_BY(mutex_);
   Position applied_from_ ABSL_GUARDED_BY(mutex_) = 0;
-  absl::flat_hash_map<std::uint64_t, std::size_t> owed_
+  absl::flat_hash_map<std::uint64_t, std::size_t> awaited_
       ABSL_GUARDED_BY(mutex_);  // Counts, by hash.
   bool whole_ ABSL_GUARDED_BY(mutex_) = true;
 };

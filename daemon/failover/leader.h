@@ -47,8 +47,8 @@ class Leader {
   std::optional<Feed> feed_;
   std::uint64_t last_stream_ = 0;
   Time next_start_ = kFirstTime;
-  // A dropped standby may still think itself in step. So outputs stay held until a beat that says
-  // otherwise has come back, and with it has reached the standby's side of the broker.
+  // A dropped standby may still believe that it is in step. So outputs stay held until a beat that
+  // says otherwise has come back, which proves that the broker has passed it on.
   std::optional<Position> held_from_;
   std::uint64_t last_beat_in_step_ = 0;
 };

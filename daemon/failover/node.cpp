@@ -12,7 +12,7 @@ namespace weir::failover {
 namespace {
 
 constexpr Duration kRetryGap = 5 * kMillisecond;
-// Beyond the timeout: outputs get some seconds to close.
+// This is added to the pair's timeout, because closing the outputs can take some seconds.
 constexpr Duration kHandoverTimeout = 15 * kSecond;
 
 // A change in any of this is worth a beat at once.
@@ -280,7 +280,8 @@ Time Node::send_due(Time now) {
   if (is_regular) {
     next_beat_at_ = now + gap;
   }
-  if ((is_regular || stream_began) && (duty() == Duty::kListen || (serving_ && matcher_.owes()))) {
+  if ((is_regular || stream_began) &&
+      (duty() == Duty::kListen || (serving_ && matcher_.awaits_applied()))) {
     daemon_.publish(topics_.marks(), encode_mark_id(matcher_.make_mark()), 1);
   }
   return std::min({next_beat_at_, election_.lease_end(), leader_ ? leader_->pump(now) : kNever});

@@ -1,8 +1,7 @@
 // One node of a failover pair, as a state machine: it is told what was heard and what the time is,
 // and says what the daemon should be doing. One thread uses it, and times are monotonic.
 //
-//   Election   who leads            Leader -> Feed ---- stream ----> Replica <- Follower
-//   InputMatcher     the standby's own copy of the input that the stream has not brought yet
+//   Election -> Leader -> Feed ---- stream ----> Replica <- Follower <- Election
 #pragma once
 
 #include <cstdint>
@@ -26,7 +25,7 @@ class Node {
 
   enum class Duty : std::uint8_t {
     kNone,
-    kListen,  // Read the sources into the matcher.
+    kListen,  // Read the sources into the InputMatcher.
     kServe,   // Take input, and send outputs.
   };
 
@@ -52,7 +51,7 @@ class Node {
   Node(NodeContext& daemon, InputMatcher& matcher, const plan::Failover& settings, std::uint64_t id,
        Lineage lineage, Manifest manifest, Time now);
 
-  // The node's own connection, which brings the beats and frames.
+  // These are about the control connection, which brings the beats and frames.
   void on_connected(Time now);
   void on_disconnected(std::string_view cause, Time now);
   void hear_beat(std::string_view bytes, Time now);
@@ -66,9 +65,9 @@ class Node {
   void set_manifest(Manifest manifest);
   void hand_over(const Done& done, Time now);
 
-  // After what was heard. It may change the duty and the permit.
+  // Acts on what has been heard and on the time. It may change the duty and the permit.
   void update(Time now);
-  // Publishes what is due, once the daemon goes by both. Returns when to think again.
+  // Publishes what is due, once the daemon has applied the permit. Returns when to `update` again.
   Time send_due(Time now);
   // Before the process ends, so that the other node need not wait for the timeout.
   void announce_stop(Time now);
@@ -119,8 +118,9 @@ class Node {
   std::optional<Handover> handover_;
 
   std::optional<std::string> connection_problem_ = "not connected yet";
-  bool unrivalled_ = false;  // Since it took over, its line has stood and brought no claim.
-  bool deaf_ = false;        // As the log has been told.
+  // Since it took over, it has stayed connected and heard no other claim.
+  bool unrivalled_ = false;
+  bool deaf_ = false;  // It has logged that its own beats do not come back.
   std::optional<Beat> peer_;
   Time peer_heard_at_ = 0;
   Beat last_beat_;

@@ -37,7 +37,7 @@ Duration Pair::step() {
 void Pair::on_applied(const store::JournalRecord& record) {
   const Time now = host_.monotonic();
   node_.relay(record, now);
-  // A long backlog must not pass for death.
+  // Beats go on during a long backlog, or the standby would take over.
   if (now >= due_) {
     take_events();
     send_due();
@@ -50,7 +50,7 @@ void Pair::take_events() {
   for (const Connections::Event& event : events) {
     pass_on(event, now);
   }
-  // The inputs before a mark go ahead of it.
+  // A mark is relayed only after all the inputs before it.
   for (; !marks_.empty() && marks_.front().position <= position(); marks_.pop_front()) {
     node_.relay(marks_.front());
   }
@@ -107,7 +107,7 @@ void Pair::set_gate() {
   }
 }
 
-// Every change goes by way of no duty at all, so no connection outlives the role that made it.
+// Every change passes through Duty::kNone, so no connection outlives the role that opened it.
 bool Pair::change_duty(Time now) {
   const Duty wanted = node_.duty();
   if (duty_ != Duty::kNone && duty_ != wanted) {

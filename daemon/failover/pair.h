@@ -84,7 +84,7 @@ class Pair final : private NodeContext {
   bool has_joined_ = false;
   Duty duty_ = Duty::kNone;  // That the publisher was last given.
   Node::Permit permit_;
-  std::deque<Mark> marks_;  // Heard, and ahead of the machine.
+  std::deque<Mark> marks_;  // Marks whose position the machine has not reached yet.
   Time due_ = kFirstTime;   // Monotonic.
 };
 

@@ -57,7 +57,7 @@ Status StandbyApplier::apply(store::JournalRecord record) {
   std::optional<input::Input> input = input::decode_input(record.body);
   std::string own_reload;
   if (input && std::holds_alternative<input::ReloadInput>(*input)) {
-    // The manifests agree, and the leader's text names the leader's files.
+    // The two configurations mean the same, but the leader's text names the leader's own files.
     while (const std::optional<input::FaultInput> fault = input::take_leading_fault(record.body)) {
       input::encode_input(*fault, own_reload);
     }

@@ -1,5 +1,5 @@
-// Keeps the core's state a copy of another node's, on the disk too, and makes it the core's own at
-// a takeover. For the engine's thread, while the intake is shut.
+// Applies the active node's stream to this node's state, and at a takeover adds the input that the
+// stream did not bring. It is for the engine's thread, while the intake is shut.
 #pragma once
 
 #include "durability/durable_machine.h"

@@ -1,5 +1,5 @@
-// Everything the core needs from outside, other than files. The daemon gives it real clocks,
-// threads and brokers; the simulator gives it its own. Any thread may call.
+// Everything that the runtime needs from outside, other than files. The daemon supplies real
+// clocks, threads and brokers, and the simulator supplies its own. Any thread may call.
 #pragma once
 
 #include <cstdint>
@@ -50,12 +50,12 @@ using Connect =
 
 class Host : public Log {
  public:
-  // Never falls; its origin means nothing.
+  // This clock never goes back, and only differences between its times have a meaning.
   virtual Time monotonic() = 0;
   virtual Time wall() = 0;
   // Changes whenever the machine starts, and so whenever unsynced writes may have been lost.
   virtual std::string boot_id() = 0;
-  // Flags that last until then, and need no disk.
+  // A boot flag is kept in memory until the machine starts again, so it works on a failing disk.
   virtual void set_boot_flag(const std::string& name, bool value) = 0;
   virtual bool has_boot_flag(const std::string& name) = 0;
   virtual std::uint64_t random() = 0;

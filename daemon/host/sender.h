@@ -1,5 +1,5 @@
-// Calls a recipient apart from the daemon's workers, since those calls may block for any length of
-// time. It touches nothing of the daemon's, so one that never returns can be left behind.
+// Calls an output on a thread of its own, because such a call may block for any length of time. It
+// shares nothing with the rest of the daemon, so one that never returns can be abandoned.
 #pragma once
 
 #include <chrono>
@@ -19,7 +19,7 @@ class Sender {
   using Deliver = std::function<plugin::Sent(std::span<const plugin::Message>)>;
   using Open = std::function<Deliver()>;
 
-  // Never waits for the recipient.
+  // It does not wait for a call that is under way.
   virtual ~Sender() = default;
 
   // One batch at a time; `collect` later tells how it went.
@@ -32,7 +32,7 @@ class Sender {
   virtual void wait_for_end(std::chrono::steady_clock::time_point deadline) = 0;
 };
 
-// One with a thread of its own. The arguments are those of Host::start_sender.
+// The real implementation of Host::start_sender.
 std::unique_ptr<Sender> start_thread_sender(Sender::Open open, std::function<void()> notify);
 
 }  // namespace weir::host

@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint64_t kLargestBuffer = std::uint64_t{1} << 20;
 constexpr std::uint64_t kBuffersInLimit = 8;
 constexpr std::uint64_t kLargestPart = std::uint64_t{128} << 10;
-// A small journal makes QoS 0 wait with the rest before any of it is dropped.
+// With a small journal, QoS 0 messages wait like all others before any of them is dropped.
 constexpr std::uint64_t kLeastUnacknowledgedShare = Backlog::kMemoryLimit / 2;
 
 std::uint64_t stored_size(const store::JournalRecord& record) {

@@ -37,21 +37,21 @@ struct InputSpan {
 
 class Backlog {
  public:
-  // For the inputs that no journal holds.
+  // The limit for inputs that only memory holds.
   static constexpr std::uint64_t kMemoryLimit = std::uint64_t{16} << 20;
 
   struct Entry {
     store::JournalRecord record;
     bool journalled = false;
     bool unacknowledged = false;  // A message that its sender does not keep, as at QoS 0.
-    bool awaited = true;          // Else the engine need not wake for it.
+    bool awaited = true;          // Whether the engine must be woken for it.
   };
 
   Backlog(store::FileSystem& files, std::string state_folder, store::Journal& journal);
 
   // Any thread, but only one `add` at a time.
 
-  // For the inputs that the journal holds.
+  // Sets the limit for inputs that the journal holds.
   void set_limit(std::uint64_t limit);
   // Returns whether the engine has to be woken.
   bool add(const Entry& entry);
@@ -89,7 +89,7 @@ class Backlog {
     InputSpan span;
     Place place = Place::kBoth;
     std::uint64_t unacknowledged_bytes = 0;
-    std::string packed;  // Unless only the journal has them.
+    std::string packed;  // The records, unless only the journal has them.
   };
 
   void pin_if_first(store::Position position) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

@@ -18,7 +18,7 @@
 
 namespace weir::input {
 
-// As received: the machine, not the journal, filters redeliveries.
+// A message as it was received. Redeliveries are journalled too, and the machine leaves them out.
 struct MessageInput {
   std::string_view broker;
   std::string_view topic;
@@ -31,7 +31,7 @@ struct MessageInput {
 // Something is due, or the wall clock was stepped.
 struct TickInput {};
 
-// A broker's subscriptions stand, or its connection is gone.
+// A broker has confirmed its subscriptions, or its connection is gone.
 struct ConnectionInput {
   std::string_view broker;
   bool connected = false;
@@ -86,7 +86,8 @@ struct TableInput {
   std::string_view rows;
 };
 
-// No message could come in from this steady time until the input's own, so that was no silence.
+// No message could come in from this steady time until the input's own, so the engine does not
+// count that time as silence.
 struct UnheardInput {
   Time since = 0;
 };
@@ -100,7 +101,7 @@ struct FaultInput {
   std::string_view cause;
 };
 
-// State has been lost. It brings the same doubt as a DoubtInput.
+// State has been lost. As after a DoubtInput, the retained notices are checked.
 struct LossInput {
   Loss::Kind kind = Loss::Kind::kDatabaseDamaged;
   Time recovered_until = kNever;

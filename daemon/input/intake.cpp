@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kLargestIdleBody = std::size_t{256} << 10;
 // A write that takes longer has kept the senders waiting.
 constexpr Duration kSlowWrite = 250 * kMillisecond;
-// Shorter waits are those between two packets of one burst.
+// A shorter wait is only the gap between two packets of one burst, and is not journalled.
 constexpr Duration kShortestWait = kMillisecond;
 // At its limit the backlog opens and closes many times a second.
 constexpr Duration kPauseShownFor = 2 * kSecond;
@@ -62,7 +62,7 @@ Receipt Intake::record_now(const Input& input, bool unacknowledged) {
 }
 
 Receipt Intake::record(const Input& input, Stamp stamp, bool unacknowledged) {
-  // A mark only tells a later recovery of what has happened, so nobody waits for it.
+  // A delivery mark matters only to a later recovery, so it needs no sync and wakes no engine.
   const bool is_mark = std::holds_alternative<DeliveredInput>(input);
   if (body_.capacity() > kLargestIdleBody && body_.size() < body_.capacity() / 8) {
     std::string().swap(body_);
@@ -103,7 +103,7 @@ void Intake::reload(const plan::Plan& plan) {
 void Intake::set_mode(Mode mode) {
   const MutexLock lock(mutex_);
   mode_ = mode;
-  // These were of another clock.
+  // Waits that began before the change were measured on a clock that may since have been set.
   host_.take_stall();
   waiting_since_ = kNever;
 }

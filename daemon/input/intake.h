@@ -1,9 +1,10 @@
-// The one door for inputs. It stamps each, appends it to the journal and adds it to the backlog,
-// all in one order, and never waits for the engine. Any thread may submit.
+// Every input enters here. The intake stamps it, appends it to the journal and adds it to the
+// backlog under one lock, so all three agree on the order. It never waits for the engine. Any
+// thread may submit.
 //
-// It also keeps account of the time in which a message could not have come in: while the senders
-// were made to wait, the process was frozen, or a write held the door. An UnheardInput tells the
-// engine, which counts no silence then.
+// It also notes the time in which no message could have come in, because the senders were made to
+// wait, the process was frozen, or a write was slow. An UnheardInput tells the engine, which then
+// does not count that time as a sensor's silence.
 #pragma once
 
 #include <atomic>
@@ -40,14 +41,14 @@ class Intake {
  public:
   enum class Mode : std::uint8_t {
     kOpen,
-    kRelayed,  // A standby awaits every input, so delivery marks wake the engine too.
+    kRelayed,  // A standby needs every input, so even delivery marks wake the engine.
     kShut,     // The journal is another node's: whatever is submitted is ignored.
   };
 
   Intake(host::Host& host, StampClock& clock, store::Journal& journal, Backlog& backlog)
       : host_(host), clock_(clock), journal_(journal), backlog_(backlog) {}
 
-  // `at` stands in for the present.
+  // The input is stamped with `at` if that is given, and else with the present.
   Receipt submit(Input input, std::optional<Stamp> at = std::nullopt);
   // Whoever can make its senders wait asks this before taking a message from them.
   mqtt::Flow flow() const { return backlog_.flow(); }

@@ -65,7 +65,8 @@ bool Machine::apply(const store::JournalRecord& record, bool after_gap) noexcept
     begin(record);
     const bool is_wanted = take_faults(record);
     if (after_gap && last) {
-      // The lost inputs may have been readings, or a restart, so their time was no silence.
+      // The lost inputs may have been readings or a restart, so their time does not count as
+      // silence.
       engine_->pass_unheard(last->steady, now_);
     }
     if (is_wanted) {

@@ -53,16 +53,16 @@ class Machine final : private engine::Sink {
   // comes first and leaves it `started`. The state folder has copies of saved plans' plugins.
   Machine(std::shared_ptr<const plan::Plan> plan, std::string state_folder, host::Log& log);
 
-  // Before the snapshot and the first input: keeps it from running into that crash again, even if
-  // the journal does not have the fault yet.
+  // Keeps the machine from running into that crash again, even if the journal does not have the
+  // fault yet. Call it before the snapshot and the first input.
   void foresee(const Crash& crash);
   // Before any input. Whatever is damaged is logged and left out, and the result is then false.
   // A `configuration` stands in for the snapshot's own.
   bool restore(const store::Snapshot& snapshot,
                std::optional<std::string_view> configuration = std::nullopt);
   store::Snapshot save(bool full);
-  // The same two for another node: a full snapshot that no store will hold, and a `restore` in
-  // place of all that the machine has.
+  // `copy` makes a full snapshot for another machine, and `replace` restores one in place of all
+  // that this machine has.
   store::Snapshot copy();
   bool replace(const store::Snapshot& snapshot);
 
@@ -71,7 +71,8 @@ class Machine final : private engine::Sink {
   // Whether an input with this stamp can be applied.
   static bool is_plausible(Stamp stamp);
 
-  // A saved configuration with this plan's text stands for this plan, and is not loaded again.
+  // When an input or snapshot holds the text of this plan, the plan is used and the text is not
+  // loaded again.
   void offer(std::shared_ptr<const plan::Plan> plan) { offered_ = std::move(plan); }
   // While replaying it applies delivery marks, and holds back warnings that were logged before.
   void set_replaying(bool replaying) { replaying_ = replaying; }
@@ -140,7 +141,7 @@ class Machine final : private engine::Sink {
   void report(const std::string& problem);
 
   host::Log& log_;
-  host::RationedLog remote_log_;  // For what anyone on a broker can cause.
+  host::RationedLog remote_log_;  // For lines that any client of a broker can cause.
   std::string state_folder_;
   std::shared_ptr<Observer> observer_;
   std::set<std::string> tapped_;

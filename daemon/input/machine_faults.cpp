@@ -10,7 +10,8 @@ void Machine::foresee(const Crash& crash) {
   if (crash.culprit.empty()) {
     return;
   }
-  // The replay needs the plugin's arithmetic up to the fault, unless even the restore is beyond it.
+  // The replay must still call the plugin's functions up to the fault. They are banned from the
+  // start only if the crash happened while the snapshot was being restored.
   if (crash.work != plugin::Work::kCompute) {
     quarantine_.ban_early(crash.fault(), crash.work);
   }

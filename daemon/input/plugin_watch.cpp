@@ -49,7 +49,7 @@ Result<std::shared_ptr<const plan::Plan>> plan_with_file_of(const plugin::Model&
   return swapped_plan(config::swap_model(running, *next));
 }
 
-// The file's code, and all that the configuration asks of it, first runs where it can do no harm.
+// The new file is first loaded in a child process, where a crash does no harm.
 template <typename Old>
 Result<std::shared_ptr<const plan::Plan>> tried_plan_with_file_of(const Old& old,
                                                                   const plan::Plan& running) {

@@ -41,7 +41,7 @@ class PluginWatch {
     std::string refusal;
   };
 
-  // Whether the file has come to rest in a state that has not been judged.
+  // Whether the file has stopped changing, and this version of it has not been tried yet.
   bool wants_judging(const std::string& key, const std::string& path, const std::string& running);
   void refuse(const std::string& key, std::string refusal);
 

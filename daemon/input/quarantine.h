@@ -1,8 +1,9 @@
-// The plugins and models that have crashed or hung, and what stands still because of them.
+// The plugins and models that have crashed or hung, and the pipelines that are stopped because of
+// them.
 //
 // A fault is an input like any other, so a recovery, `why` and a standby all stop the same
-// pipelines at the same point. It is held against one version of the code, by its hash: a reload
-// that brings another file, or none, ends it.
+// pipelines at the same point. It applies to one version of the code, known by its hash, so it ends
+// with a reload that brings another file or none.
 #pragma once
 
 #include <list>

@@ -37,7 +37,7 @@ Stamp StampClock::stamp() {
     return std::abs(wall - now - wall_offset_) >= kSmallestStep;
   };
   if (is_step(bounded_wall(host_))) {
-    // A thread that was put aside between its two readings would see the same, so look again.
+    // A thread that was preempted between its two readings would see the same, so read both again.
     now = steady();
     if (const Time wall = bounded_wall(host_); is_step(wall)) {
       wall_offset_ = wall - now;

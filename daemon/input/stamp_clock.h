@@ -1,5 +1,10 @@
-// Turns the host's two clocks into stamps: steady time carries on from the last run, and
-// `wall - steady` stays exactly the same until the wall clock is really stepped.
+// Gives each input its stamp: a steady time and a wall time.
+//
+// Timers need a time that is never stepped, but the monotonic clock starts afresh at each boot, and
+// saved timers outlast that. So steady time is the monotonic clock plus an origin, which is chosen
+// at each start to carry on from the last run. The wall time is derived from it, so `wall - steady`
+// stays exactly the same until the wall clock is really stepped, and the engine can tell a step
+// from jitter.
 #pragma once
 
 #include <atomic>
@@ -19,7 +24,7 @@ class StampClock {
   Time steady() const { return host_.monotonic() + steady_origin_; }
   // One thread at a time.
   Stamp stamp();
-  // Carries on from another node's time. Not during a `stamp`.
+  // Carries on from another machine's time. It must not be called during a `stamp`.
   void set(Stamp now);
 
  private:

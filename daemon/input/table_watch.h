@@ -1,5 +1,6 @@
-// Reads a table again when its file has changed and come to rest, and hands the rows on as an
-// input. One that cannot be read changes nothing. Any thread may call, but only one `step`.
+// Reads a table again when its file has changed and then stopped changing, and submits the rows as
+// an input. A table that cannot be read keeps its rows. Any thread may call, but only one may
+// `step`.
 #pragma once
 
 #include <cstdint>
@@ -40,10 +41,10 @@ class TableWatch {
 
   TableWatch(host::Log& log, Submit submit) : log_(log), submit_(std::move(submit)) {}
 
-  // The plan's own `rows` count as handed on. Once it returns, none of an earlier plan will be.
-  // A table that the plan has no rows for is taken to have those in `engine`, if that is given.
+  // The plan's own `rows` count as submitted. Once this returns, no rows of an earlier plan will
+  // be. A table that the plan has no rows for is taken to have those in `engine`, if that is given.
   void configure(const plan::Plan& plan, const engine::Engine* engine = nullptr);
-  // Hands every table on again, changed or not.
+  // Submits every table again, changed or not.
   void read_again();
   // Returns how long until it should be called again.
   Duration step(Time now);

@@ -1,11 +1,10 @@
-// Holds what a broker retains against what it should, and submits the corrections as inputs. For
-// the engine's thread.
+// Compares what a broker retains with what it should, and submits the corrections as inputs. It is
+// for the engine's thread.
 //
 // A notice that is missing or out of date is published again. One that the engine knows nothing of,
-// as its key was lost or has since been forgotten, is erased if it is this daemon's own. Under
-// MQTT 5 a retained message says whose it is. Failing that it must look like a notice of these
-// alerts, and also have the topic of a known key or an id from the history, or be found after a
-// loss.
+// as its key was lost or has since been forgotten, is erased if it is this daemon's own. Under MQTT
+// 5 a retained message says whose it is. Failing that it must look like a notice of these alerts,
+// and also have the topic of a known key or an id from the history, or be found after a loss.
 #pragma once
 
 #include <absl/container/flat_hash_set.h>

@@ -24,7 +24,8 @@ namespace weir::retained {
 
 class ReadBack;
 
-// All of a daemon's. But for `configure`, it is for the publisher's worker.
+// Makes and drives the ReadBack of each connection. It is for the publisher's worker, except
+// `configure`.
 class ReadBacks {
  public:
   using Opener = std::function<std::unique_ptr<host::Transport>(mqtt::Session, mqtt::Listener&)>;
@@ -34,7 +35,7 @@ class ReadBacks {
 
   // Any thread.
   void configure(const plan::Plan& plan);
-  // As `dial` alone would. The transport must not outlive this.
+  // Wraps the transport that `open` makes. The result must not outlive this object.
   std::unique_ptr<host::Transport> connect(const std::string& broker, mqtt::Session session,
                                            mqtt::Listener& link, const Opener& open);
   // Returns how long it may sleep.
@@ -58,7 +59,7 @@ class ReadBacks {
 
 class ReadBack final : public host::Transport, private mqtt::Listener {
  public:
-  // What the link's own subscriptions bring goes first.
+  // It waits this long first, so that the messages of the link's own subscriptions arrive before.
   static constexpr Duration kPause = 250 * kMillisecond;
   // MQTT does not mark the last retained message, so this long without one stands for it.
   static constexpr Duration kQuiet = 500 * kMillisecond;

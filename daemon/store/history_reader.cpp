@@ -26,7 +26,7 @@ std::string select_from(const HistoryTable& table, std::span<const std::string> 
   return fmt::format("{}{} FROM {}", sql, more, table.path());
 }
 
-// So that two names which differ only in case part the same way in every layer.
+// This makes two names that differ only in case get the same columns in every layer.
 void copy_columns(const HistoryTable& from, HistoryTable& to) {
   for (const std::string& field : from.fields()) {
     to.add_field(field);

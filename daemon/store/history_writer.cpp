@@ -10,7 +10,7 @@
 namespace weir::store {
 namespace {
 
-// Those of the table, or the defaults.
+// Returns the table's rules, or the defaults.
 HistoryRules rules_of(std::string_view table, std::span<const HistoryRules> all) {
   const auto found = std::ranges::find_if(
       all, [&](const HistoryRules& each) { return equal_ignoring_case(each.table, table); });

@@ -25,7 +25,7 @@ class Journal {
  public:
   struct Appended {
     Position position = 0;
-    // The record is the first since a sync, began a segment, or failed.
+    // The disk worker has work: the record is the first since a sync, began a segment, or failed.
     bool wakes_worker = false;
     bool written = false;
   };

@@ -48,7 +48,8 @@ std::string encode_output(const Output& output);
 std::optional<Output> decode_output(std::string_view bytes);
 
 // The property `weir-id`. It covers the topic and the payload, so one id always means the same
-// bytes, even where a power cut has made two inputs share a position. `seed` parts two daemons.
+// bytes, even where a power cut has made two inputs share a position. `seed` keeps the ids of two
+// daemons apart.
 std::string weir_id(const Output& output, std::uint64_t seed);
 
 }  // namespace weir::store

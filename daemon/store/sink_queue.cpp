@@ -263,7 +263,7 @@ void SinkQueue::confirm(Node& node) {
   }
 }
 
-// Outputs that were ahead follow it, once nothing is left before them.
+// Outputs that were confirmed ahead of their turn are removed too, once none is left before them.
 void SinkQueue::remove(Node& node, Fate fate) {
   Node* next = node.second.earlier == nullptr ? node.second.later : nullptr;
   erase(node, fate);

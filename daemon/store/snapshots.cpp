@@ -41,7 +41,7 @@ bool holds_file(const std::vector<FileInfo>& files, std::string_view name) {
   return std::ranges::find(files, name, &FileInfo::name) != files.end();
 }
 
-// What one try at reading the database came to.
+// The outcome of one attempt to read the database.
 struct Attempt {
   LoadedSnapshot loaded;
   std::string obstacle;  // A failure that says nothing of the content. `loaded` is then void.

@@ -59,7 +59,7 @@ Database::Database(FileSystem& files, std::string path, Mode mode)
   note(code);
   if (ok()) {
     sqlite3_busy_timeout(opened, kBusyTimeoutMs);
-    // Or a misspelt "name" would be read as text.
+    // Without this, SQLite would read a misspelt "name" as text.
     sqlite3_db_config(opened, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
   }
   if (mode == Mode::kSalvage) {

@@ -1,5 +1,5 @@
-// A thin hold on SQLite. After the first failure every call does nothing, so a caller carries on
-// and asks `ok` once; closing the connection rolls back what was not committed.
+// A thin wrapper of SQLite. After the first failure every call does nothing, so a caller carries on
+// and asks `ok` once. Closing the connection rolls back what was not committed.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ struct sqlite3_stmt;
 
 namespace weir::store {
 
-// An immutable file is read as it lies: SQLite takes no lock, and heeds no log or journal.
+// SQLite reads an immutable file with no lock, and ignores its log or journal.
 std::string database_uri(std::string_view path, bool immutable);
 
 // Borrows from the statement, until its next step. A blob is text.
@@ -30,7 +30,7 @@ class Database {
   enum class Mode : std::uint8_t {
     kWrite,    // Creates a missing file, and rolls back what a crash interrupted.
     kRead,     // Changes nothing.
-    kSalvage,  // Reads the file as it lies, whatever its header and its rollback journal say.
+    kSalvage,  // Reads the file as it is, ignoring its header and its rollback journal.
   };
 
   Database(FileSystem& files, std::string path, Mode mode);
@@ -41,8 +41,8 @@ class Database {
   // Commits, and returns the bytes this connection wrote, in whole pages.
   std::uint64_t commit();
 
-  // For a file that others read meanwhile. The log stays, or one who may not write could not open
-  // it.
+  // For a file that others read meanwhile. The log file is kept, because a reader without write
+  // permission could not open the database otherwise.
   void use_write_ahead_log();
   // Runs one statement of a user's, if it only reads. `take` gets each row until it returns false.
   Status read(const std::string& sql, const std::function<bool(std::span<const Member>)>& take);

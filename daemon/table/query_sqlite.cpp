@@ -59,7 +59,7 @@ Result<plan::TableRows> run_table_query(const plan::Table& table, bool immutable
     return failure_of(opened);
   }
   sqlite3_busy_timeout(opened, kWaitForWriterMs);
-  // Or a misspelt "name" would be read as text.
+  // Without this, SQLite would read a misspelt "name" as text.
   sqlite3_db_config(opened, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
   sqlite3_limit(opened, SQLITE_LIMIT_LENGTH, static_cast<int>(plan::TableRows::kMostBytes));
   sqlite3_progress_handler(opened, kMostInstructions, [](void* /*unused*/) { return 1; }, nullptr);

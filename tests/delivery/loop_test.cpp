@@ -77,7 +77,7 @@ TEST_CASE("a declined message waits until another is taken, and is then dropped"
   CHECK(rig.loop.trouble().last_drop == "no");
 }
 
-TEST_CASE("a setting that is mended just before a witness loses nothing, and ends on the truth") {
+TEST_CASE("a setting that is mended just before a probe loses nothing, and ends on the truth") {
   for (std::size_t refusals = 1; refusals < 12; ++refusals) {
     CAPTURE(refusals);
     Rig rig(true);
@@ -93,7 +93,7 @@ TEST_CASE("a setting that is mended just before a witness loses nothing, and end
   }
 }
 
-TEST_CASE("a run of bad messages needs only one witness") {
+TEST_CASE("a run of bad messages needs only one probe") {
   Rig rig(true);
   rig.judge = refusing_bad(Verdict::kDeclined);
   for (int count = 0; count < 10; ++count) {
@@ -173,7 +173,7 @@ TEST_CASE("a quota goes to the notices first") {
   CHECK(std::ranges::count_if(rig.taken, [](const auto& each) { return each[0] == '!'; }) == 50);
 }
 
-TEST_CASE("a message that nobody confirms is no witness") {
+TEST_CASE("a message that nobody confirms is no probe") {
   Rig rig;
   rig.judge = [](const Rig::Message& message) {
     return message.topic == "alarm" ? Verdict::kDeclined : Verdict::kWritten;

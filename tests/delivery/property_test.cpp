@@ -32,8 +32,8 @@ class RandomRun {
     }
     outage_ = Verdict::kTaken;
     busy_topic_.clear();
-    for (int witness = 0; witness < 400 && rig_.counts().queued > 0; ++witness) {
-      add("witness", "w" + std::to_string(witness));
+    for (int probe = 0; probe < 400 && rig_.counts().queued > 0; ++probe) {
+      add("probe", "w" + std::to_string(probe));
       rig_.run_for(10 * kSecond);
     }
   }

@@ -144,7 +144,7 @@ TEST_CASE("a message that never reaches the new leader is owed only until its ne
   matcher.applied(0, "door", "open");
   CHECK(matcher.take_over().empty());
   matcher.hear_mark(before);
-  CHECK(matcher.owes());
+  CHECK(matcher.awaits_applied());
   matcher.hear_mark(matcher.make_mark());
   CHECK(matcher.admit({"door", "open"}));
 }
