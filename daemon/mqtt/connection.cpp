@@ -4,11 +4,11 @@
 #include <atomic>
 #include <chrono>
 #include <list>
-#include <mutex>
 #include <set>
 #include <thread>
 #include <utility>
 
+#include "base/mutex.h"
 #include "mqtt/link.h"
 #include "mqtt/preflight.h"
 #include "mqtt/send_window.h"
@@ -50,15 +50,15 @@ class Connection::Supervisor {
         thread_([this] { run(); }) {}
 
   void subscribe(std::vector<Subscription> subscriptions) {
-    const std::scoped_lock lock(wanted_mutex_);
+    const MutexLock lock(wanted_mutex_);
     wanted_ = without_overlap(std::move(subscriptions));
     wanted_changed_ = true;
     bell_.ring();
   }
 
   bool publish(const Outgoing& message) {
-    const std::scoped_lock lock(link_mutex_);
-    if (stopping_ || !link_ || !link_->publish(message)) {
+    const MutexLock lock(link_mutex_);
+    if (stopping_ || shared_link_ == nullptr || !shared_link_->publish(message)) {
       return false;
     }
     if (!watchful_.exchange(true)) {
@@ -105,13 +105,14 @@ class Connection::Supervisor {
   std::atomic<bool> watchful_ = false;  // Paho's next wake is at most kFirstWake away.
   std::once_flag stopped_;
 
-  std::mutex wanted_mutex_;
-  std::vector<Subscription> wanted_;
+  Mutex wanted_mutex_;
+  std::vector<Subscription> wanted_ ABSL_GUARDED_BY(wanted_mutex_);
   std::atomic<bool> wanted_changed_ = false;
   std::set<std::string> held_;  // Every filter that the session may hold.
 
-  std::mutex link_mutex_;  // Taken to replace `link_`, and by other threads to use it.
-  std::unique_ptr<Link> link_;
+  std::unique_ptr<Link> link_;  // For the supervisor's thread.
+  Mutex link_mutex_;
+  Link* shared_link_ ABSL_GUARDED_BY(link_mutex_) = nullptr;  // The same, for other threads.
 
   std::thread thread_;
 };
@@ -221,8 +222,9 @@ std::optional<Loss> Connection::Supervisor::attempt(Dial dial) {
 
 std::optional<Loss> Connection::Supervisor::attempt_as_given(const Dial& dial) {
   {
-    const std::scoped_lock lock(link_mutex_);
+    const MutexLock lock(link_mutex_);
     link_ = std::make_unique<Link>(listener_, window_, bell_);
+    shared_link_ = link_.get();
     link_->connect(dial);
   }
   watch_link([this] { return stopping_ || link_->has_connected(); });
@@ -255,7 +257,7 @@ Connection::Supervisor::Failure Connection::Supervisor::serve() {
 
 // New filters are added before old ones go, so a topic that both match is never missed.
 void Connection::Supervisor::sync_subscriptions(std::vector<Subscription>& standing) {
-  std::unique_lock lock(wanted_mutex_);
+  MutexLock lock(wanted_mutex_);
   const std::vector<Subscription> wanted = wanted_;
   wanted_changed_ = false;
   lock.unlock();
@@ -301,7 +303,8 @@ void Connection::Supervisor::say_goodbye() {
 // Answers for the open messages, and returns whether the loss was put down to one of them.
 bool Connection::Supervisor::close_link(const std::optional<Loss>& loss) {
   {
-    const std::scoped_lock lock(link_mutex_);
+    const MutexLock lock(link_mutex_);
+    shared_link_ = nullptr;
     link_.reset();
   }
   const std::list<SendWindow::Entry> open = window_.drain();

@@ -204,7 +204,7 @@ void Link::check_for_stall() {
 void Link::lose(Loss::Kind kind, std::string cause, Delivery verdict) {
   window_.shut();
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!loss_) {
       loss_ = Loss{kind, std::move(cause), Clock::now(), verdict};
     }
@@ -213,7 +213,7 @@ void Link::lose(Loss::Kind kind, std::string cause, Delivery verdict) {
 }
 
 std::optional<Loss> Link::loss() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return loss_;
 }
 
@@ -274,7 +274,7 @@ void Link::note_subscription(const paho::token& token, int failure) {
   const std::string filter = (*token.get_topics())[0];
   const bool at_qos_0 = failure == 0 && token.get_subscribe_response().get_reason_codes() ==
                                             std::vector{paho::ReasonCode::GRANTED_QOS_0};
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   at_qos_0_.erase(filter);
   if (at_qos_0) {
     at_qos_0_.insert(filter);
@@ -288,7 +288,7 @@ Grant Link::grant_for(const std::vector<Subscription>& subscriptions) const {
     return {};
   }
   Grant grant{.holds_filters = true, .shorter_expiry = limits_.shorter_expiry};
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const Subscription& subscription : subscriptions) {
     if (subscription.qos > 0 && at_qos_0_.contains(subscription.filter)) {
       grant.at_qos_0.push_back(subscription.filter);
@@ -298,7 +298,7 @@ Grant Link::grant_for(const std::vector<Subscription>& subscriptions) const {
 }
 
 std::vector<Link::Refusal> Link::take_refusals() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return std::exchange(refusals_, {});
 }
 

@@ -7,12 +7,12 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "mqtt/connection.h"
 #include "mqtt/gatherer.h"
 #include "mqtt/options.h"
@@ -118,10 +118,10 @@ class Link {
 
   std::atomic<bool> connected_ = false;
   std::atomic<int> open_requests_ = 0;
-  mutable std::mutex mutex_;
-  std::optional<Loss> loss_;
-  std::vector<Refusal> refusals_;
-  std::set<std::string> at_qos_0_;
+  mutable Mutex mutex_;
+  std::optional<Loss> loss_ ABSL_GUARDED_BY(mutex_);
+  std::vector<Refusal> refusals_ ABSL_GUARDED_BY(mutex_);
+  std::set<std::string> at_qos_0_ ABSL_GUARDED_BY(mutex_);
 
   Socket socket_{[this] { return may_read(); }};
   std::unique_ptr<paho::async_client> client_;  // Last: it calls back until it is destroyed.

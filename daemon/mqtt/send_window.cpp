@@ -8,14 +8,14 @@
 namespace weir::mqtt {
 
 void SendWindow::open(std::size_t capacity) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   capacity_ = capacity;
 }
 
 void SendWindow::shut() { open(0); }
 
 SendWindow::Entry* SendWindow::admit(const Entry& entry) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (entries_.size() >= capacity_ || (singly_ > 0 && !entries_.empty())) {
     return nullptr;
   }
@@ -23,7 +23,7 @@ SendWindow::Entry* SendWindow::admit(const Entry& entry) {
 }
 
 void SendWindow::remove(const Entry* entry, Clock::time_point now) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found =
       std::ranges::find_if(entries_, [entry](const Entry& other) { return &other == entry; });
   check(found != entries_.end(), "a message was answered for twice");
@@ -37,17 +37,17 @@ void SendWindow::remove(const Entry* entry, Clock::time_point now) {
 }
 
 bool SendWindow::empty() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return entries_.empty();
 }
 
 std::optional<Clock::time_point> SendWindow::waits_since() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return entries_.empty() ? std::nullopt : std::optional(entries_.front().waits_since);
 }
 
 std::list<SendWindow::Entry> SendWindow::drain() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   singly_ = std::max(singly_, entries_.size());
   capacity_ = 0;
   return std::exchange(entries_, {});

@@ -8,8 +8,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <list>
-#include <mutex>
 #include <optional>
+
+#include "base/mutex.h"
 
 namespace weir::mqtt {
 
@@ -39,10 +40,10 @@ class SendWindow {
   std::list<Entry> drain();
 
  private:
-  mutable std::mutex mutex_;
-  std::list<Entry> entries_;
-  std::size_t capacity_ = 0;
-  std::size_t singly_ = 0;  // How many more messages go one at a time.
+  mutable Mutex mutex_;
+  std::list<Entry> entries_ ABSL_GUARDED_BY(mutex_);
+  std::size_t capacity_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::size_t singly_ ABSL_GUARDED_BY(mutex_) = 0;  // How many more messages go one at a time.
 };
 
 }  // namespace weir::mqtt

@@ -5,10 +5,10 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 #include <vector>
 
+#include "base/mutex.h"
 #include "os/clocks.h"
 
 namespace weir::mqtt {
@@ -18,8 +18,8 @@ namespace {
 constexpr Duration kLongestHold = 5 * kSecond;
 
 struct OpenSockets {
-  std::mutex mutex;
-  std::vector<Socket*> attached;  // Guarded by `mutex`, as are their descriptors.
+  Mutex mutex;
+  std::vector<Socket*> attached ABSL_GUARDED_BY(mutex);  // It also guards their descriptors.
 };
 
 // Never destroyed, as Paho's thread outlives `main`.
@@ -39,13 +39,13 @@ Socket::Socket(std::function<bool()> may_read) : may_read_(std::move(may_read)) 
 
 Socket::~Socket() {
   OpenSockets& sockets = open_sockets();
-  const std::scoped_lock lock(sockets.mutex);
+  const MutexLock lock(sockets.mutex);
   std::erase(sockets.attached, this);
 }
 
 void Socket::attach(int descriptor) {
   OpenSockets& sockets = open_sockets();
-  const std::scoped_lock lock(sockets.mutex);
+  const MutexLock lock(sockets.mutex);
   descriptor_ = descriptor;
   sockets.attached.push_back(this);
   turn_on(descriptor_, TCP_NODELAY);
@@ -55,7 +55,7 @@ void Socket::acknowledge_now() const { turn_on(descriptor_, TCP_QUICKACK); }
 
 bool Socket::hold_back(std::span<pollfd> sockets) {
   OpenSockets& open = open_sockets();
-  const std::scoped_lock lock(open.mutex);
+  const MutexLock lock(open.mutex);
   bool any = false;
   for (Socket* socket : open.attached) {
     const auto polled = std::ranges::find(sockets, socket->descriptor_, &pollfd::fd);
