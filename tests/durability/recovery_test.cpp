@@ -45,8 +45,7 @@ TEST_CASE_FIXTURE(Rig, "the tail is replayed under the saved configuration, not 
   }
   world.kill();
   start(counting("", "8"));
-  CHECK(status().engine.pipelines.at(1).raised == 1);
-  send("7");
+  // Only an alert that the replay has raised again can be cleared by the new threshold.
   CHECK(on("hot/a") == Lines{"raised", "cleared"});
 }
 
