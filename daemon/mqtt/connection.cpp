@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <list>
+#include <mutex>
 #include <set>
 #include <thread>
 #include <utility>
