@@ -15,7 +15,7 @@
 #include "discover/starter.h"
 #include "mqtt/connection.h"
 #include "os/clocks.h"
-#include "plan/broker_url.h"
+#include "plan/endpoint.h"
 #include "textfile/json_lines.h"
 
 namespace weir::cli {

@@ -116,9 +116,9 @@ class PlanPage {
         fmt::format("{} time, delay {}, idle {}", pipeline.device_time ? "device" : "arrival",
                     format_duration(pipeline.delay), format_duration(pipeline.idle)));
     for (const plan::Step& step : pipeline.steps) {
-      plan::StepDescription description = plan::describe(step);
-      for (const std::string& line : description.lines) {
-        row(std::exchange(description.kind, ""), line);
+      std::string_view label = step.kind;
+      for (const std::string& line : step.description) {
+        row(std::exchange(label, ""), line);
       }
     }
     if (!pipeline.exit->is_open()) {

@@ -1,7 +1,7 @@
 #include "cli/replay_query.h"
 
 #include "cli/configuration.h"
-#include "config/load_query.h"
+#include "config/load.h"
 #include "expr/compiler.h"
 
 namespace weir::cli {

@@ -10,7 +10,7 @@
 #include "control/control.h"
 #include "explain/past.h"
 #include "host/log.h"
-#include "plan/broker_url.h"
+#include "plan/endpoint.h"
 #include "service/daemon.h"
 #include "service/notify.h"
 

@@ -25,7 +25,7 @@ struct Substituted {
   std::vector<Splice> splices;
 };
 
-// Unless it `reads_environment`, no variable is set.
+// If `reads_environment` is false, every variable counts as unset.
 Result<Substituted, expr::SyntaxError> substitute(std::string_view text, bool reads_environment);
 
 // Text that `substitute` turns back into `text`.

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/value_text.h"
-#include "config/read_models.h"
 #include "config/read_plugins.h"
 #include "config/readers.h"
 

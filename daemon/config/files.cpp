@@ -71,8 +71,8 @@ Result<std::vector<std::string>> expand_glob(const fs::path& folder, const std::
   return paths;
 }
 
-// A folder, or all its files of either ending, means those of both: one that was passed over would
-// be rules that never run. They are sorted by bytes, so that the locale does not decide the order.
+// A folder, `*.yaml` and `*.yml` each name the files of both endings, since a skipped file's rules
+// would never run. They are sorted by bytes, so that the locale does not decide the order.
 Result<std::vector<std::string>> files_named(const fs::path& folder, const std::string& pattern) {
   std::vector<std::string> patterns{pattern};
   std::error_code unknown;

@@ -13,7 +13,7 @@ namespace weir::config {
 
 struct Gathered {
   const Node* root = nullptr;        // A map of known keys, with no `include` or `plugins`.
-  bool complete = true;              // Nothing that may define a name had to be left out.
+  bool complete = true;              // False if a part that may define names was unreadable.
   std::vector<const Node*> plugins;  // What the files list there.
 };
 

@@ -1,8 +1,5 @@
 #include "config/keys.h"
 
-#include <algorithm>
-#include <array>
-
 #include "config/readers.h"
 
 namespace weir::config {

@@ -3,6 +3,9 @@
 // the console's editor accepts follow from them.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -62,6 +65,14 @@ constexpr Key or_expression(Key key) {
 constexpr Key nested(std::string_view name, Takes takes, const Keys& section,
                      std::string_view help) {
   return {.name = name, .takes = takes, .help = help, .section = &section};
+}
+
+// The keys of a table whose rows hold more than a key.
+template <typename Row, std::size_t Size, typename KeyOf>
+constexpr std::array<Key, Size> column_of_keys(const std::array<Row, Size>& rows, KeyOf key_of) {
+  std::array<Key, Size> keys;
+  std::ranges::transform(rows, keys.begin(), key_of);
+  return keys;
 }
 
 struct Keys {

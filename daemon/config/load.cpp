@@ -6,12 +6,10 @@
 #include "base/encoding.h"
 #include "config/editor.h"
 #include "config/files.h"
-#include "config/load_query.h"
 #include "config/plugins.h"
 #include "config/queries.h"
-#include "config/read_models.h"
 #include "config/read_plugins.h"
-#include "config/readers.h"
+#include "config/step_kind.h"
 #include "plan/compile.h"
 #include "plan/destinations.h"
 #include "plugin/output.h"
@@ -47,6 +45,27 @@ void read_draft(const Section& file, plan::draft::Plan& draft, Queries& queries)
   }
 }
 
+void list_written_keys(const Node& root, plan::draft::Plan& draft) {
+  std::string owner;
+  const auto note = [&](const Keys& section, std::string_view name, const Node& at) {
+    if (section.find(name) != nullptr) {
+      draft.written_keys[owner].push_back({section.name, {std::string(name), at.id}});
+    }
+    return &section != &kFileSection;
+  };
+  for_each_key(root, kFileSection, note);
+  for (const auto& [name, body] : root.entries) {
+    const Keys* keys = kFileSection.find(name->text)->section;
+    if (keys != &kSourceSection && keys != &kPipelineSection) {
+      continue;
+    }
+    for (const Node::Entry& entry : body->entries) {
+      owner = entry.key->text;
+      for_each_key(*entry.value, *keys, note);
+    }
+  }
+}
+
 Registry registry_of(const Plugins& plugins, Place place, Report& report) {
   Registry all;
   for (auto each = plugins.begin(); each != plugins.end(); ++each) {
@@ -78,7 +97,7 @@ struct Loading {
     Registry registry = registry_of(plugins, gathered.root->place, report);
     read_models(file, known, draft, registry);
     queries.lower(draft, registry);
-    plan::Compiled compiled = plan::compile(draft, registry);
+    plan::Compiled compiled = plan::compile(draft, registry, compile_step);
     const auto report_all = [&](std::vector<plan::Problem> problems) {
       for (plan::Problem& problem : problems) {
         queries.locate(problem);
@@ -87,6 +106,7 @@ struct Loading {
     };
     report_all(std::move(compiled.problems));
     if (review && !report.has_errors()) {
+      list_written_keys(*gathered.root, draft);
       report_all(review(draft, compiled.plan));
     }
     Loaded loaded{.diagnostics = report.diagnostics()};

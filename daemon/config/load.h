@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,16 @@ struct Loaded {
 Loaded load_file(const std::filesystem::path& file, const std::string& encoding = {});
 // As if `yaml` were the content of `file`.
 Loaded load_text(std::string_view yaml, const std::filesystem::path& file = "weir.yaml");
+
+// A query given outside any file becomes a pipeline of this name, which has no output.
+inline constexpr std::string_view kQueryName = "query";
+
+// Loads the query beside all that `file` defines.
+Loaded load_query(std::string_view query, const std::filesystem::path& file,
+                  const std::string& encoding = {});
+// Makes a source for each name that the query reads. Their time is the column that the query orders
+// by, or else `time_column`, or else the arrival.
+Loaded load_lone_query(std::string_view query, const std::optional<std::string>& time_column);
 
 // Sees a file that has no errors. Its problems become diagnostics, like the compiler's.
 using Review =

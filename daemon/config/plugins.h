@@ -23,7 +23,7 @@ Loaded load_with_plugins_of(const std::string& file, const std::string& encoding
 
 // The same configuration, with `next` in the place of the plugin that came from its path.
 Loaded swap_plugin(const plan::Plan& running, const plugin::PluginPtr& next);
-// Likewise, in the place of the model of its name.
+// The same configuration, with `next` in the place of the model of its name.
 Loaded swap_model(const plan::Plan& running, const plugin::ModelPtr& next);
 
 // The files and folders that a configuration lists, however wrong its sections are. Fails with the

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/json_writer.h"
-#include "config/load_query.h"
+#include "config/load.h"
 #include "config/values.h"
 #include "expr/parse.h"
 #include "sql/lower.h"

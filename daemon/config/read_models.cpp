@@ -1,8 +1,7 @@
-#include "config/read_models.h"
-
 #include <filesystem>
 
 #include "base/text.h"
+#include "config/read_plugins.h"
 #include "config/readers.h"
 #include "plugin/plugin.h"
 

@@ -13,7 +13,7 @@ namespace {
 
 using Words = std::set<std::string>;
 
-// Each word before a bracket. What only looks like a call costs no more than loading a plugin.
+// Takes each word before a bracket for a call. A false match only loads a plugin needlessly.
 void collect_calls(const Node& node, Words& calls) {
   constexpr std::string_view kNameLetters = "abcdefghijklmnopqrstuvwxyz0123456789_";
   const std::string text = to_lower(node.text);

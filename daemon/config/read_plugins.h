@@ -1,4 +1,4 @@
-// The key `plugins`, and outputs that plugins deliver. For config/ only.
+// The keys `plugins` and `models`, and outputs that plugins deliver. For config/ only.
 #pragma once
 
 #include <optional>
@@ -7,8 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/registry.h"
 #include "config/files.h"
 #include "config/section.h"
+#include "plugin/model.h"
 #include "plugin/plugin.h"
 
 namespace weir::config {
@@ -36,5 +38,18 @@ std::optional<plan::draft::Output> read_plugin_output(const Node& output, const 
                                                       std::string_view key,
                                                       std::span<const plan::draft::Output> earlier,
                                                       const plan::draft::Plan& plan);
+
+// Where a saved configuration finds its models, before it falls back on their files.
+struct KnownModels {
+  std::span<const plugin::ModelPtr> in_memory;  // By name.
+  std::string copies;                           // A folder; by hash.
+};
+
+// Opens the models with the plan's plugins, and adds them to its settings and to `registry`.
+void read_models(const Section& file, const KnownModels& known, plan::draft::Plan& plan,
+                 Registry& registry);
+
+// A saved configuration gives each model's file as `HASH:PATH`.
+std::string pin_of(const plugin::Model& model);
 
 }  // namespace weir::config

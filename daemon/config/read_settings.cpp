@@ -3,7 +3,7 @@
 #include "base/value_text.h"
 #include "config/readers.h"
 #include "config/values.h"
-#include "plan/broker_url.h"
+#include "plan/endpoint.h"
 
 namespace weir::config {
 namespace {
@@ -132,7 +132,7 @@ void read_state(const Section& section, plan::State& state) {
 }
 
 void read_limits(const Section& section, plan::Limits& limits) {
-  // MQTT carries no more, and values are walked recursively.
+  // MQTT carries no larger payload, and deeper values would overflow the stack.
   constexpr std::uint64_t kLargestPayload = 256 * plan::kMiB;
   constexpr std::size_t kGreatestDepth = 1000;
   section.read("payload", limits.payload);

@@ -1,4 +1,3 @@
-// Tables, and the step `lookup`.
 #include <algorithm>
 
 #include "base/value_text.h"
@@ -108,17 +107,6 @@ plan::draft::Table read_table(const Section& section) {
                            "a table needs `file`, `rows`, or `sqlite` with a `query`");
   }
   return {std::move(table), section.title().id};
-}
-
-std::optional<plan::draft::Lookup> read_lookup(const Section& section) {
-  const std::optional<std::string> table = section.text("table");
-  if (!table) {
-    return std::nullopt;
-  }
-  return plan::draft::Lookup{.table = {*table, section.origin("table")},
-                             .name = section.text("as").value_or(*table),
-                             .keeps_unmatched = section.quantity("unmatched") != 0,
-                             .where = section.code("where")};
 }
 
 }  // namespace weir::config

@@ -78,7 +78,7 @@ plan::TestCase::Expected read_expected(const Section& section) {
   return expected;
 }
 
-// With a `start`, a duration from it will do too.
+// Reads a time. If `start` is given, the value may also be a duration from it.
 std::optional<Time> read_test_time(const Section& test, std::string_view key,
                                    std::optional<Time> start) {
   const std::optional<std::string> text = test.text(key);

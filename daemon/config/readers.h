@@ -2,7 +2,6 @@
 // draft. For config/ only.
 #pragma once
 
-#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,7 +34,7 @@ inline constexpr Key kDecimalKey{"decimal", kChoice, "auto", "The decimal mark o
 void read_settings(const Section& file, plan::Plan& settings);
 plan::TestCase read_test(const Section& section);
 
-// `plan` has its settings, and says whether it is doubtful.
+// The brokers must have been read into `plan` before these are called.
 std::size_t read_broker_name(const Section& section, const plan::draft::Plan& plan);
 plan::Failover read_failover(const Section& section, const plan::draft::Plan& plan);
 std::vector<plan::draft::Output> read_outputs(const Section& owner, std::string_view key,
@@ -47,12 +46,6 @@ plan::draft::Source read_source(const Section& section, const plan::draft::Plan&
 plan::draft::Pipeline read_pipeline(const Section& section, const plan::draft::Plan& plan);
 
 plan::draft::Table read_table(const Section& section);
-
-// Nothing if it is unclear what the step would make.
-std::optional<plan::draft::Pattern> read_pattern(const Section& section);
-std::optional<plan::draft::Lookup> read_lookup(const Section& section);
-plan::draft::Aggregate read_aggregate(const Section& section);
-plan::draft::Alerts read_alerts(const Section& step, const std::string& pipeline);
 
 // The text for Plan::expanded, from the tree of all files.
 std::string write_expanded(const Node& root, const plan::Plan& plan);

@@ -36,7 +36,7 @@ std::string excerpt(const Diagnostic& diagnostic) {
                      std::string(static_cast<std::size_t>(count_characters(left)), ' '));
 }
 
-// The comma that cut `max(a` off `max(a, b)`. Outside { } and [ ], none can end a value.
+// Inside { } or [ ], YAML ends a value at a comma, and so cuts `max(a, b)` short. This finds it.
 std::optional<Place> cutting_comma(const Node& scalar) {
   const auto count = [&](char c) { return std::ranges::count(scalar.text, c); };
   const bool is_open = count('(') > count(')') || count('\'') % 2 != 0 || count('"') % 2 != 0;

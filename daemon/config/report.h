@@ -21,7 +21,7 @@ class Report {
   void error(const Node& node, std::string message, std::string mend = {});
   void error(const Node& scalar, const expr::SyntaxError& problem);
   void warn(const Node& node, std::string message, std::string mend);
-  // Left out if `origin` has had an error from a reader: it is then only about the stand-in.
+  // Ignores the problem if a reader has reported `origin`, as it then concerns only a stand-in.
   void add(const plan::Problem& problem, const Node& origin);
 
   // Blanks the line from here on, for a secret that cannot be told by its key.

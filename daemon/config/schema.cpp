@@ -134,7 +134,7 @@ void write_required(std::string_view names, JsonWriter& json) {
   json.end_list();
 }
 
-// Likewise. Keywords about objects say nothing about the shorthand, which is text.
+// Writes members into an object that is open. A shorthand is text, so `required` does not bind it.
 void write_keys(const Keys& keys, JsonWriter& json) {
   json.key("type").begin_list();
   json.text("object");

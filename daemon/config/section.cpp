@@ -3,15 +3,61 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/suggest.h"
-#include "config/key_hints.h"
 #include "config/values.h"
 
 namespace weir::config {
 namespace {
 
-// `to: {device}`, where a topic was meant.
+struct ForeignWords {
+  std::string_view section;
+  std::string_view words;
+  std::string_view mend;
+};
+
+constexpr auto kForeignWords = std::to_array<ForeignWords>({
+    {"broker", "host hostname address server port tls",
+     "say it in `url`, as in mqtt://localhost:1883, or mqtts:// for TLS"},
+    {"broker", "user", "write `username`"},
+    {"pipeline", "source sources input inputs", "write `from`"},
+    {"pipeline", "output outputs sink publish", "write `to`"},
+    {"pipeline", "key group_by", "write `by`"},
+    {"pipeline", "topic", "a source has the topic to read, and `to` the one to publish on"},
+    {"step", "filter", "write `where`"},
+    {"step", "map", "write `set`"},
+    {"alert", "if condition expr", "write `when`"},
+    {"alert", "above below threshold", "write a condition, as in `when: temp > 8`"},
+});
+
+bool holds_key(const Key& outer, std::string_view name) {
+  return outer.section != nullptr && outer.section->find(name) != nullptr;
+}
+
+// The mend for an unknown key that is no typing error: it stands in the wrong place, or is another
+// program's word. `given` are the known keys beside it.
+std::optional<std::string> hint_for_key(std::string_view name, const Keys& keys,
+                                        std::span<const Section::Given> given) {
+  for (const ForeignWords& foreign : kForeignWords) {
+    if (foreign.section == keys.name && std::ranges::count(split_words(foreign.words), name) > 0) {
+      return std::string(foreign.mend);
+    }
+  }
+  if (const Key* steps = keys.find("steps"); steps != nullptr && holds_key(*steps, name)) {
+    return "it is a step: list it under `steps`, after `- `";
+  }
+  for (const Section::Given& beside : given) {
+    const Key& outer = *beside.key;
+    const bool is_one_map = outer.takes == Takes::kSection || outer.takes == Takes::kSections;
+    if (is_one_map && holds_key(outer, name)) {
+      return fmt::format("it belongs inside `{}`, not beside it", outer.name);
+    }
+  }
+  return std::nullopt;
+}
+
+// Whether the node is like `to: {device}`, which YAML reads as a map although a topic was meant.
 bool is_unquoted_template(const Node& node, const Keys& keys) {
   const Key* shorthand = keys.find(keys.shorthand);
   return shorthand != nullptr && shorthand->takes == Takes::kTemplate && node.entries.size() == 1 &&

@@ -110,7 +110,7 @@ class TreeBuilder : public YAML::EventHandler {
     Built built;
     YAML::anchor_t anchor = YAML::NullAnchor;
     bool map = false;
-    const Node* key = nullptr;  // That waits for its value.
+    const Node* key = nullptr;  // In a map, the key whose value comes next.
     std::set<std::string_view> names;
     std::vector<Node::Entry> merged;
   };
@@ -186,7 +186,7 @@ class TreeBuilder : public YAML::EventHandler {
       return;
     }
     if (key.text.empty()) {
-      // `{{x}}`, or `{x} y` in a list.
+      // An unquoted template gets here: `{{x}}`, or `{x} y` in a list.
       const bool brace = key.is(Node::Kind::kMap);
       report_.error(key, std::string(brace ? kUnquotedBrace : "a key must be a name"),
                     std::string(brace ? kQuoteIt : ""));

@@ -9,7 +9,7 @@
 namespace weir::config {
 namespace {
 
-// A mistake, told by a line that fails to parse. The pattern's group marks the place.
+// A mistake that is recognised in a line which fails to parse. The pattern's group marks its place.
 struct Hint {
   std::string_view pattern;
   std::string_view message;

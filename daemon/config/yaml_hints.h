@@ -17,11 +17,10 @@ inline constexpr std::string_view kCutAtComma =
 inline constexpr std::string_view kQuoteComma =
     "inside { } or [ ], put a value that holds a comma in quotes";
 
-// What must not reach the parser: it would misread it, or spend far more memory than the text
-// takes.
+// Finds text that the parser would misread, or on which it would spend far too much memory.
 std::optional<expr::SyntaxError> screen_yaml(std::string_view text);
 
-// For the parser's `complaint` at `offset`.
+// Explains the `complaint` that the parser made at `offset`.
 expr::SyntaxError explain_yaml_error(std::string_view text, std::size_t offset,
                                      std::string_view complaint);
 

@@ -101,9 +101,8 @@ class PlanJson {
     seconds("ttl", pipeline.ttl);
     json_.key("max_keys").integer(static_cast<std::int64_t>(pipeline.max_keys));
     objects("steps", pipeline.steps, [&](const plan::Step& step) {
-      const plan::StepDescription description = plan::describe(step);
-      json_.key("step").text(description.kind);
-      texts("description", description.lines);
+      json_.key("step").text(step.kind);
+      texts("description", step.description);
     });
     outputs("to", pipeline.outputs);
     outputs("rejects", pipeline.rejects);

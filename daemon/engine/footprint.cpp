@@ -5,7 +5,6 @@
 
 #include "base/value_size.h"
 #include "plan/aggregate_program.h"
-#include "plan/search.h"
 
 namespace weir::engine {
 namespace {
@@ -32,6 +31,12 @@ plan::FieldPaths paths_of_slots(const Layout& layout) {
 }
 
 struct FootprintFinder {
+  // A kind of step that is not named below is taken to keep every record.
+  void operator()(const auto& /*step*/) const {
+    found.keeps = Keeps::kRecords;
+    found.grows = true;
+  }
+
   void operator()(const plan::Where& step) const { add_remembered(found, step.memory); }
   void operator()(const plan::Set& step) const { add_remembered(found, step.memory); }
   void operator()(const plan::Select& step) const { add_remembered(found, step.computed.memory); }
@@ -84,7 +89,7 @@ struct FootprintFinder {
 }  // namespace
 
 Footprint footprint_of(const plan::Step& step) {
-  Footprint footprint{.first_bytes = plan::keeps_state(step) ? kFirstBytesOfStep : 0};
+  Footprint footprint{.first_bytes = step.keeps_state ? kFirstBytesOfStep : 0};
   std::visit(FootprintFinder{*step.input, footprint}, step.work);
   return footprint;
 }

@@ -6,45 +6,13 @@
 #include "engine/pipeline.h"
 #include "engine/source.h"
 #include "plan/search.h"
-#include "steps/aggregate.h"
-#include "steps/join.h"
-#include "steps/lookup.h"
+#include "steps/make_step.h"
 #include "steps/ordered.h"
-#include "steps/pattern.h"
-#include "steps/record_steps.h"
-#include "steps/throttle.h"
 
 namespace weir::engine {
 namespace {
 
 bool is_passed_on(const plan::Assignment& field) { return field.value.as_slot() == field.slot; }
-
-struct StepMaker {
-  using Made = std::unique_ptr<steps::Step>;
-
-  Made operator()(const plan::Where& step) const { return steps::make_where(step); }
-  Made operator()(const plan::Set& step) const { return steps::make_set(step); }
-  Made operator()(const plan::Select& step) const { return steps::make_select(step, input); }
-  Made operator()(const plan::Throttle& step) const { return steps::make_throttle(step, input); }
-  Made operator()(const plan::Aggregate& step) const { return steps::make_aggregate(step); }
-  Made operator()(const plan::Join& step) const {
-    const plan::Pipeline& whole = pipeline.plan();
-    return steps::make_join(step, input, whole.device_time ? whole.max_skew : 0);
-  }
-  Made operator()(const plan::Pattern& step) const { return steps::make_pattern(step); }
-  Made operator()(const plan::Lookup& step) const {
-    return steps::make_lookup(step, tables.rows(step.table));
-  }
-  Made operator()(const plan::Alerts& step) const {
-    return steps::make_alerts(step, input, board.add(step, pipeline, index));
-  }
-
-  const Layout& input;
-  const Tables& tables;
-  AlertBoard& board;
-  Pipeline& pipeline;
-  std::size_t index;
-};
 
 }  // namespace
 
@@ -69,8 +37,12 @@ Pipeline::Pipeline(const plan::Pipeline& plan, std::size_t rank, World& world, A
 void Pipeline::build_steps(AlertBoard& board) {
   std::vector<Fingerprint> ordered_inputs;
   for (const plan::Step& step : plan_.steps) {
+    const steps::Surroundings around{
+        plan_, *step.input,
+        [&](std::size_t table) -> const Tables::Rows& { return world_.tables.rows(table); },
+        [&](const plan::Alerts& alerts) { return board.add(alerts, *this, stages_.size()); }};
     auto made =
-        std::visit(StepMaker{*step.input, world_.tables, board, *this, stages_.size()}, step.work);
+        std::visit([&](const auto& work) { return steps::make_step(work, around); }, step.work);
     if (world_.tracer != nullptr) {
       made = make_traced(std::move(made), plan_, stages_.size(), *world_.tracer);
     }

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "engine/retained_notices.h"
 #include "engine/run.h"
-#include "plan/describe.h"
 
 namespace weir::engine {
 namespace {
@@ -179,7 +178,7 @@ void Pipeline::describe(Key& key, JsonWriter& json) {
   json.key("steps").begin_list();
   for (std::size_t index = 0; index < stages_.size(); ++index) {
     json.begin_object();
-    json.key("step").text(plan::describe(plan_.steps[index]).kind);
+    json.key("step").text(plan_.steps[index].kind);
     json.key("state").begin_object();
     const bool has_windows = std::holds_alternative<plan::Aggregate>(plan_.steps[index].work);
     run.clocks.clock = has_windows ? present_of(key) : clock;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/key.h"
-#include "plan/describe.h"
 #include "steps/fields.h"
 
 namespace weir::explain {
@@ -102,7 +101,7 @@ void Dossier::file_line(const Entry& entry, const Line& line) {
 Dossier::Flow& Dossier::flow(const engine::Spot& spot) {
   Flow& found = flows[{spot.pipeline.name, spot.step}];
   if (found.kind.empty()) {
-    found.kind = plan::describe(spot.pipeline.steps[spot.step]).kind;
+    found.kind = spot.pipeline.steps[spot.step].kind;
   }
   return found;
 }

@@ -7,7 +7,6 @@
 
 #include "engine/key.h"
 #include "explain/sentences.h"
-#include "plan/describe.h"
 #include "plan/pattern_program.h"
 #include "plan/search.h"
 #include "steps/alarm.h"
@@ -119,7 +118,7 @@ const std::string& Narrator::step_label(const engine::Spot& spot) {
   const plan::Step& step = spot.pipeline.steps[spot.step];
   std::string& label = labels_[{spot.step, step.work.index()}];
   if (label.empty()) {
-    label = fmt::format("{} {}", spot.step + 1, plan::describe(step).kind);
+    label = fmt::format("{} {}", spot.step + 1, step.kind);
   }
   return label;
 }

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
-#include <variant>
 
 #include "flink/steps.h"
 #include "flink/tables.h"
@@ -14,10 +14,42 @@
 namespace weir::flink {
 namespace {
 
+struct KnownKeys {
+  std::string_view section;
+  std::string_view exported;
+  std::string_view
+      others;  // The export refuses these itself, warns of them, or has no use for them.
+};
+
+// Any other key of these sections is refused, so a new one is never silently left out. The steps
+// that are exported are those in `export_step`.
+constexpr auto kKnownKeys = std::to_array<KnownKeys>({
+    {"file", "sources pipelines", "brokers tables models state limits failover tests"},
+    {"source", "topic fields by time time_unit",
+     "exclude broker qos format columns rebirth historical each date_order decimal timezone "
+     "max_ahead max_behind retained dedupe dedupe_within rejects"},
+    {"pipeline", "from by sql steps to delay", "rejects idle max_skew ttl max_keys"},
+    {"output", "",
+     "topic broker qos retain payload format expire discovery discovery_prefix units table keep"},
+    {"aggregate", "window fields", "lateness early empty hold"},
+    {"window", "size every gap", "name offset calendar timezone max count while"},
+    {"join", "with as within before after where unmatched", "latest"},
+    {"pattern", "match define fields within strict overlap", "max_attempts"},
+    {"alert", "name when for clear clear_for severity message",
+     "levels missing watch clear_after repeat unless internal"},
+    {"level", "severity when for clear clear_for", ""},
+});
+
+bool is_unknown(const draft::WrittenKey& key) {
+  const auto known = std::ranges::find(kKnownKeys, key.section, &KnownKeys::section);
+  return known != kKnownKeys.end() &&
+         fmt::format(" {} {} ", known->exported, known->others).find(" " + key.name.text + " ") ==
+             std::string::npos;
+}
+
 bool ignores_time(const draft::Step& step) {
-  return std::holds_alternative<draft::Where>(step.work) ||
-         std::holds_alternative<draft::Set>(step.work) ||
-         std::holds_alternative<draft::Select>(step.work);
+  return step.as<draft::Where>() != nullptr || step.as<draft::Set>() != nullptr ||
+         step.as<draft::Select>() != nullptr;
 }
 
 // One pass. It translates only what the chosen pipelines need.
@@ -29,6 +61,7 @@ class Exporter {
   Exported run() {
     std::string sinks;
     std::string inserts;
+    refuse_unknown_keys("");
     for (const plan::Pipeline& pipeline : plan_.pipelines) {
       if (options_.pipelines.empty() ? !pipeline.outputs.empty()
                                      : std::ranges::count(options_.pipelines, pipeline.name) > 0) {
@@ -47,6 +80,18 @@ class Exporter {
   bool has_learned() const { return job_.has_learned(); }
 
  private:
+  void refuse_unknown_keys(const std::string& owner) {
+    const auto written = draft_.written_keys.find(owner);
+    if (written == draft_.written_keys.end()) {
+      return;
+    }
+    for (const draft::WrittenKey& key : written->second) {
+      if (is_unknown(key)) {
+        job_.refuse(key.name.origin, fmt::format("`{}`", key.name.text), "keep it on the gateway");
+      }
+    }
+  }
+
   // The longest wait between a source and any result.
   Duration delay_behind(plan::Input from) const {
     Duration longest = 0;
@@ -68,6 +113,7 @@ class Exporter {
     }
     const std::string& name = plan_.sources[input.index].name;
     if (!relations_.contains(name)) {
+      refuse_unknown_keys(name);
       const draft::Source built_in{.settings = {.name = name}, .origin = reader};
       const draft::Source* source = plan::draft_named(draft_.sources, name);
       Table table =
@@ -110,6 +156,7 @@ class Exporter {
       return relations_[pipeline.name];
     }
     const draft::Pipeline& drafted = *plan::draft_named(draft_.pipelines, pipeline.name);
+    refuse_unknown_keys(pipeline.name);
     std::vector<Relation> inputs;
     std::vector<Relation> sides;
     for (const plan::Input input : pipeline.inputs) {
@@ -123,7 +170,7 @@ class Exporter {
     Relation records = keyed(job_.merge(std::move(inputs)), pipeline, drafted.by);
     auto side = sides.begin();
     for (auto step = drafted.steps.begin(); step != drafted.steps.end(); ++step) {
-      const auto* join = std::get_if<draft::Join>(&step->work);
+      const auto* join = step->as<draft::Join>();
       if (join == nullptr) {
         records = export_step(*step, std::move(records));
         continue;
@@ -149,24 +196,24 @@ class Exporter {
   }
 
   Relation export_step(const draft::Step& step, Relation input) {
-    if (const auto* where = std::get_if<draft::Where>(&step.work)) {
+    if (const auto* where = step.as<draft::Where>()) {
       return export_where(*where, std::move(input), job_);
     }
-    if (const auto* set = std::get_if<draft::Set>(&step.work)) {
+    if (const auto* set = step.as<draft::Set>()) {
       input = export_set(set->fields, std::move(input), job_);
       std::ranges::for_each(set->dropped, [&](const std::string& name) { input.drop(name); });
       return input;
     }
-    if (const auto* select = std::get_if<draft::Select>(&step.work)) {
+    if (const auto* select = step.as<draft::Select>()) {
       return export_select(*select, std::move(input), job_);
     }
-    if (const auto* aggregate = std::get_if<draft::Aggregate>(&step.work)) {
+    if (const auto* aggregate = step.as<draft::Aggregate>()) {
       return export_aggregate(*aggregate, step.origin, std::move(input), job_);
     }
-    if (const auto* pattern = std::get_if<draft::Pattern>(&step.work)) {
+    if (const auto* pattern = step.as<draft::Pattern>()) {
       return export_pattern(*pattern, step.origin, std::move(input), job_);
     }
-    if (const auto* alerts = std::get_if<draft::Alerts>(&step.work)) {
+    if (const auto* alerts = step.as<draft::Alerts>()) {
       return export_alerts(*alerts, input, job_);
     }
     job_.refuse(step.origin, "this step", "keep it on the gateway, and send its results on");

@@ -61,7 +61,7 @@ class AggregateCompiler {
     if (!problems_.empty()) {
       return std::move(problems_);
     }
-    return Aggregate{program_, explain_aggregate(spec_, *program_)};
+    return Aggregate{program_};
   }
 
  private:
@@ -149,7 +149,7 @@ class AggregateCompiler {
     Assignment field{.name = spec_.fields[index].name};
     Fingerprint meaning;
     if (tree) {
-      // The results of a list would take turns in one memory.
+      // The results of a list's windows would share one memory, and mix in it.
       expr::MemoryPlan* memory = spec_.windows.size() == 1 ? &program_->result_memory : nullptr;
       const auto value = expr::compile(*tree, {scratch_, scope_.registry, memory, names_});
       if (value) {

@@ -102,8 +102,6 @@ struct AggregateProgram;
 
 struct Aggregate {
   std::shared_ptr<const AggregateProgram> program;
-  // For `weir check`: the windows, the path chosen and the memory that a key will need.
-  std::vector<std::string> explanation;
 };
 
 // Turns `stream` into the stream of results, even when there are problems, so that later steps can
@@ -111,6 +109,10 @@ struct Aggregate {
 Result<Aggregate, std::vector<AggregateProblem>> compile_aggregate(const AggregateSpec& spec,
                                                                    Stream& stream,
                                                                    const Registry& registry);
+
+// Describes the windows, how each aggregate is computed, and the memory that a key will need.
+std::vector<std::string> explain_aggregate(const AggregateSpec& spec,
+                                           const AggregateProgram& program);
 
 // The built-in aggregates and the registry's, which must outlive the result.
 std::vector<std::string_view> aggregate_names(const Registry& registry);

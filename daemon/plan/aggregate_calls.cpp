@@ -139,7 +139,7 @@ Result<std::size_t, expr::SyntaxError> AggregateCalls::column_for(const window::
                                                                   const expr::Node* filter) {
   const AggregateProperties properties = function->properties();
   const std::span arguments = std::span(call.operands).first(properties.arguments);
-  // A plugin cannot claim a built-in's partial by naming its state alike.
+  // This keeps a plugin's state apart from a built-in's of the same name.
   const bool built_in = window::builtin_aggregates().contains(call.name);
   const std::string state =
       (built_in ? "" : "plugin ") + (properties.state.empty() ? call.name : properties.state);

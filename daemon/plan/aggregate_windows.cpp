@@ -97,7 +97,7 @@ class WindowCompiler {
   std::vector<AggregateProblem>& problems_;
 };
 
-// What makes the step put its records in order.
+// Names the part of the step that makes it put its records in order.
 std::string reason_for_order(const AggregateSpec& spec, const AggregateProgram& program) {
   const window::Design& design = *program.design;
   for (std::size_t i = 0; i < program.columns.size(); ++i) {

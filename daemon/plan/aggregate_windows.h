@@ -23,12 +23,9 @@ struct CompiledWindows {
 CompiledWindows compile_windows(const AggregateSpec& spec, const expr::Scope& scope,
                                 std::size_t arguments, std::vector<AggregateProblem>& problems);
 
-// Whether `lateness`, `early` and `empty` can do anything, and whether a key fits in memory.
+// Reports a `lateness`, `early` or `empty` that can do nothing, and a key too large for memory.
 void check_window_options(const AggregateSpec& spec, const AggregateProgram& program,
                           std::vector<AggregateProblem>& problems);
-
-std::vector<std::string> explain_aggregate(const AggregateSpec& spec,
-                                           const AggregateProgram& program);
 
 std::string window_text(const WindowSpec& window);
 std::string memory_text(double bytes);

@@ -72,7 +72,7 @@ struct Alert {
   bool internal = false;                  // It only holds others back, and gives no notice.
   std::vector<AlertSetting> computed;
   expr::MemoryPlan memory;
-  Fingerprint meaning;  // Set by `compile_alerts`.
+  Fingerprint meaning;
 
   std::vector<Fingerprint> starved_by;  // The meanings of such filters; see Where.
   Causes causes;
@@ -100,9 +100,5 @@ struct Alerts {
 inline constexpr auto kNoticeFields =
     std::to_array<std::string_view>({"alert", "state", "severity", "alert_id", "time", "since",
                                      "message", "data", "reason", "reminder", "unheard"});
-
-// Completes alerts whose expressions were compiled against `stream`, and turns it into the stream
-// of their notices. No key field may be among kNoticeFields.
-Alerts compile_alerts(std::vector<Alert> alerts, Stream& stream);
 
 }  // namespace weir::plan

@@ -219,7 +219,7 @@ class AutomatonBuilder {
     (group == found.end() ? found.emplace_back() : *group).positions.push_back(position);
   }
 
-  // Waits form no loop; `find_flaw` has seen to that.
+  // The recursion ends, because `find_flaw` refuses a loop of waits.
   std::optional<Duration> time_waits(Index index, std::vector<bool>& timed) {
     Automaton::State& state = automaton_.states[index];
     if (timed[index] || state.kind == Kind::kTake) {

@@ -12,7 +12,7 @@ class AlertNames {
  public:
   explicit AlertNames(Compiler& compiler) : compiler_(compiler) {}
 
-  // `misplaced`: it has been reported for following an alert, and the mend for that names it.
+  // A `misplaced` alert follows another. That error already asks for a name, so none is added.
   void add(const draft::Alert& alert, const Finished& pipeline, bool misplaced) {
     const auto [entry, is_new] = alerts_.try_emplace(alert.settings.name, &alert, &pipeline);
     if (is_new) {
@@ -99,7 +99,7 @@ void check_alert_names(std::span<const Finished> pipelines, Compiler& compiler) 
   for (const Finished& pipeline : pipelines) {
     bool follows_alert = false;
     for (const draft::Step& step : pipeline.draft->steps) {
-      const auto* alerts = std::get_if<draft::Alerts>(&step.work);
+      const auto* alerts = step.as<draft::Alerts>();
       if (alerts != nullptr) {
         for (const draft::Alert& alert : alerts->alerts) {
           names.add(alert, pipeline, follows_alert);

@@ -1,12 +1,11 @@
 // A message does not tell which subscription brought it. So one that matched a shared subscription
 // and also another would be counted twice, or by a source whose share it was not.
-#include "plan/check_shared_topics.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/shared_filter.h"
+#include "plan/compiler.h"
 
 namespace weir::plan {
 namespace {

@@ -43,7 +43,7 @@ bool is_word(Value cell) {
          !(cell.is(Type::kText) && trim(cell.as_text()).empty());
 }
 
-// Of the first row whose cell in that column passes the test.
+// Finds the first row whose cell in that column passes the test.
 template <typename Test>
 std::optional<std::size_t> find_cell(const TableRows& rows, const std::string& column, Test test) {
   Arena arena;

@@ -23,9 +23,9 @@ class ColumnReadFinder {
  public:
   explicit ColumnReadFinder(const Registry& registry) : registry_(registry) {}
 
-  // From here on, a field that means this holds a row of that table.
+  // Notes that a field with this fingerprint holds a row of that table.
   void note_row(Fingerprint meaning, std::size_t table) { rows_[meaning.bits()] = table; }
-  // From here on, a field that means this holds what `value` gives in `layout`.
+  // Notes that a field with this fingerprint holds what `value` gives in `layout`.
   void note_field(Fingerprint meaning, const expr::Node& value, const Layout& layout);
   void note_reads(const expr::Node& tree, const Layout& layout) { visit(tree, layout); }
 

@@ -8,7 +8,6 @@
 #include <ranges>
 #include <set>
 
-#include "plan/check_shared_topics.h"
 #include "plan/compiler.h"
 #include "plan/table_rows.h"
 
@@ -36,7 +35,7 @@ const Layout& entry_of(const Pipeline& pipeline, std::size_t input) {
 std::vector<draft::Name> input_names(const draft::Pipeline& pipeline) {
   std::vector<draft::Name> names = pipeline.from;
   for (const draft::Step& step : pipeline.steps) {
-    if (const auto* join = std::get_if<draft::Join>(&step.work)) {
+    if (const auto* join = step.as<draft::Join>()) {
       names.push_back(join->with);
     }
   }
@@ -50,7 +49,7 @@ std::set<std::string_view> read_by_alerts(const draft::Plan& plan) {
   for (const draft::Pipeline& pipeline : plan.pipelines) {
     named.emplace(pipeline.settings.name, &pipeline);
     if (std::ranges::any_of(pipeline.steps, [](const draft::Step& step) {
-          return std::holds_alternative<draft::Alerts>(step.work);
+          return step.as<draft::Alerts>() != nullptr;
         })) {
       pending.push_back(&pipeline);
     }
@@ -71,9 +70,9 @@ std::set<std::string_view> read_by_alerts(const draft::Plan& plan) {
 // Compiles the sources, then each pipeline after those that feed it.
 class Linker {
  public:
-  Linker(const draft::Plan& draft, const Registry& registry)
+  Linker(const draft::Plan& draft, const Registry& registry, StepCompiler compile_step)
       : draft_(draft),
-        compiler_(draft, registry),
+        compiler_(draft, registry, compile_step),
         plan_(draft.settings),
         placed_(draft.pipelines.size()),
         visited_(draft.pipelines.size()) {
@@ -283,8 +282,8 @@ class Linker {
 
 }  // namespace
 
-Compiled compile(const draft::Plan& draft, const Registry& registry) {
-  return Linker(draft, registry).run();
+Compiled compile(const draft::Plan& draft, const Registry& registry, StepCompiler compile_step) {
+  return Linker(draft, registry, compile_step).run();
 }
 
 }  // namespace weir::plan

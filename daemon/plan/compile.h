@@ -28,7 +28,12 @@ struct Compiled {
   std::vector<Problem> problems;
 };
 
-Compiled compile(const draft::Plan& draft, const Registry& registry);
+// The kinds of step are defined with their keys, above this layer, so the caller lends their
+// compiler. It gives nothing if it is unclear what records the step would make.
+struct StepContext;
+using StepCompiler = std::optional<Step> (*)(const draft::Step& step, const StepContext& context);
+
+Compiled compile(const draft::Plan& draft, const Registry& registry, StepCompiler compile_step);
 
 // The mend for a `word` that is none of `known`: the closest of them, or else a list of a few.
 std::string suggest_among(std::string_view word, std::span<const std::string_view> known);

@@ -85,18 +85,16 @@ std::vector<std::string> fields_needed(const draft::Alerts& step, const Reach& r
 
 }  // namespace
 
-void compile_alert_refresh(const draft::Alerts& written, std::span<Step> steps, Layout& input,
-                           const Flow& flow, Compiler& compiler) {
-  auto& step = std::get<Alerts>(steps.back().work);
-  if (step.alerts.size() != written.alerts.size()) {
-    return;
-  }
+void compile_alert_refresh(const draft::Alerts& written, Alerts& step, Layout& input,
+                           const StepContext& context) {
+  const Flow& flow = context.flow;
   bool has_causes = false;
   for (std::size_t i = 0; i < step.alerts.size(); ++i) {
-    const Causes& causes = step.alerts[i].causes = find_causes(written.alerts[i], flow, compiler);
+    const Causes& causes = step.alerts[i].causes =
+        find_causes(written.alerts[i], flow, context.compiler);
     has_causes = has_causes || causes.time || !causes.tables.empty();
   }
-  const ReachCompiler reach(steps.first(steps.size() - 1), input, flow, has_causes);
+  const ReachCompiler reach(context.earlier, input, flow, has_causes);
   step.reach = reach.reach();
   step.reach.needs = fields_needed(written, step.reach, flow);
   if (step.reach.reworks) {

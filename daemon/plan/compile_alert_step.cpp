@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "base/value_text.h"
 #include "plan/compiler.h"
 
@@ -142,10 +143,46 @@ Alert compile_one_alert(const draft::Alert& draft, const Flow& flow, Compiler& c
   return alert;
 }
 
+// Covers the fields that the alert reads, but not its thresholds or waits, so that a raised alert
+// stays raised when those are edited.
+Fingerprint meaning_of_alert(const Alert& alert, const Stream& stream) {
+  std::set<std::string> fields;
+  for (const AlertLevel& level : alert.levels) {
+    fields.insert(level.when.fields().begin(), level.when.fields().end());
+  }
+  Fingerprint meaning = stream.meaning.with("alert").with(alert.name);
+  for (const std::string& field : fields) {
+    meaning = meaning.with(stream.layout->meaning(field));
+  }
+  return meaning;
+}
+
+// Turns `stream`, which the alerts were compiled against, into the stream of their notices.
+Alerts step_of_alerts(std::vector<Alert> alerts, Stream& stream) {
+  Alerts step{.alerts = std::move(alerts)};
+  for (Alert& alert : step.alerts) {
+    alert.meaning = meaning_of_alert(alert, stream);
+  }
+  for (const std::string& name : stream.key) {
+    const std::optional<Slot> slot = stream.layout->read(name);
+    check(slot.has_value(), "a stream lacks a field of its key");
+    step.key_slots.push_back(*slot);
+  }
+  stream.meaning = stream.meaning.with("notices");
+  stream.reshape();
+  for (const std::string_view name : kNoticeFields) {
+    stream.layout->write(name, stream.meaning.with(name));
+  }
+  step.output = stream.layout;
+  return step;
+}
+
 }  // namespace
 
-Alerts compile_alert_step(const draft::Alerts& draft, draft::Origin origin, Flow& flow,
-                          Compiler& compiler) {
+Alerts compile_alert_step(const draft::Alerts& draft, const StepContext& context) {
+  Flow& flow = context.flow;
+  Compiler& compiler = context.compiler;
+  const std::shared_ptr<Layout> input = flow.stream.layout;
   const std::size_t earlier_reads = compiler.reads().size();
   std::vector<Alert> alerts;
   alerts.reserve(draft.alerts.size());
@@ -159,17 +196,21 @@ Alerts compile_alert_step(const draft::Alerts& draft, draft::Origin origin, Flow
 
   const auto clash = std::ranges::find_first_of(flow.stream.key, kNoticeFields);
   if (clash != flow.stream.key.end()) {
-    compiler.error(origin, fmt::format("a notice's own `{}` would overwrite the key field", *clash),
+    compiler.error(context.origin,
+                   fmt::format("a notice's own `{}` would overwrite the key field", *clash),
                    fmt::format("rename the key field, as in `by: {{my_{0}: {0}}}`", *clash));
     flow.forget_fields();
+    flow.lineage.replace_fields({});
     return {};
   }
-  Alerts step = compile_alerts(std::move(alerts), flow.stream);
+  Alerts step = step_of_alerts(std::move(alerts), flow.stream);
   const std::span<const FieldPath> reads = compiler.reads().subspan(earlier_reads);
   step.needed.insert(reads.begin(), reads.end());
   for (const std::string& field : flow.stream.key) {
     step.needed.insert({field});
   }
+  compile_alert_refresh(draft, step, *input, context);
+  flow.lineage.replace_fields({});
   return step;
 }
 

@@ -70,7 +70,7 @@ class PatternCompiler {
     return output;
   }
 
-  Pattern result() const { return {program_, explain()}; }
+  Step result() const { return {.work = Pattern{program_}, .description = explain()}; }
 
  private:
   draft::Code definition_of(const std::string& symbol) {
@@ -154,8 +154,15 @@ class PatternCompiler {
 
 }  // namespace
 
-Pattern compile_pattern_step(const draft::Pattern& draft, draft::Origin origin, Flow& flow,
-                             Compiler& compiler) {
+std::optional<Step> compile_pattern_step(const draft::Pattern& draft, const StepContext& context) {
+  Flow& flow = context.flow;
+  Compiler& compiler = context.compiler;
+  for (const draft::Fields* fields : {&draft.define, &draft.fields}) {
+    for (const draft::Field& field : *fields) {
+      compiler.note_reads(field.value.tree, flow.stream);
+    }
+  }
+  flow.lineage.replace_fields(draft.fields);
   flow.filters.clear();
   flow.notices = false;
   Result<Automaton, expr::SyntaxError> automaton = build_automaton(draft.match, draft.rules.strict);
@@ -163,7 +170,8 @@ Pattern compile_pattern_step(const draft::Pattern& draft, draft::Origin origin, 
   if (!automaton) {
     compiler.error(draft.match_origin, automaton.error());
   } else if (clash != flow.stream.key.end()) {
-    compiler.error(origin, fmt::format("a match's own `{}` would overwrite the key field", *clash),
+    compiler.error(context.origin,
+                   fmt::format("a match's own `{}` would overwrite the key field", *clash),
                    fmt::format("rename the key field, as in `by: {{my_{0}: {0}}}`", *clash));
   } else {
     PatternCompiler pattern(draft, std::move(*automaton), flow, compiler);
@@ -171,7 +179,7 @@ Pattern compile_pattern_step(const draft::Pattern& draft, draft::Origin origin, 
     return pattern.result();
   }
   flow.forget_fields();
-  return {};
+  return Step{.work = Pattern()};
 }
 
 }  // namespace weir::plan

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "plan/compiler.h"
-#include "plan/search.h"
 
 namespace weir::plan {
 namespace {
@@ -136,8 +135,8 @@ void check_mixing(const draft::Pipeline& draft, Flow& flow, Compiler& compiler) 
 
 template <typename Work>
 bool has_step(const draft::Pipeline& draft) {
-  return std::ranges::any_of(
-      draft.steps, [](const draft::Step& step) { return std::holds_alternative<Work>(step.work); });
+  return std::ranges::any_of(draft.steps,
+                             [](const draft::Step& step) { return step.as<Work>() != nullptr; });
 }
 
 // An entity follows one alarm, and only the alert's own pipeline tells its alarms apart.
@@ -170,7 +169,7 @@ Pipeline compile_pipeline(const draft::Pipeline& draft, std::span<const Flow* co
 
   const draft::Fields key = draft.by ? *draft.by : inherited_key(draft, inputs, flow);
   for (const draft::Step& step : draft.steps) {
-    const auto* join = std::get_if<draft::Join>(&step.work);
+    const auto* join = step.as<draft::Join>();
     if (const std::size_t next = flow.sides.size(); join != nullptr && next < sides.size()) {
       merge_clocks(flow, *sides[next]);
       flow.after_alert = flow.after_alert || sides[next]->after_alert;
@@ -188,8 +187,8 @@ Pipeline compile_pipeline(const draft::Pipeline& draft, std::span<const Flow* co
   flow.wait = pipeline.delay + pipeline.idle;
 
   flow.read_by_alert = flow.read_by_alert && has_step<draft::Aggregate>(draft);
-  pipeline.steps = compile_steps(draft.steps, flow, compiler);
-  if (!flow.doubtful && std::ranges::any_of(pipeline.steps, keeps_state)) {
+  pipeline.steps = compiler.steps(draft.steps, flow);
+  if (!flow.doubtful && std::ranges::any_of(pipeline.steps, &Step::keeps_state)) {
     check_mixing(draft, flow, compiler);
   }
   check_discovery(draft, flow, compiler);

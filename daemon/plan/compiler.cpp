@@ -26,6 +26,21 @@ bool is_passed_on(const draft::Field& field) {
   return value.kind == expr::Node::Kind::kField && value.name == field.name.text;
 }
 
+std::optional<std::size_t> find_table(const draft::Name& name, Compiler& compiler) {
+  std::vector<std::string_view> known;
+  for (const draft::Table& table : compiler.draft().tables) {
+    if (table.settings.name == name.text) {
+      return known.size();
+    }
+    known.emplace_back(table.settings.name);
+  }
+  if (!compiler.draft().doubtful) {
+    compiler.error(name.origin, fmt::format("unknown table `{}`", name.text),
+                   known.empty() ? "define it under `tables`" : suggest_among(name.text, known));
+  }
+  return std::nullopt;
+}
+
 std::string key_text(std::span<const std::string> key) {
   return fmt::format("[{}]", fmt::join(key, ", "));
 }
@@ -39,8 +54,11 @@ void Flow::forget_fields() {
   filters.clear();
 }
 
-Compiler::Compiler(const draft::Plan& draft, const Registry& registry)
-    : draft_(draft), registry_(registry), aggregates_(aggregate_names(registry)) {}
+Compiler::Compiler(const draft::Plan& draft, const Registry& registry, StepCompiler compile_step)
+    : draft_(draft),
+      registry_(registry),
+      compile_step_(compile_step),
+      aggregates_(aggregate_names(registry)) {}
 
 void Compiler::error(draft::Origin origin, std::string message, std::string mend) {
   problems_.push_back({.origin = origin, .message = std::move(message), .mend = std::move(mend)});
@@ -91,12 +109,12 @@ expr::Expression Compiler::condition(const draft::Code& code, const Stream& stre
                  code.origin, stream);
 }
 
-expr::Template Compiler::text(const draft::Template& text, const Stream& stream) {
+std::optional<expr::Template> Compiler::text(const draft::Template& text, const Stream& stream) {
   note_reads(text, stream);
   const auto compiled = expr::compile_text(text.syntax, {stream, registry_, nullptr, aggregates_});
   if (!compiled) {
     error(text.origin, compiled.error());
-    return {};
+    return std::nullopt;
   }
   return *compiled;
 }
@@ -117,6 +135,37 @@ Assignment Compiler::assign(const draft::Field& field, const Stream& stream,
   columns_.note_field(meaning, value, layout);
   assignment.slot = layout.write(assignment.name, meaning);
   return assignment;
+}
+
+std::vector<Step> Compiler::steps(std::span<const draft::Step> drafts, Flow& flow) {
+  const auto is_alert = [](const draft::Step& step) { return step.as<draft::Alerts>() != nullptr; };
+  std::vector<Step> compiled;
+  for (std::size_t i = 0; i < drafts.size(); ++i) {
+    const draft::Step& written = drafts[i];
+    if (i > 0 && is_alert(written) && is_alert(drafts[i - 1])) {
+      error(written.origin,
+            "an alert right after an alert would see only its notices, not the readings",
+            "put both in one list under `alert`, each with a `name`");
+      flow.forget_fields();
+    }
+    const Stream input = flow.stream;
+    const bool feeds_alert =
+        flow.read_by_alert || std::ranges::any_of(drafts.subspan(i + 1), is_alert);
+    const StepContext context{written.origin, compiled, feeds_alert, flow, *this};
+    std::optional<Step> step =
+        written.work.has_value() ? compile_step_(written, context) : std::nullopt;
+    // If the key is in error, the step's results may lack fields that the user counts on.
+    if (!step || flow.doubtful || (!flow.mixed_devices.empty() && step->keeps_state)) {
+      flow.forget_fields();
+    }
+    if (step) {
+      step->input = input.layout;
+      step->input_meaning = input.meaning;
+      flow.lineage.pass(input.layout, step->in_reach);
+      compiled.push_back(std::move(*step));
+    }
+  }
+  return compiled;
 }
 
 namespace {

@@ -1,4 +1,4 @@
-// What the stages of `compile` share. For plan/ only.
+// What the stages of `compile` and the steps' descriptors share.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +25,7 @@ struct Filter {
   Fingerprint passed;   // The stream's meaning after it.
 };
 
-// A stream, and all else that checks need to know about its past.
+// The records at one point of a pipeline: their stream, and what is known of the steps before.
 struct Flow {
   Stream stream;
   std::set<std::string> levels;    // Fields that are named levels of a topic.
@@ -44,14 +44,14 @@ struct Flow {
   bool doubtful = false;     // After an error, its key is unknown.
 
   bool keyed_by(std::string_view name) const;
-  // After an error: from here on, any field may be read.
+  // Lets later steps read any field, so that one error causes no others.
   void forget_fields();
 };
 
 // Compiles expressions and collects problems. What fails to compile becomes null.
 class Compiler {
  public:
-  Compiler(const draft::Plan& draft, const Registry& registry);
+  Compiler(const draft::Plan& draft, const Registry& registry, StepCompiler compile_step);
 
   const draft::Plan& draft() const { return draft_; }
   const Registry& registry() const { return registry_; }
@@ -65,10 +65,11 @@ class Compiler {
                               expr::MemoryPlan* memory = nullptr);
   expr::Expression condition(const draft::Code& code, const Stream& stream,
                              expr::MemoryPlan& memory);
-  expr::Template text(const draft::Template& text, const Stream& stream);
+  std::optional<expr::Template> text(const draft::Template& text, const Stream& stream);
   // Compiles the value and writes the field, unless it is only passed on.
   Assignment assign(const draft::Field& field, const Stream& stream,
                     expr::MemoryPlan* memory = nullptr);
+  std::vector<Step> steps(std::span<const draft::Step> drafts, Flow& flow);
   std::vector<Output> outputs(std::span<const draft::Output> drafts, const Flow& flow);
   std::vector<Output> rejects(std::span<const draft::Output> drafts);
 
@@ -76,7 +77,7 @@ class Compiler {
   void note_reads(const expr::Node& tree, const Stream& stream);
   std::span<const FieldPath> reads() const { return reads_; }
   std::vector<FieldPath> take_reads() { return std::exchange(reads_, {}); }
-  // Likewise what it calls, and which columns of tables all the code so far reads.
+  // The functions that the code compiled since the last `take_calls` uses.
   Calls take_calls() { return std::exchange(calls_, {}); }
   ColumnReadFinder& columns() { return columns_; }
 
@@ -87,6 +88,7 @@ class Compiler {
 
   const draft::Plan& draft_;
   const Registry& registry_;
+  StepCompiler compile_step_;
   std::vector<std::string_view> aggregates_;
   std::vector<Problem> problems_;
   std::vector<FieldPath> reads_;
@@ -94,28 +96,31 @@ class Compiler {
   ColumnReadFinder columns_{registry_};
 };
 
+struct StepContext {
+  draft::Origin origin;
+  std::span<Step> earlier;  // The pipeline's steps so far.
+  bool feeds_alert;         // An alert comes later, in this pipeline or in one that reads it.
+  Flow& flow;
+  Compiler& compiler;
+};
+
 // Whether the field's value is the field itself.
 bool is_passed_on(const draft::Field& field);
 // Such as `[room, device]`.
 std::string key_text(std::span<const std::string> key);
 
-// Each of these leaves in `flow` the records that come out.
+// Each of these updates the flow to describe the records that come out.
 Source compile_source(const draft::Source& draft, Flow& flow, Compiler& compiler);
 // `inputs` holds the flow of each entry of `from` that is known, and `sides` that of each join's
 // other side. The result has no `inputs` yet, and has not read from them.
 Pipeline compile_pipeline(const draft::Pipeline& draft, std::span<const Flow* const> inputs,
                           std::span<const Flow* const> sides, Flow& flow, Compiler& compiler);
-std::vector<Step> compile_steps(std::span<const draft::Step> drafts, Flow& flow,
-                                Compiler& compiler);
-Alerts compile_alert_step(const draft::Alerts& draft, draft::Origin origin, Flow& flow,
-                          Compiler& compiler);
-// Completes the last of `steps`, an alert step whose input is `input`, and those in its reach.
-void compile_alert_refresh(const draft::Alerts& written, std::span<Step> steps, Layout& input,
-                           const Flow& flow, Compiler& compiler);
-Pattern compile_pattern_step(const draft::Pattern& draft, draft::Origin origin, Flow& flow,
-                             Compiler& compiler);
-Lookup compile_lookup(const draft::Lookup& draft, draft::Origin origin, Flow& flow,
-                      Compiler& compiler);
+Alerts compile_alert_step(const draft::Alerts& draft, const StepContext& context);
+std::optional<Step> compile_pattern_step(const draft::Pattern& draft, const StepContext& context);
+
+// Prepares `step`, whose input is `input`, and the steps in its reach for being refreshed.
+void compile_alert_refresh(const draft::Alerts& written, Alerts& step, Layout& input,
+                           const StepContext& context);
 
 // Its place among the draft's tables. Reports a name that is no table's.
 std::optional<std::size_t> find_table(const draft::Name& name, Compiler& compiler);
@@ -135,6 +140,8 @@ struct Finished {
   FieldPaths read_of_data;  // What it, or a pipeline after it, may read of a notice's `data`.
 };
 
+// Refuses the uses of `$share/GROUP/` that would count a message twice, or not at all.
+void check_shared_topics(const Plan& plan, Compiler& compiler);
 void check_alert_names(std::span<const Finished> pipelines, Compiler& compiler);
 // `pipelines` are in the plan's order.
 void check_broker_loops(const Plan& plan, std::span<const Finished> pipelines, Compiler& compiler);

@@ -9,12 +9,6 @@
 
 namespace weir::plan {
 
-struct StepDescription {
-  std::string_view kind;  // Its key in the configuration.
-  std::vector<std::string> lines;
-};
-
-StepDescription describe(const Step& step);
 // `name = expression`, or just the name of a field that is passed on.
 std::string describe(const Assignment& assignment);
 std::string describe(const Path& path);

@@ -2,13 +2,15 @@
 // part remembers where it was written, so that problems can point there.
 //
 // A front end that cannot read a part reports that itself, and leaves a stand-in (a null
-// expression, `Unreadable`, `doubtful`) so that the rest can be checked without follow-on errors.
+// expression, an empty step, `doubtful`) so that the rest can be checked without follow-on errors.
 #pragma once
 
+#include <any>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
-#include <variant>
+#include <string_view>
 #include <vector>
 
 #include "expr/syntax.h"
@@ -72,10 +74,6 @@ struct Set {
 
 struct Select {
   Fields fields;
-};
-
-struct Throttle {
-  Duration interval = 0;
 };
 
 struct Aggregate {
@@ -157,13 +155,17 @@ struct Lookup {
   std::optional<Code> where;
 };
 
-// Nothing is known of the records that leave it.
-struct Unreadable {};
-
 struct Step {
-  std::variant<Unreadable, Where, Set, Select, Throttle, Aggregate, Alerts, Join, Pattern, Lookup>
-      work;
+  // One of the structs above, which SQL and the Flink export share, or one that only the step's
+  // descriptor knows (config/step_kind.h). It is empty if the step could not be read.
+  std::any work;
   Origin origin = 0;
+
+  // Null if the step is of another kind.
+  template <typename Work>
+  const Work* as() const {
+    return std::any_cast<Work>(&work);
+  }
 };
 
 struct Pipeline {
@@ -184,6 +186,11 @@ struct Table {
   Origin origin = 0;
 };
 
+struct WrittenKey {
+  std::string_view section;  // The name of its table of keys, such as "alert".
+  Name name;
+};
+
 struct Plan {
   plan::Plan settings;  // All but the sources, tables and pipelines.
   std::vector<Source> sources;
@@ -191,6 +198,8 @@ struct Plan {
   std::vector<Pipeline> pipelines;
   bool doubtful = false;  // Some definitions could not be read, so a name may only seem unknown.
   bool saved = false;     // It is from a Plan::expanded, which leaves out what may be secret.
+  // For an export: the keys written in each source and pipeline, and under "" the file's own.
+  std::map<std::string, std::vector<WrittenKey>> written_keys;
 };
 
 }  // namespace weir::plan::draft

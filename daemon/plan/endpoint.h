@@ -1,4 +1,4 @@
-// Where a broker listens.
+// A broker's URL, and where that says it listens.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "plan/settings.h"
 
 namespace weir::plan {
 
@@ -22,5 +23,9 @@ struct Endpoint {
   // `host:port`
   std::string address() const;
 };
+
+// Checks `url` and gives it to `broker`, moving any `user:password@` (percent-encoded) into the
+// fields for them. An error quotes nothing of the URL, which may hold a secret.
+Status set_broker_url(Broker& broker, std::string_view url);
 
 }  // namespace weir::plan

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <utility>
-#include <variant>
 
 #include "expr/grammar.h"
 #include "expr/trees.h"
@@ -76,23 +75,10 @@ void Lineage::inherit(const Lineage& upstream) {
   derived_.merge(ended.derived_);
 }
 
-void Lineage::pass(const draft::Step& written, const Step& compiled,
-                   std::shared_ptr<Layout> input) {
-  reach_.push_back(std::move(input));
-  if (const auto* set = std::get_if<draft::Set>(&written.work)) {
-    assign(set->fields);
-  } else if (const auto* select = std::get_if<draft::Select>(&written.work)) {
-    assign(select->fields);
-  } else if (const auto* lookup = std::get_if<Lookup>(&compiled.work)) {
-    look_up(std::get<draft::Lookup>(written.work), *lookup);
-  } else if (const auto* aggregate = std::get_if<draft::Aggregate>(&written.work)) {
-    replace_fields(aggregate->fields);
-  } else if (const auto* pattern = std::get_if<draft::Pattern>(&written.work)) {
-    replace_fields(pattern->fields);
-  } else if (std::holds_alternative<Alerts>(compiled.work)) {
-    replace_fields({});
-  } else if (!std::holds_alternative<Where>(compiled.work) &&
-             !std::holds_alternative<Throttle>(compiled.work)) {
+void Lineage::pass(std::shared_ptr<Layout> input, bool in_reach) {
+  if (in_reach) {
+    reach_.push_back(std::move(input));
+  } else {
     end_reach();
   }
   ++steps_;
@@ -132,7 +118,7 @@ void Lineage::look_up(const draft::Lookup& written, const Lookup& compiled) {
 }
 
 void Lineage::end_reach() {
-  std::map<std::string, Derived> tainted;
+  std::map<std::string, Derived> still_changing;
   for (const auto& [name, derived] : derived_) {
     const Dependence& was = derived.dependence;
     std::string cause = was.out_of_reach;
@@ -142,10 +128,10 @@ void Lineage::end_reach() {
       cause = fmt::format("`{}` runs out", was.timed_call);
     }
     if (!cause.empty()) {
-      tainted[name].dependence = {.readings = {{name}}, .out_of_reach = std::move(cause)};
+      still_changing[name].dependence = {.readings = {{name}}, .out_of_reach = std::move(cause)};
     }
   }
-  derived_ = std::move(tainted);
+  derived_ = std::move(still_changing);
   reach_.clear();
   read_in_reach_.clear();
 }
@@ -156,7 +142,6 @@ void Lineage::replace_fields(const draft::Fields& fields) {
     made[field.name.text].dependence = of(field.value.tree);
   }
   derived_ = std::move(made);
-  end_reach();
 }
 
 }  // namespace weir::plan

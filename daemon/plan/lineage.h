@@ -32,8 +32,12 @@ class Lineage {
  public:
   // Takes over from one of the pipeline's inputs.
   void inherit(const Lineage& upstream);
-  // Moves past the pipeline's next step. `input` is that step's.
-  void pass(const draft::Step& written, const Step& compiled, std::shared_ptr<Layout> input);
+  // A step that writes fields says so with one of these, while it is compiled.
+  void assign(const draft::Fields& fields);
+  void look_up(const draft::Lookup& written, const Lookup& compiled);
+  void replace_fields(const draft::Fields& fields);
+  // Moves past a step once it is compiled. `input` is that step's.
+  void pass(std::shared_ptr<Layout> input, bool in_reach);
 
   Dependence of(const expr::Node& expression) const;
   // The input of each step in the present reach.
@@ -48,11 +52,8 @@ class Lineage {
   };
 
   Dependence of_paths(std::span<const FieldPath> spellings) const;
-  void assign(const draft::Fields& fields);
-  void look_up(const draft::Lookup& written, const Lookup& compiled);
   // Starts a new reach, in which each field is a reading.
   void end_reach();
-  void replace_fields(const draft::Fields& fields);
 
   std::map<std::string, Derived> derived_;
   std::map<std::size_t, std::string> table_names_;

@@ -5,8 +5,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "base/time.h"
 
@@ -26,7 +24,6 @@ struct PatternProgram;
 
 struct Pattern {
   std::shared_ptr<const PatternProgram> program;
-  std::vector<std::string> explanation;  // For `weir check`.
 };
 
 }  // namespace weir::plan

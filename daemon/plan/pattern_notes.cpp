@@ -145,7 +145,7 @@ void PatternNotes::standardise(Node& node) {
   }
 }
 
-// So that the `prev(x)` of several conditions is computed and kept once.
+// Equal inputs are shared, so that a `prev(x)` in several conditions is computed and kept once.
 void PatternNotes::share_inputs(Node& node) {
   if (node.kind == Node::Kind::kField || node.kind == Node::Kind::kMember ||
       node.kind == Node::Kind::kProperty || is_remembering(node)) {
@@ -187,7 +187,7 @@ void PatternNotes::extract(Node& node) {
   node = {.kind = Node::Kind::kField, .name = std::move(name), .offset = node.offset};
 }
 
-// Leaves an expression over one record, and says whose that is.
+// Rewrites the node to read one record, and says which symbol took that record.
 void PatternNotes::take_out_symbols(Node& node, Owner& owner) {
   std::vector<Owner> owners;
   strip_symbols(node, owners);

@@ -17,7 +17,6 @@
 #include "plan/aggregate.h"
 #include "plan/alert.h"
 #include "plan/calls.h"
-#include "plan/join.h"
 #include "plan/notation.h"
 #include "plan/pattern.h"
 #include "plan/settings.h"
@@ -42,7 +41,7 @@ struct HistoryTable {
 // The queue of all tables' rows. A row's topic is this, a slash and its table's name.
 inline constexpr std::string_view kHistoryQueue = "$table";
 
-// Its templates remember nothing.
+// Its templates call no remembering function.
 struct Output {
   expr::Template topic;
   std::size_t broker = 0;
@@ -83,7 +82,7 @@ using Path = std::vector<std::variant<std::string, std::size_t>>;
 // The built-in source. It is in `Plan::sources`, with no topics, only if a pipeline reads it.
 inline constexpr std::string_view kHealthSource = "$health";
 
-// Its expressions remember nothing.
+// Its expressions call no remembering function.
 struct Source {
   std::string name;
   std::vector<TopicPattern> topics;
@@ -122,6 +121,10 @@ struct Step {
   std::shared_ptr<const Layout> input;
   Fingerprint input_meaning;  // The stream's, before the step.
   std::variant<Where, Set, Select, Throttle, Aggregate, Alerts, Join, Pattern, Lookup> work;
+  std::string_view kind;                 // Its key in the configuration.
+  std::vector<std::string> description;  // Lines for people, as `weir check` prints them.
+  bool keeps_state = true;
+  bool in_reach = false;  // A later step's refresh reaches back through it; see refresh.h.
 };
 
 struct Pipeline {

@@ -26,22 +26,9 @@ std::span<const Alert> alerts_of(const Step& step) {
   return alerts == nullptr ? std::span<const Alert>() : alerts->alerts;
 }
 
-bool keeps_state(const Step& step) {
-  if (const auto* where = std::get_if<Where>(&step.work)) {
-    return !where->memory.empty();
-  }
-  if (const auto* set = std::get_if<Set>(&step.work)) {
-    return !set->memory.empty();
-  }
-  if (const auto* select = std::get_if<Select>(&step.work)) {
-    return !select->computed.memory.empty();
-  }
-  return !std::holds_alternative<Lookup>(step.work);
-}
-
 bool has_keyed_state(const Pipeline& pipeline) {
   const auto announces = [](const Output& output) { return !output.discovery_prefix.empty(); };
-  return std::ranges::any_of(pipeline.steps, keeps_state) ||
+  return std::ranges::any_of(pipeline.steps, &Step::keeps_state) ||
          std::ranges::any_of(pipeline.outputs, announces);
 }
 

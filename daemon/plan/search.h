@@ -11,17 +11,16 @@
 
 namespace weir::plan {
 
-// The error is for whoever gave the name.
+// The error is worded for the user who gave the name.
 Result<const Pipeline*> pipeline_named(const Plan& plan, std::string_view name);
 
-// None unless it is the step `alert`.
+// Gives no alerts for a step of another kind.
 std::span<const Alert> alerts_of(const Step& step);
 
-bool keeps_state(const Step& step);
 // Whether its steps or outputs remember anything of a key.
 bool has_keyed_state(const Pipeline& pipeline);
 
-// Among a draft's sources, tables or pipelines. Null if there is none.
+// Searches a draft's sources, tables or pipelines. Gives null if none has the name.
 template <typename Draft>
 const Draft* draft_named(const std::vector<Draft>& drafts, std::string_view name) {
   const auto found =

@@ -1,4 +1,4 @@
-// The steps that look at one record at a time.
+// The compiled form of each step that is too small for a header of its own.
 #pragma once
 
 #include <cstddef>
@@ -57,6 +57,27 @@ struct Throttle {
   bool of_notices = false;
   // The fields that tell one alarm's notices from another's; none if a step has dropped one.
   std::vector<Slot> alarm;
+};
+
+// A record of the other side skips the steps before the join. It reaches the join as a record of
+// the join's own layout, with all its fields nested in `slot` and every other slot absent.
+struct Join {
+  std::size_t input = 0;  // The other side, in the pipeline's `inputs`.
+  // The other side's own `entry` and `key`, as in Pipeline.
+  std::shared_ptr<Layout> entry;
+  std::vector<Assignment> key;
+
+  std::string name;  // The field that a partner is nested under.
+  Slot slot = 0;
+  // A partner's time is from `before` before the record's to `after` after it. One of the two
+  // may be negative. With `latest`, the partner is instead the other side's last record, while it
+  // is younger than that.
+  Duration before = 0;
+  Duration after = 0;
+  std::optional<Duration> latest;
+  std::optional<expr::Expression> where;  // Remembers nothing.
+  bool keeps_unmatched = false;
+  Fingerprint meaning;  // Of the records of both sides.
 };
 
 }  // namespace weir::plan

@@ -13,7 +13,7 @@
 namespace weir::plan {
 namespace {
 
-// A later part ends with where it began, which keeps `a`, `bc` apart from `ab`, `c`.
+// Each part but the first is followed by its offset, so that `a`, `bc` differs from `ab`, `c`.
 void append_key_part(std::string& id, Value part, bool is_first) {
   const std::size_t before = id.size();
   append_text(id, part);

@@ -21,13 +21,13 @@ class TableRows {
   // A table passes through the journal and the engine's queue as one input.
   static constexpr std::size_t kMostBytes = std::size_t{12} << 20;
 
-  // With no rows yet. Fails if a column is repeated, or one of `key` is not among them.
+  // Makes an empty table. Fails if a column is repeated, or one of `key` is not among them.
   static Result<TableRows> with_columns(std::vector<std::string> columns,
                                         std::span<const std::string> key);
-  // From what `bytes` gave, which may be damaged.
+  // Reads what `bytes` gave. Fails if that is damaged.
   static Result<TableRows> decode(std::string_view bytes, std::span<const std::string> key);
 
-  // A cell for each column. Fails if the key is incomplete or taken, or the table is full.
+  // Takes a cell for each column. Fails if the key is incomplete or taken, or the table is full.
   Status add(std::span<const Value> cells);
 
   std::span<const std::string> columns() const { return columns_; }

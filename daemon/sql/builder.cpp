@@ -131,7 +131,7 @@ Stage Builder::open(const Word& input) {
   return stage;
 }
 
-void Builder::add(Stage& stage, decltype(draft::Step::work) work, std::size_t offset) const {
+void Builder::add(Stage& stage, std::any work, std::size_t offset) const {
   stage.steps.push_back({std::move(work), at(offset)});
 }
 

@@ -64,7 +64,7 @@ class Builder {
   draft::Fields key(const std::vector<Node>& values) const;
 
   Stage open(const Word& input);
-  void add(Stage& stage, decltype(draft::Step::work) work, std::size_t offset) const;
+  void add(Stage& stage, std::any work, std::size_t offset) const;
   // Leaves `condition` empty.
   void filter(Stage& stage, std::optional<Node>& condition) const;
   // Applies `condition` likewise, and keys the stage from here on, in a new pipeline if it must.

@@ -1,11 +1,11 @@
-#include "steps/aggregate.h"
-
+// The step `aggregate`: feeds a key's records to its windows, and turns their results into records.
 #include <algorithm>
 #include <vector>
 
 #include "expr/memory.h"
 #include "plan/aggregate_program.h"
 #include "steps/aggregate_hosts.h"
+#include "steps/make_step.h"
 #include "window/slicer.h"
 
 namespace weir::steps {
@@ -233,7 +233,7 @@ std::unique_ptr<StepState> AggregateStep::make_state() const {
 
 }  // namespace
 
-std::unique_ptr<Step> make_aggregate(const plan::Aggregate& plan) {
+std::unique_ptr<Step> make_step(const plan::Aggregate& plan, const Surroundings& /*around*/) {
   return std::make_unique<AggregateStep>(*plan.program);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "steps/alarm.h"
+#include "steps/make_step.h"
 
 namespace weir::steps {
 namespace {
@@ -162,9 +163,8 @@ class AlertsStep final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> make_alerts(const plan::Alerts& plan, const Layout& input,
-                                  std::span<AlertLink* const> links) {
-  return std::make_unique<AlertsStep>(plan, input, links);
+std::unique_ptr<Step> make_step(const plan::Alerts& plan, const Surroundings& around) {
+  return std::make_unique<AlertsStep>(plan, around.input, around.links_of(plan));
 }
 
 }  // namespace weir::steps

@@ -39,8 +39,4 @@ class AlertLink {
   Sight sight;
 };
 
-// `links` has one for each alert. They and the plan must outlive the step.
-std::unique_ptr<Step> make_alerts(const plan::Alerts& plan, const Layout& input,
-                                  std::span<AlertLink* const> links);
-
 }  // namespace weir::steps

@@ -1,6 +1,6 @@
-#include "steps/join.h"
-
+// The step `join`: pairs a key's records with those of another input, by their own times.
 #include "steps/join_side.h"
+#include "steps/make_step.h"
 
 namespace weir::steps {
 namespace {
@@ -233,8 +233,11 @@ class JoinStep final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> make_join(const plan::Join& plan, const Layout& layout, Duration skew) {
-  return std::make_unique<JoinStep>(plan, layout, std::max(skew, kMinute));
+std::unique_ptr<Step> make_step(const plan::Join& plan, const Surroundings& around) {
+  // A record is kept until the other side has passed its reach. A silent side may only be lagging,
+  // so the record is then kept for a minute longer, or for as long as the clocks may differ.
+  const Duration skew = around.pipeline.device_time ? around.pipeline.max_skew : 0;
+  return std::make_unique<JoinStep>(plan, around.input, std::max(skew, kMinute));
 }
 
 }  // namespace weir::steps

@@ -1,6 +1,6 @@
-#include "steps/lookup.h"
-
+// The step `lookup`: nests a table's row in each record.
 #include "plan/table_rows.h"
+#include "steps/make_step.h"
 #include "steps/record_steps.h"
 
 namespace weir::steps {
@@ -58,9 +58,8 @@ class LookupStep final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> make_lookup(const plan::Lookup& plan,
-                                  const std::shared_ptr<const plan::TableRows>& rows) {
-  return std::make_unique<LookupStep>(plan, rows);
+std::unique_ptr<Step> make_step(const plan::Lookup& plan, const Surroundings& around) {
+  return std::make_unique<LookupStep>(plan, around.rows_of(plan.table));
 }
 
 }  // namespace weir::steps

@@ -1,6 +1,6 @@
-#include "steps/pattern.h"
-
+// The step `pattern`: finds sequences among a key's records.
 #include "steps/attempts.h"
+#include "steps/make_step.h"
 
 namespace weir::steps {
 namespace {
@@ -89,7 +89,7 @@ class PatternStep final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> make_pattern(const plan::Pattern& plan) {
+std::unique_ptr<Step> make_step(const plan::Pattern& plan, const Surroundings& /*around*/) {
   return std::make_unique<PatternStep>(*plan.program);
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "steps/make_step.h"
 #include "steps/slot_map.h"
 
 namespace weir::steps {
@@ -76,7 +77,7 @@ std::unique_ptr<Step> make_record_step(const expr::MemoryPlan& memory, const pla
 
 }  // namespace
 
-std::unique_ptr<Step> make_where(const plan::Where& plan) {
+std::unique_ptr<Step> make_step(const plan::Where& plan, const Surroundings& /*around*/) {
   return make_record_step(plan.memory, nullptr, [&plan](Record& record, const expr::Frame& frame) {
     const expr::Truth truth = plan.condition.test(frame);
     if (truth == expr::Truth::kFalse && plan.starves_alert) [[unlikely]] {
@@ -87,7 +88,7 @@ std::unique_ptr<Step> make_where(const plan::Where& plan) {
   });
 }
 
-std::unique_ptr<Step> make_set(const plan::Set& plan) {
+std::unique_ptr<Step> make_step(const plan::Set& plan, const Surroundings& /*around*/) {
   return make_record_step(plan.memory, &plan, [&plan](Record& record, const expr::Frame& frame) {
     keep_originals(plan.originals, record);
     assign_fields(plan.fields, record, frame);
@@ -98,16 +99,16 @@ std::unique_ptr<Step> make_set(const plan::Set& plan) {
   });
 }
 
-std::unique_ptr<Step> make_select(const plan::Select& plan, const Layout& input) {
-  return make_record_step(
-      plan.computed.memory, &plan.computed,
-      [&plan, kept = SlotMap(input, *plan.output)](Record& record, const expr::Frame& frame) {
-        keep_originals(plan.computed.originals, record);
-        assign_fields(plan.computed.fields, record, frame);
-        record.slots = kept.apply(record.slots, frame.arena);
-        record.rest = Value();
-        return true;
-      });
+std::unique_ptr<Step> make_step(const plan::Select& plan, const Surroundings& around) {
+  return make_record_step(plan.computed.memory, &plan.computed,
+                          [&plan, kept = SlotMap(around.input, *plan.output)](
+                              Record& record, const expr::Frame& frame) {
+                            keep_originals(plan.computed.originals, record);
+                            assign_fields(plan.computed.fields, record, frame);
+                            record.slots = kept.apply(record.slots, frame.arena);
+                            record.rest = Value();
+                            return true;
+                          });
 }
 
 }  // namespace weir::steps

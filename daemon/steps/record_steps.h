@@ -1,8 +1,7 @@
 // The steps `where`, `set` and `select`: each changes or drops one record, and keeps nothing but
-// what its remembering functions do. The plan must outlive them.
+// what its remembering functions do.
 #pragma once
 
-#include <memory>
 #include <span>
 
 #include "plan/steps.h"
@@ -23,9 +22,5 @@ inline void keep_originals(std::span<const plan::SlotCopy> originals, Record& re
     record.slots[original.to] = record.slots[original.from].present();
   }
 }
-
-std::unique_ptr<Step> make_where(const plan::Where& plan);
-std::unique_ptr<Step> make_set(const plan::Set& plan);
-std::unique_ptr<Step> make_select(const plan::Select& plan, const Layout& input);
 
 }  // namespace weir::steps

@@ -1,10 +1,11 @@
-#include "steps/throttle.h"
-
+// The step `throttle`: passes a record, then none until the interval after it. A notice is not
+// dropped, since the last one says how things stand: each alarm's latest waits for that moment.
 #include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "steps/kept_record.h"
+#include "steps/make_step.h"
 
 namespace weir::steps {
 namespace {
@@ -159,8 +160,8 @@ std::unique_ptr<StepState> Throttle::make_state() const { return std::make_uniqu
 
 }  // namespace
 
-std::unique_ptr<Step> make_throttle(const plan::Throttle& plan, const Layout& input) {
-  return std::make_unique<Throttle>(plan, input);
+std::unique_ptr<Step> make_step(const plan::Throttle& plan, const Surroundings& around) {
+  return std::make_unique<Throttle>(plan, around.input);
 }
 
 }  // namespace weir::steps

@@ -51,7 +51,7 @@ Names essence(const plan::Plan& plan) {
     parts.push_back(pipeline.name + std::to_string(pipeline.key_meaning.bits()));
     for (const plan::Step& step : pipeline.steps) {
       parts.push_back(std::to_string(step.input_meaning.bits()));
-      std::ranges::copy(plan::describe(step).lines, std::back_inserter(parts));
+      std::ranges::copy(step.description, std::back_inserter(parts));
       for (const Layout::Field& field : step.input->fields()) {
         parts.push_back(field.name + std::to_string(field.meaning.bits()));
       }

@@ -42,8 +42,7 @@ void check_aggregate_refused(std::string_view step, std::string_view words) {
 std::string aggregate_explained(std::string_view step) {
   const auto plan = load_plan(aggregating(step));
   std::string text;
-  for (const std::string& line :
-       std::get<plan::Aggregate>(plan->pipelines[0].steps[0].work).explanation) {
+  for (const std::string& line : plan->pipelines[0].steps[0].description) {
     text += line + "\n";
   }
   return text;

@@ -1,14 +1,39 @@
+// The step `aggregate`. Its windows and calls are compiled in plan/aggregate.cpp.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/value_text.h"
-#include "config/readers.h"
+#include "config/step_kind.h"
 #include "config/values.h"
 
 namespace weir::config {
 namespace {
+
+constexpr auto kWindowKeys = std::to_array<Key>({
+    safe({"name", kText, "", "In a list of windows, what results carry as `window`"}),
+    safe({"size", kPeriod, "", "The length of a tumbling, sliding or per-record window"}),
+    safe({"every", kPeriod, "", "The step: a duration, `record`, or with `count` a number",
+          "record"}),
+    safe({"offset", kDuration, "0", "Shifts the window's edges"}),
+    safe({"calendar", kChoice, "", "A window of local time", "hour day week month year"}),
+    safe({"timezone", kText, "UTC", "The zone of a calendar window"}),
+    safe({"gap", kPeriod, "", "The silence that ends a session"}),
+    safe({"max", kPeriod, "", "The longest that a session lasts"}),
+    safe({"count", kCount, "", "The number of records in a count window"}),
+    safe({"while", kExpression, "", "The window lasts while this is true"}),
+});
+constexpr Keys kWindowSection{"window", "a window", kWindowKeys, "", "size"};
+
+constexpr auto kAggregateKeys = std::to_array<Key>({
+    safe(nested("window", kSections, kWindowSection, "A window, or a list of named ones")),
+    safe({"fields", kFields, "", "The result's fields, as expressions over aggregates"}),
+    safe({"lateness", kDuration, "0", "How long after its end a window still takes records"}),
+    safe({"early", kPeriod, "", "Also emits a changed, open window at each multiple of this"}),
+    safe({"empty", kBoolean, "false", "Whether to emit windows that hold no record"}),
+    safe({"hold", kPeriod, "", "How long a value holds until the next one", "forever"}),
+});
+constexpr Keys kAggregateSection{"aggregate", "`aggregate`", kAggregateKeys, "window fields"};
 
 using Shape = decltype(plan::WindowSpec::shape);
 
@@ -112,16 +137,15 @@ std::string read_window_name(const Section& window, bool listed,
   return name.value_or("");
 }
 
-}  // namespace
-
-plan::draft::Aggregate read_aggregate(const Section& section) {
-  const std::optional<plan::draft::Fields> fields = section.fields("fields");
-  plan::draft::Aggregate aggregate{.fields = fields.value_or(plan::draft::Fields()),
-                                   .lateness = section.origin("lateness"),
-                                   .early = section.origin("early"),
-                                   .empty = section.origin("empty"),
-                                   .hold = section.origin("hold"),
-                                   .doubtful = !fields || !section.understood()};
+std::optional<draft::Aggregate> read_aggregate(const WrittenStep& written) {
+  const Section section = written.section();
+  const std::optional<draft::Fields> fields = section.fields("fields");
+  draft::Aggregate aggregate{.fields = fields.value_or(draft::Fields()),
+                             .lateness = section.origin("lateness"),
+                             .early = section.origin("early"),
+                             .empty = section.origin("empty"),
+                             .hold = section.origin("hold"),
+                             .doubtful = !fields || !section.understood()};
   plan::AggregateSpec& spec = aggregate.settings;
   const Shape stand_in = plan::TimeWindow{kMinute, kMinute};
   for (const Section& window : section.sections("window")) {
@@ -147,5 +171,61 @@ plan::draft::Aggregate read_aggregate(const Section& section) {
   }
   return aggregate;
 }
+
+void report_aggregate_problem(const draft::Aggregate& step, const plan::AggregateProblem& problem,
+                              plan::Compiler& compiler) {
+  using Part = plan::AggregateProblem::Part;
+  const auto at = [&](draft::Origin origin) {
+    compiler.error(origin, problem.error.message, problem.error.mend);
+  };
+  if (problem.part == Part::kFieldValue) {
+    compiler.error(step.fields[problem.index].value.origin, problem.error);
+  } else if (problem.part == Part::kFieldName) {
+    at(step.fields[problem.index].name.origin);
+  } else if (step.doubtful) {
+    return;
+  } else if (problem.part == Part::kWindow) {
+    compiler.error(step.windows[problem.index], problem.error);
+  } else if (problem.part == Part::kLateness) {
+    at(step.lateness);
+  } else if (problem.part == Part::kEarly) {
+    at(step.early);
+  } else {
+    at(problem.part == Part::kEmpty ? step.empty : step.hold);
+  }
+}
+
+std::optional<plan::Step> compile_aggregate_step(const draft::Aggregate& step,
+                                                 const plan::StepContext& context) {
+  plan::Flow& flow = context.flow;
+  plan::AggregateSpec spec = step.settings;
+  spec.feeds_alert = context.feeds_alert;
+  spec.memory_limit = context.compiler.draft().settings.limits.memory;
+  for (const draft::Field& field : step.fields) {
+    spec.fields.push_back({field.name.text, field.value.tree});
+    context.compiler.note_reads(field.value.tree, flow.stream);
+  }
+  const auto compiled = plan::compile_aggregate(spec, flow.stream, context.compiler.registry());
+  flow.filters.clear();
+  flow.notices = false;
+  if (step.doubtful) {
+    flow.forget_fields();
+  }
+  flow.lineage.replace_fields(step.fields);
+  if (compiled) {
+    return plan::Step{.work = *compiled,
+                      .description = plan::explain_aggregate(spec, *compiled->program)};
+  }
+  for (const plan::AggregateProblem& problem : compiled.error()) {
+    report_aggregate_problem(step, problem, context.compiler);
+  }
+  return plan::Step{.work = plan::Aggregate()};
+}
+
+}  // namespace
+
+constexpr StepKind kAggregateStep =
+    step_kind<draft::Aggregate, read_aggregate, compile_aggregate_step>(
+        safe(nested("aggregate", kSection, kAggregateSection, "Sums up records over windows")));
 
 }  // namespace weir::config
