@@ -1,4 +1,12 @@
 // Hashes that are stored, and so are the same on every platform and in every release.
+//
+// Saved state has to survive an edit of the configuration, but only where it still means the same.
+// A name or a position cannot tell that: a field may be renamed or a step moved with no effect,
+// while a new filter upstream changes what an average holds and leaves its name alone. So each
+// piece of state is filed under a fingerprint, a hash of everything that decides its content: its
+// expression, the fingerprints of the fields that this reads, the key, and the filters and windows
+// before it. A reload keeps the pieces whose fingerprints it still has, and starts the rest empty.
+// The parts that go into a fingerprint, and their order, are therefore part of the stored format.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +17,7 @@ namespace weir {
 // XXH3, 64 bits.
 std::uint64_t stable_hash(std::string_view bytes, std::uint64_t seed = 0);
 
-// Names what something means, as a hash of its parts in order. State is kept across an edit of the
-// configuration exactly when its fingerprint stays the same.
+// A hash of parts, in order. A variable that holds one is usually called `meaning`.
 class Fingerprint {
  public:
   constexpr Fingerprint() = default;
