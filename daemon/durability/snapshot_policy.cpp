@@ -14,7 +14,8 @@ constexpr double kRecoveryShare = 0.75;
 constexpr Duration kWorkPerPause = 20;
 constexpr Duration kShortestInterval = 100 * kMillisecond;
 constexpr Duration kIntervalWithoutJournal = 5 * kMinute;
-constexpr Duration kBudgetEarnedIn = kDay + kHour;
+constexpr Duration kBudgetSavedFor = 3 * kHour;
+constexpr Duration kBudgetEarnedIn = kDay + kBudgetSavedFor;
 
 constexpr double real(auto number) { return static_cast<double>(number); }
 
@@ -103,7 +104,8 @@ MissedLimits SnapshotPolicy::missed(Time now) const {
 void SnapshotPolicy::spend(Time now, std::uint64_t bytes) {
   const double budget = real(settings_.write_budget.value_or(0));
   const double earned = budget * real(now - std::exchange(balance_at_, now)) / kBudgetEarnedIn;
-  const double most_saved = std::max(budget * kHour / kBudgetEarnedIn, real(last_cost_.bytes));
+  const double most_saved =
+      std::max(budget * kBudgetSavedFor / kBudgetEarnedIn, real(last_cost_.bytes));
   balance_ = std::max(std::min(balance_ + earned, most_saved) - real(bytes), -budget);
 }
 

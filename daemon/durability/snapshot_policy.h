@@ -7,9 +7,9 @@
 // interval. A wanted snapshot then waits until `write_budget` has earned its bytes, unless the
 // journal is half full.
 //
-// The budget earns a 25th of itself each hour, and saves up no more than that, or than the cost of
-// one snapshot. So 24 hours cannot spend more than the whole. It is reported as missed when the
-// writes that cannot wait take more than a 24th of it within an hour.
+// The budget earns a 27th of itself each hour. It saves up three hours for a burst, or the cost of
+// one snapshot if that is more, so 24 hours spend no more than the whole. It is reported as missed
+// when the writes that cannot wait take more than a 24th of it within an hour.
 //
 // It reads no clock, and all times are monotonic.
 #pragma once

@@ -180,12 +180,13 @@ TEST_CASE("snapshots that are asked for can miss the budget too") {
   }
 }
 
-TEST_CASE("quiet days save up no more than an hour of the budget") {
-  PolicyDriver driver({.write_budget = 250 * plan::kMiB, .snapshot_every = kSecond});
+TEST_CASE("quiet days save up no more than three hours of the budget") {
+  PolicyDriver driver({.write_budget = 270 * plan::kMiB, .snapshot_every = kSecond});
   driver.take_snapshot();
   driver.run(10 * kDay, 0, kDay);
   driver.run(kHour, 1);
-  CHECK(driver.snapshots == 20);
+  // The first, the 30 that were saved up, and the 9 that the hour leaves beside its journal.
+  CHECK(driver.snapshots == 40);
 }
 
 TEST_CASE("a recover_within that cannot be met is reported, and does not stall the engine") {
