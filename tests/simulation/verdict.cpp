@@ -102,6 +102,8 @@ void judge_timers(Scenario& scenario) {
     }
   };
   await_raise("beat/0", kBeatMissingAfter);
+  // A clock that was set back keeps a window open for up to a minute more.
+  scenario.fall_silent(70 * kSecond);
   await_raise("loner/0", kLonerMissingAfter);
 }
 
@@ -111,10 +113,10 @@ void judge(Scenario& scenario, Tally& tally) {
   const History history = scenario.histories().surviving();
   const service::DaemonStatus status = scenario.world().core().status();
   judge_input(scenario, history);
-  tally["outputs compared"] += judge_outputs(scenario, history);
   judge_retained_notices(scenario);
   judge_housekeeping(scenario, status);
   judge_timers(scenario);
+  tally["outputs compared"] += judge_outputs(scenario, history);
   require(scenario.broken().empty(), scenario.broken());
 
   for (const auto& [event, count] : scenario.tally()) {
