@@ -16,7 +16,7 @@ using Spell = DiskFaults::Spell;
 
 Settings draw_with_plugin(Dice& dice) {
   Settings settings = Settings::draw(dice);
-  dice.one_in(5);
+  settings.short_of_memory = dice.one_in(5);
   settings.has_plugin = true;
   return settings;
 }
@@ -106,6 +106,11 @@ void Scenario::play() {
     send(reading);
     go_on();
     revive();
+  }
+  // No later notice can hide this one.
+  if (troubles_.lost_retained && dice_.one_in(2)) {
+    live(dice_.up_to(3 * kSecond));
+    lose_retained(dice_.below(Destinations::kBrokers));
   }
   wait_for_quiet();
   hooks_.reset();

@@ -86,6 +86,7 @@ class Scenario {
   void disturb_destinations();
   void set_spell(DiskFaults::Spell spell);
   void flood();
+  void lose_retained(std::size_t broker);
   void tell(std::string_view event, const std::string& detail = "");
 
   Dice dice_;

@@ -101,14 +101,18 @@ void Scenario::disturb_destinations() {
     const std::size_t index = dice_.below(Destinations::kBrokers);
     if (dice_.one_in(2)) {
       destinations_.save_retained(index);
-      return;
+    } else {
+      lose_retained(index);
     }
-    const bool keeps_save = !dice_.one_in(3);
-    tell(keeps_save ? "retained messages roll back" : "retained messages vanish",
-         std::string(Destinations::kNames.at(index)));
-    destinations_.restart(index, keeps_save);
-    allowance_.retained_lost();
   }
+}
+
+void Scenario::lose_retained(std::size_t broker) {
+  const bool keeps_save = !dice_.one_in(3);
+  tell(keeps_save ? "retained messages roll back" : "retained messages vanish",
+       std::string(Destinations::kNames.at(broker)));
+  destinations_.restart(broker, keeps_save);
+  allowance_.retained_lost();
 }
 
 }  // namespace weir::test
