@@ -33,7 +33,8 @@ Scenario::Scenario(std::uint64_t seed, std::string unsynced)
                 .vast_flood = dice_.one_in(40),
                 .moods = dice_.one_in(2),
                 .barred_outputs = dice_.one_in(5),
-                .lost_retained = dice_.one_in(3)},
+                .lost_retained = dice_.one_in(3),
+                .new_packet_ids = dice_.one_in(5)},
       world_(seed),
       disk_(world_.disk(), dice_, std::move(unsynced)),
       destinations_(world_, dice_),
@@ -82,6 +83,10 @@ void Scenario::note_output(const Broker::Publication& publication, Mood mood) {
 void Scenario::play() {
   hooks_.emplace(std::bind_front(&Scenario::witness, this),
                  std::bind_front(&Destinations::page, &destinations_));
+  if (troubles_.new_packet_ids) {
+    tell("a broker that renumbers packets");
+    world_.broker().renumber_packets();
+  }
   come_back();
   world_.settle();
   send({.kind = Kind::kLoner});

@@ -65,6 +65,7 @@ class Scenario {
     bool moods = false;
     bool barred_outputs = false;
     bool lost_retained = false;
+    bool new_packet_ids = false;
   };
 
   void witness(std::size_t number, std::uint64_t sum);

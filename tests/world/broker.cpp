@@ -88,6 +88,12 @@ bool Broker::act_while_offline() {
   if (reachable_) {
     online_ = true;
     served_.clear();
+    if (renumbers_) {
+      last_packet_id_ = 0;
+      for (Queued& message : queue_) {
+        message.packet_id = next_packet_id();
+      }
+    }
     must_subscribe_ = true;
     ++connections_;
     listener_->on_connected(std::exchange(has_session_, true));
@@ -126,9 +132,13 @@ void Broker::subscribe() {
   listener_->on_subscribed();
 }
 
-void Broker::enqueue(std::string topic, std::string payload, bool retained) {
+std::uint16_t Broker::next_packet_id() {
   last_packet_id_ = static_cast<std::uint16_t>((last_packet_id_ % 65'535) + 1);
-  queue_.push_back({std::move(topic), std::move(payload), last_packet_id_, retained});
+  return last_packet_id_;
+}
+
+void Broker::enqueue(std::string topic, std::string payload, bool retained) {
+  queue_.push_back({std::move(topic), std::move(payload), next_packet_id(), retained});
 }
 
 void Broker::deliver() {

@@ -50,6 +50,8 @@ class Broker {
   void forget_session();
   // While it is stalled, the connection stands but no publication is read or answered.
   void set_stalled(bool stalled) { stalled_ = stalled; }
+  // Makes it number the packets of each connection from 1, as RabbitMQ does.
+  void renumber_packets() { renumbers_ = true; }
   // Breaks the connection, and comes back with the session but with these retained messages.
   void restart_with(Retained retained);
 
@@ -89,6 +91,7 @@ class Broker {
 
   bool act_while_offline();
   void subscribe();
+  std::uint16_t next_packet_id();
   void enqueue(std::string topic, std::string payload, bool retained);
   void deliver();
   bool accept(const mqtt::Outgoing& message);
@@ -103,6 +106,7 @@ class Broker {
   std::mt19937_64& random_;
   bool reachable_ = true;
   bool stalled_ = false;
+  bool renumbers_ = false;
   Duration reconnects_at_ = 0;
   bool has_session_ = false;
   std::vector<std::string> filters_;
