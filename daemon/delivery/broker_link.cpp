@@ -26,7 +26,7 @@ BrokerLink::BrokerLink(const SinkContext& context, plan::Broker broker, mqtt::Se
 
 void BrokerLink::close() {
   transport_.reset();
-  if (listening_) {
+  if (listening_ || online_) {
     context_.intake.submit(input::ConnectionInput{broker_.name, false});
   }
 }
@@ -89,7 +89,8 @@ void BrokerLink::on_lost(std::string_view cause) {
   const bool was_online = online_.exchange(false);
   subscribed_ = false;
   has_failed_ = true;
-  if (listening_.exchange(false)) {
+  // A session brings messages also before its subscriptions stand.
+  if (listening_.exchange(false) || was_online) {
     context_.intake.submit(input::ConnectionInput{broker_.name, false});
   }
   if (set_problem(std::string(cause))) {

@@ -50,6 +50,12 @@ void FirstDeliveries::follow_run(Session& session, const MessageInput& message, 
   if (continues) {
     return;
   }
+  // A new connection sends again those of the held messages whose acknowledgement was lost.
+  if (message.duplicate && id == 1 && !session.held.empty() &&
+      session.held.front().packet_id == 1) {
+    session.rewind_to(RedeliveryFilter::content_of(message.topic, message.payload));
+    return;
+  }
   pass_held_on(session, message.broker, take);
   if (!message.duplicate) {
     session.run = Run::kNone;
@@ -85,15 +91,51 @@ void FirstDeliveries::Session::hold(Held message) {
   held.push_back(std::move(message));
 }
 
+void FirstDeliveries::Session::rewind_to(RedeliveryFilter::Content content) {
+  for (bool found = std::ranges::count(held_contents, content) == 0; !found;) {
+    found = held_contents.back() == content;
+    held_bytes -= held.back().topic.size() + held.back().payload.size();
+    held_contents.pop_back();
+    held.pop_back();
+  }
+}
+
 std::vector<FirstDeliveries::Held> FirstDeliveries::end_holding(Session& session) {
   session.run = Run::kPastRepeats;
   session.held_contents.clear();
   session.held_bytes = 0;
-  session.held_until = next_due_ = kNever;
-  for (const auto& [broker, other] : sessions_) {
-    next_due_ = std::min(next_due_, other.held_until);
-  }
+  session.held_until = kNever;
+  find_next_due();
   return std::exchange(session.held, {});
+}
+
+void FirstDeliveries::find_next_due() {
+  next_due_ = kNever;
+  for (const auto& [broker, session] : sessions_) {
+    next_due_ = std::min(next_due_, session.held_until);
+  }
+}
+
+void FirstDeliveries::stop_waiting(std::string_view broker) {
+  if (const auto found = sessions_.find(broker); found != sessions_.end()) {
+    found->second.held_until = kNever;
+    find_next_due();
+  }
+}
+
+void FirstDeliveries::wait_again(std::string_view broker, Time now) {
+  if (const auto found = sessions_.find(broker);
+      found != sessions_.end() && !found->second.held.empty()) {
+    found->second.held_until = now + kLongestHold;
+    find_next_due();
+  }
+}
+
+void FirstDeliveries::wait_longer(Time now) {
+  for (auto& [broker, session] : sessions_) {
+    session.held_until = session.held_until == kNever ? kNever : now + kLongestHold;
+  }
+  find_next_due();
 }
 
 void FirstDeliveries::pass_held_on(Session& session, std::string_view broker, Take take) {

@@ -7,7 +7,8 @@
 // then any that never arrived. So after `a b c d` the flagged run `c d e` is two repeats and a new
 // message, while in the run `c e` both are new. To tell these apart `c` is held back until the next
 // message, or for `kLongestHold`. Where several readings fit, the one with the fewest repeats is
-// taken.
+// taken. A run that a broken connection cuts short goes on in the next connection, and time in
+// which the broker cannot be heard does not count as holding.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -41,6 +42,11 @@ class FirstDeliveries {
   // When `release` has messages to give, or kNever.
   Time next_due() const { return next_due_; }
   void release(Time now, Take take);
+  // The broker is away, so what is held for it waits until `wait_again`.
+  void stop_waiting(std::string_view broker);
+  void wait_again(std::string_view broker, Time now);
+  // No broker could be heard until now, so each wait that is running begins afresh.
+  void wait_longer(Time now);
   // For an input that crashes the daemon; `message` is null if it holds none. Whatever the input
   // would have passed on counts as taken, so that it cannot come back, even as a redelivery.
   void skip(const MessageInput* message, Time now);
@@ -74,9 +80,12 @@ class FirstDeliveries {
     bool has_saved_run = false;
 
     void hold(Held message);
+    // Lets go of the last held message with that content, and of those after it.
+    void rewind_to(store::RedeliveryFilter::Content content);
   };
 
   Session& session_of(std::string_view broker);
+  void find_next_due();
   void follow_run(Session& session, const MessageInput& message, Take take);
   std::size_t match_with_last_taken(Session& session, std::string_view broker, Take take);
   void pass_held_on(Session& session, std::string_view broker, Take take);

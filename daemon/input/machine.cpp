@@ -71,7 +71,7 @@ bool Machine::apply(const store::JournalRecord& record, bool after_gap) noexcept
     }
     if (is_wanted) {
       if (deliveries_.next_due() <= now_.steady) [[unlikely]] {
-        deliveries_.release(now_.steady, std::bind_front(&Machine::take_message, this));
+        release_held(after_gap || std::holds_alternative<UnheardInput>(*input));
       }
       std::visit([this](const auto& each) { handle(each); }, *input);
     } else {
@@ -93,6 +93,14 @@ void Machine::begin(const store::JournalRecord& record) {
   }
   // Steady time can fall only where a journal is pieced together from the remains of two runs.
   now_ = {std::max(record.stamp.steady, now_.steady), record.stamp.wall};
+}
+
+// Only a broker that could be heard has shown by its silence that its run of repeats is over.
+void Machine::release_held(bool was_unheard) {
+  if (was_unheard) {
+    deliveries_.wait_longer(now_.steady);
+  }
+  deliveries_.release(now_.steady, std::bind_front(&Machine::take_message, this));
 }
 
 void Machine::handle(const MessageInput& input) { offer_message(input, false); }
@@ -121,6 +129,11 @@ void Machine::handle(const ConnectionInput& input) {
   if (const std::optional<std::size_t> broker = broker_index(input.broker)) {
     engine_->set_connected(now_, *broker, input.connected);
   }
+  if (input.connected) {
+    deliveries_.wait_again(input.broker, now_.steady);
+  } else {
+    deliveries_.stop_waiting(input.broker);
+  }
 }
 
 void Machine::handle(const NewSessionInput& input) {
@@ -130,6 +143,7 @@ void Machine::handle(const NewSessionInput& input) {
 void Machine::handle(const StartInput& /*input*/) {
   for (std::size_t broker = 0; broker < engine_->plan().brokers.size(); ++broker) {
     engine_->set_connected(now_, broker, false);
+    deliveries_.stop_waiting(engine_->plan().brokers[broker].name);
   }
 }
 

@@ -132,6 +132,7 @@ class Machine final : private engine::Sink {
   bool take_faults(const store::JournalRecord& record);
   void release_quarantines();
   Result<std::size_t> run_command(const engine::Command& command);
+  void release_held(bool was_unheard);
   void offer_message(const MessageInput& message, bool is_command);
   void take_message(const MessageInput& message, bool is_command);
   void take_command(const MessageInput& message);

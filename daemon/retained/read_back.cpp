@@ -100,7 +100,7 @@ bool ReadBack::publish(const mqtt::Outgoing& message) {
 Time ReadBack::step(Time now) {
   MutexLock lock(mutex_);
   if (now >= due_) {
-    advance();
+    advance(now);
   }
   const Time due = due_;
   if (std::exchange(added_changed_, false)) {
@@ -119,14 +119,16 @@ void ReadBack::enter(Phase phase, Duration length) {
   due_ = length == kNever ? kNever : all_.host_.monotonic() + length;
 }
 
-void ReadBack::advance() {
+void ReadBack::advance(Time now) {
+  const bool was_frozen = now - due_ > kQuiet;
+  const bool was_paused = flow() != mqtt::Flow::kOpen || was_paused_.exchange(false);
   if (phase_ == Phase::kPausing) {
     choose_filters();
     added_changed_ = !added_.empty();
     enter(added_.empty() ? Phase::kListening : Phase::kSubscribing,
           added_.empty() ? kQuiet : kSubscribeTimeout);
-  } else if (flow() != mqtt::Flow::kOpen) {
-    due_ += kQuiet;  // The broker is not silent; it is not being read.
+  } else if (was_frozen || was_paused) {
+    due_ = now + kQuiet;  // The broker was not silent; it was not being read.
   } else if (phase_ == Phase::kLeaving || added_.empty()) {
     finish();
   } else {
@@ -227,6 +229,14 @@ void ReadBack::on_lost(std::string_view cause) {
   }
   link_.on_lost(cause);
   all_.host_.wake(host::Worker::kPublisher);
+}
+
+mqtt::Flow ReadBack::flow() const {
+  const mqtt::Flow current = link_.flow();
+  if (current != mqtt::Flow::kOpen) [[unlikely]] {
+    was_paused_ = true;
+  }
+  return current;
 }
 
 void ReadBack::on_message(const mqtt::Incoming& message) {

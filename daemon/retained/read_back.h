@@ -17,6 +17,7 @@
 
 #include "base/mutex.h"
 #include "host/host.h"
+#include "plan/plan.h"
 #include "retained/surveys.h"
 #include "store/folder.h"
 
@@ -96,14 +97,14 @@ class ReadBack final : public host::Transport, private mqtt::Listener {
   void on_lost(std::string_view cause) override;
   void on_message(const mqtt::Incoming& message) override;
   void on_delivery(std::uint64_t token, mqtt::Delivery outcome, std::string_view cause) override;
-  mqtt::Flow flow() const override { return link_.flow(); }
+  mqtt::Flow flow() const override;
 
   // Says whether the message is for the link too.
   bool look_at(const mqtt::Incoming& message);
   bool is_asking() const;
 
   void enter(Phase phase, Duration length = kNever) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void advance() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void advance(Time now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void choose_filters() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void finish() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
@@ -112,7 +113,8 @@ class ReadBack final : public host::Transport, private mqtt::Listener {
   const std::string origin_;  // Marks this daemon's retained messages.
   mqtt::Listener& link_;
   std::atomic<int>& hang_ups_;
-  std::atomic<Phase> phase_ = Phase::kIdle;  // Changed under `mutex_`.
+  std::atomic<Phase> phase_ = Phase::kIdle;       // Changed under `mutex_`.
+  mutable std::atomic<bool> was_paused_ = false;  // At any time since the last wait ended.
 
   Mutex mutex_;  // Never held while calling the transport or the link.
   Time due_ ABSL_GUARDED_BY(mutex_) = kNever;

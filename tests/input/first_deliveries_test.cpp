@@ -72,6 +72,16 @@ TEST_CASE("first deliveries: the last messages are repeats also under new packet
   CHECK(subscriber.repeats == 3);
 }
 
+TEST_CASE("first deliveries: a run of repeats goes on after another broken connection") {
+  Subscriber subscriber;
+  subscriber.receive("abcdef", 1);
+  subscriber.receive_flagged("cd", 1);
+  SUBCASE("from its start") { subscriber.receive_flagged("cdefg", 1); }
+  SUBCASE("from its middle") { subscriber.receive_flagged("defg", 1); }
+  SUBCASE("from where it broke") { subscriber.receive_flagged("efg", 1); }
+  CHECK(subscriber.settled() == "abcdefg");
+}
+
 TEST_CASE("first deliveries: a reading that only equals an earlier one is new") {
   Subscriber subscriber;
   subscriber.receive("abcd", 1);

@@ -115,6 +115,7 @@ void Broker::subscribe() {
   for (const mqtt::Subscription& subscription : session_.subscriptions) {
     std::erase(filters_, subscription.filter);
     filters_.push_back(subscription.filter);
+    qos_[subscription.filter] = subscription.qos;
     patterns_.try_emplace(subscription.filter, *TopicPattern::parse(subscription.filter));
   }
   std::ranges::sort(filters_);
@@ -125,7 +126,7 @@ void Broker::subscribe() {
     const bool is_new = std::ranges::count(served, subscription.filter) == 0;
     for (const auto& [topic, payload] : retained_) {
       if (is_new && patterns_.at(subscription.filter).match(topic, named)) {
-        enqueue(topic, payload, true);
+        enqueue(topic, payload, subscription.qos, true);
       }
     }
   }
@@ -137,15 +138,19 @@ std::uint16_t Broker::next_packet_id() {
   return last_packet_id_;
 }
 
-void Broker::enqueue(std::string topic, std::string payload, bool retained) {
-  queue_.push_back({std::move(topic), std::move(payload), next_packet_id(), retained});
+void Broker::enqueue(std::string topic, std::string payload, int qos, bool retained) {
+  if (qos == 0 && !online_) {
+    return;
+  }
+  const std::uint16_t packet_id = qos == 0 ? 0 : next_packet_id();
+  queue_.push_back({std::move(topic), std::move(payload), packet_id, retained});
 }
 
 void Broker::deliver() {
   const Queued& message = queue_[unacknowledged_++];
   listener_->on_message({.topic = message.topic,
                          .payload = message.payload,
-                         .qos = 1,
+                         .qos = message.packet_id == 0 ? 0 : 1,
                          .retained = message.retained,
                          .duplicate = message.duplicate,
                          .packet_id = message.packet_id,
@@ -226,6 +231,7 @@ void Broker::drop_connection() {
     queue_[index].duplicate = true;
   }
   unacknowledged_ = 0;
+  std::erase_if(queue_, [](const Queued& message) { return message.packet_id == 0; });
   for (const auto& [token, publication] : std::exchange(on_the_wire_, {})) {
     unconfirmed_.push_back({token});
   }
@@ -241,10 +247,10 @@ void Broker::drop_connection() {
 
 void Broker::publish(std::string topic, std::string payload) {
   std::vector<std::string_view> named;
-  if (std::ranges::any_of(filters_, [&](const std::string& filter) {
-        return patterns_.at(filter).match(topic, named);
-      })) {
-    enqueue(std::move(topic), std::move(payload), false);
+  const auto filter = std::ranges::find_if(
+      filters_, [&](const std::string& each) { return patterns_.at(each).match(topic, named); });
+  if (filter != filters_.end()) {
+    enqueue(std::move(topic), std::move(payload), qos_.at(*filter), false);
   }
 }
 

@@ -78,7 +78,7 @@ class Broker {
   struct Queued {
     std::string topic;
     std::string payload;
-    std::uint16_t packet_id = 0;
+    std::uint16_t packet_id = 0;  // 0 at QoS 0.
     bool retained = false;
     bool duplicate = false;
   };
@@ -92,7 +92,7 @@ class Broker {
   bool act_while_offline();
   void subscribe();
   std::uint16_t next_packet_id();
-  void enqueue(std::string topic, std::string payload, bool retained);
+  void enqueue(std::string topic, std::string payload, int qos, bool retained);
   void deliver();
   bool accept(const mqtt::Outgoing& message);
   void arrive();
@@ -110,7 +110,8 @@ class Broker {
   Duration reconnects_at_ = 0;
   bool has_session_ = false;
   std::vector<std::string> filters_;
-  std::map<std::string, TopicPattern> patterns_;  // For every filter that it has seen.
+  std::map<std::string, TopicPattern> patterns_;  // For every filter that it has seen,
+  std::map<std::string, int> qos_;                // as is this.
   std::deque<Queued> queue_;
   std::size_t unacknowledged_ = 0;  // At the head of the queue.
   std::uint16_t last_packet_id_ = 0;
