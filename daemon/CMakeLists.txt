@@ -41,7 +41,9 @@ weir_layer(steps weir_codec)
 
 weir_layer(flink weir_steps weir_textfile)
 
-weir_layer(engine weir_steps)
+weir_layer(integrations weir_steps)
+
+weir_layer(engine weir_integrations)
 
 weir_layer(store weir_os SQLite::SQLite3 absl::node_hash_map)
 

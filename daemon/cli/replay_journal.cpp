@@ -114,7 +114,7 @@ TracePrinter::TracePrinter(explain::Focus focus)
 
 void TracePrinter::conclude() {
   narrator_.flush();
-  for (const std::string& finding : narrator_.census().findings()) {
+  for (const std::string& finding : narrator_.missing_fields().findings()) {
     print_aside(printable(finding, finding.size()) + "\n");
   }
 }

@@ -106,7 +106,7 @@ void Stepper::write(JsonWriter& json) {
   json.end_list();
   json.key("more_steps").boolean(full_);
   json.key("notes").begin_list();
-  for (const std::string& finding : teller_.census().findings()) {
+  for (const std::string& finding : teller_.missing_fields().findings()) {
     json.text(finding);
   }
   json.end_list();

@@ -13,7 +13,7 @@
 
 #include "codec/capture.h"
 #include "codec/formats.h"
-#include "codec/sparkplug_host.h"
+#include "codec/sparkplug_tracker.h"
 #include "plan/plan.h"
 
 namespace weir::discover {
@@ -88,7 +88,7 @@ class Survey {
 
   plan::Source source_;
   codec::JsonParser json_{plan::Limits().depth};
-  codec::sparkplug::Host sparkplug_{std::nullopt};
+  codec::sparkplug::NodeTracker sparkplug_{std::nullopt};
   Arena arena_;
   std::vector<codec::Unreadable> remarks_;
 };

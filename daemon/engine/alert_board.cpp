@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/value_size.h"
 #include "base/value_text.h"
+#include "engine/key_for_observer.h"
 #include "engine/retained_notices.h"
 
 namespace weir::engine {
@@ -47,23 +48,23 @@ std::span<const Value> shortened(std::span<const Value> key, Arena& arena) {
 
 }  // namespace
 
-std::size_t AlertPost::count_raised() const {
+std::size_t AlertHandle::count_raised() const {
   if (alert_.internal) {
     return 0;
   }
   return std::ranges::count_if(pipeline_.keys(), [&](Key& key) { return alarm(key).raised(); });
 }
 
-void AlertPost::echo(Key& key, Echo echo) const {
-  if (echoes()) {
+void AlertHandle::resend(Key& key, Resend resend) const {
+  if (can_resend()) {
     board_.world_.retained->expect(*this, key, board_.world_.records_made + 1);
     Run run(pipeline_, key);
-    run.set_echo(echo);
+    run.set_resend(resend);
     run.step(step_).alarm(index_)->repeat_notice(run);
   }
 }
 
-void AlertPost::visit_watched(const std::function<bool(std::span<const Value>)>& visit) const {
+void AlertHandle::visit_watched(const std::function<bool(std::span<const Value>)>& visit) const {
   for (const KeptValues& values : alert_.watch) {
     visit(values.values());
   }
@@ -78,7 +79,7 @@ void AlertPost::visit_watched(const std::function<bool(std::span<const Value>)>&
   }
 }
 
-std::optional<BlindAlert> AlertPost::blindness() const {
+std::optional<BlindAlert> AlertHandle::blindness() const {
   constexpr std::size_t kMostKeys = 100;
   // None of its expressions may run, and it is a problem of its own.
   if (pipeline_.quarantined()) {
@@ -104,8 +105,8 @@ std::optional<BlindAlert> AlertPost::blindness() const {
   return blind.never_known || blind.key_count > 0 ? std::optional(blind) : std::nullopt;
 }
 
-void AlertPost::refreshed(std::span<const Value> key, std::string_view cause,
-                          const Record& record) {
+void AlertHandle::refreshed(std::span<const Value> key, std::string_view cause,
+                            const Record& record) {
   Tracer* tracer = board_.world_.tracer;
   const Spot spot{pipeline_.plan(), key, step_, board_.world_.stamp().wall};
   if (tracer != nullptr && tracer->follows(spot)) {
@@ -113,7 +114,7 @@ void AlertPost::refreshed(std::span<const Value> key, std::string_view cause,
   }
 }
 
-void AlertPost::apply_watch() const {
+void AlertHandle::apply_watch() const {
   if (alert_.watched_table && !board_.world_.tables.rows(alert_.watched_table->table)) {
     return;
   }
@@ -135,14 +136,14 @@ void AlertPost::apply_watch() const {
   }
 }
 
-void AlertPost::inhibit_by(AlertPost& inhibitor) {
+void AlertHandle::inhibit_by(AlertHandle& inhibitor) {
   inhibitors_.push_back(&inhibitor);
   inhibitor.inhibits_.push_back(this);
 }
 
-Time AlertPost::inhibited_until(std::span<const Value> key) {
+Time AlertHandle::inhibited_until(std::span<const Value> key) {
   Time until = kFirstTime;
-  for (const AlertPost* inhibitor : inhibitors_) {
+  for (const AlertHandle* inhibitor : inhibitors_) {
     if (inhibitor->pipeline_.quarantined()) {
       continue;  // Its alarm could never clear, and so would hold this one back for ever.
     }
@@ -154,8 +155,8 @@ Time AlertPost::inhibited_until(std::span<const Value> key) {
   return until;
 }
 
-void AlertPost::released(std::span<const Value> key) {
-  for (AlertPost* held : inhibits_) {
+void AlertHandle::released(std::span<const Value> key) {
+  for (AlertHandle* held : inhibits_) {
     if (held->pipeline_.plan().key.size() == key.size()) {
       board_.reviews_.push_back({held, project_key(key, pipeline_, held->pipeline_)});
     } else if (std::ranges::count(board_.reviews_, AlertBoard::Review{held}) == 0) {
@@ -164,7 +165,7 @@ void AlertPost::released(std::span<const Value> key) {
   }
 }
 
-void AlertPost::announced(std::span<const Value> key, const Record& notice) {
+void AlertHandle::announced(std::span<const Value> key, const Record& notice) {
   // A message is cut short here, so that the history has a bounded size.
   constexpr std::size_t kMessageBytes = 400;
   std::vector<Member> details;
@@ -183,13 +184,13 @@ void AlertPost::announced(std::span<const Value> key, const Record& notice) {
   log(key, state, details);
   Key& own_key = *pipeline_.find(project_key(key, pipeline_, pipeline_));
   board_.world_.retained->expect(*this, own_key, notice.header.sequence);
-  for (Announcer& announcer : pipeline_.announcers()) {
-    announcer.take_notice(own_key, notice);
+  for (const auto& observer : pipeline_.observers()) {
+    observer->take_notice(KeyForObserver(own_key), notice);
   }
 }
 
-void AlertPost::log(std::span<const Value> key, std::string_view event,
-                    std::span<const Member> details) {
+void AlertHandle::log(std::span<const Value> key, std::string_view event,
+                      std::span<const Member> details) {
   const Arena::Scope scope(board_.world_.arena);
   std::string entry;
   JsonWriter json(entry);
@@ -206,7 +207,7 @@ void AlertPost::log(std::span<const Value> key, std::string_view event,
   board_.history_.add(std::move(entry));
 }
 
-void AlertPost::saw_unknown(Value fields) {
+void AlertHandle::saw_unknown(Value fields) {
   // The first records of `prev` or `rate` are null with nothing wrong.
   constexpr std::uint32_t kWarnAt = 3;
   constexpr std::size_t kMostFields = 32;
@@ -230,25 +231,25 @@ std::vector<steps::AlertLink*> AlertBoard::add(const plan::Alerts& alerts, Pipel
   std::vector<steps::AlertLink*> links;
   links.reserve(alerts.alerts.size());
   for (const plan::Alert& alert : alerts.alerts) {
-    links.push_back(&posts_.emplace_back(*this, alert, pipeline, step, links.size()));
+    links.push_back(&handles_.emplace_back(*this, alert, pipeline, step, links.size()));
   }
   return links;
 }
 
 void AlertBoard::connect() {
-  for (AlertPost& post : posts_) {
-    for (const std::string& name : post.alert().unless) {
-      AlertPost* inhibitor = find(name);
+  for (AlertHandle& handle : handles_) {
+    for (const std::string& name : handle.alert().unless) {
+      AlertHandle* inhibitor = find(name);
       check(inhibitor != nullptr, "`unless` names no alert");
-      post.inhibit_by(*inhibitor);
+      handle.inhibit_by(*inhibitor);
     }
   }
 }
 
-AlertPost* AlertBoard::find(std::string_view name) {
+AlertHandle* AlertBoard::find(std::string_view name) {
   const auto found = std::ranges::find_if(
-      posts_, [&](const AlertPost& post) { return post.alert().name == name; });
-  return found == posts_.end() ? nullptr : &*found;
+      handles_, [&](const AlertHandle& handle) { return handle.alert().name == name; });
+  return found == handles_.end() ? nullptr : &*found;
 }
 
 void AlertBoard::review() {
@@ -256,14 +257,14 @@ void AlertBoard::review() {
     const Review review = std::move(reviews_.front());
     reviews_.pop_front();
     const auto review_key = [&](Key& key) {
-      const steps::Occurrence* occurrence = review.post->alarm(key).occurrence();
+      const steps::Occurrence* occurrence = review.handle->alarm(key).occurrence();
       if (occurrence != nullptr && occurrence->inhibited) {
-        review.post->change(key, [](steps::Alarm& alarm, Run& run) { alarm.review(run); });
+        review.handle->change(key, [](steps::Alarm& alarm, Run& run) { alarm.review(run); });
       }
     };
     if (!review.id) {
-      std::ranges::for_each(review.post->pipeline().keys(), review_key);
-    } else if (Key* key = review.post->pipeline().find(*review.id)) {
+      std::ranges::for_each(review.handle->pipeline().keys(), review_key);
+    } else if (Key* key = review.handle->pipeline().find(*review.id)) {
       review_key(*key);
     }
   }
@@ -272,12 +273,12 @@ void AlertBoard::review() {
 void AlertBoard::save(ByteWriter& out) const {
   std::string bytes;
   PieceWriter pieces(bytes);
-  for (const AlertPost& post : posts_) {
-    pieces.piece(post.alert().meaning, [&](ByteWriter& piece) {
-      piece.flag(post.sight.ever_known);
-      piece.u32(post.sight.unknowns);
-      piece.count(post.sight.fields.size());
-      for (const std::string& field : post.sight.fields) {
+  for (const AlertHandle& handle : handles_) {
+    pieces.piece(handle.alert().meaning, [&](ByteWriter& piece) {
+      piece.flag(handle.sight.ever_known);
+      piece.u32(handle.sight.unknowns);
+      piece.count(handle.sight.fields.size());
+      for (const std::string& field : handle.sight.fields) {
         piece.text(field);
       }
     });
@@ -287,11 +288,11 @@ void AlertBoard::save(ByteWriter& out) const {
 
 void AlertBoard::restore(ByteReader& in) {
   PieceReader pieces(in.text());
-  for (AlertPost& post : posts_) {
-    pieces.piece(post.alert().meaning, [&](ByteReader& piece) {
-      post.sight = {piece.flag(), piece.u32()};
+  for (AlertHandle& handle : handles_) {
+    pieces.piece(handle.alert().meaning, [&](ByteReader& piece) {
+      handle.sight = {piece.flag(), piece.u32()};
       for (std::size_t left = piece.count(); left > 0; --left) {
-        post.sight.fields.emplace_back(piece.text());
+        handle.sight.fields.emplace_back(piece.text());
       }
     });
   }

@@ -17,10 +17,10 @@ namespace weir::engine {
 class AlertBoard;
 
 // One alert, and where to find its alarm in each key.
-class AlertPost final : public steps::AlertLink {
+class AlertHandle final : public steps::AlertLink {
  public:
-  AlertPost(AlertBoard& board, const plan::Alert& alert, Pipeline& pipeline, std::size_t step,
-            std::size_t index)
+  AlertHandle(AlertBoard& board, const plan::Alert& alert, Pipeline& pipeline, std::size_t step,
+              std::size_t index)
       : board_(board), alert_(alert), pipeline_(pipeline), step_(step), index_(index) {}
 
   const plan::Alert& alert() const { return alert_; }
@@ -40,13 +40,13 @@ class AlertPost final : public steps::AlertLink {
     change(*run.step(step_).alarm(index_), run);
     run.commit();
   }
-  // Whether `echo` reaches the pipeline's outputs; else it does nothing.
-  bool echoes() const { return pipeline_.echoes(step_); }
-  void echo(Key& key, Echo echo) const;
+  // Whether `resend` reaches the pipeline's outputs; else it does nothing.
+  bool can_resend() const { return pipeline_.can_resend(step_); }
+  void resend(Key& key, Resend resend) const;
 
   // Starts the waits of the keys in `watch`, and ends those of keys that only it had brought in.
   void apply_watch() const;
-  void inhibit_by(AlertPost& inhibitor);
+  void inhibit_by(AlertHandle& inhibitor);
   // Adds an entry to the history, with `details` among its members.
   void log(std::span<const Value> key, std::string_view event, std::span<const Member> details);
 
@@ -65,8 +65,8 @@ class AlertPost final : public steps::AlertLink {
   Pipeline& pipeline_;
   std::size_t step_;
   std::size_t index_;
-  std::vector<const AlertPost*> inhibitors_;
-  std::vector<AlertPost*> inhibits_;
+  std::vector<const AlertHandle*> inhibitors_;
+  std::vector<AlertHandle*> inhibits_;
 };
 
 class AlertBoard {
@@ -78,8 +78,8 @@ class AlertBoard {
   // Once every alert is added.
   void connect();
 
-  std::list<AlertPost>& posts() { return posts_; }
-  AlertPost* find(std::string_view name);
+  std::list<AlertHandle>& handles() { return handles_; }
+  AlertHandle* find(std::string_view name);
   History& history() { return history_; }
 
   bool has_reviews() const { return !reviews_.empty(); }
@@ -90,17 +90,17 @@ class AlertBoard {
   void restore(ByteReader& in);
 
  private:
-  friend class AlertPost;
+  friend class AlertHandle;
 
   struct Review {
-    AlertPost* post;
+    AlertHandle* handle;
     std::optional<std::string> id;  // None for every key.
 
     bool operator==(const Review&) const = default;
   };
 
   World& world_;
-  std::list<AlertPost> posts_;
+  std::list<AlertHandle> handles_;
   std::deque<Review> reviews_;  // Empty between inputs.
   History history_;
 };

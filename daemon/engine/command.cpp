@@ -24,15 +24,15 @@ class CommandRun {
     }
     std::size_t matched = 0;
     std::size_t changed = 0;
-    for (AlertPost& post : graph_.board.posts()) {
-      if (!is_target(post) || post.alert().internal) {
+    for (AlertHandle& handle : graph_.board.handles()) {
+      if (!is_target(handle) || handle.alert().internal) {
         continue;
       }
       target_exists = true;
-      for (Key& key : post.pipeline().keys()) {
-        if (selects(post.pipeline(), key) && has_id(post.alarm(key).occurrence())) {
+      for (Key& key : handle.pipeline().keys()) {
+        if (selects(handle.pipeline(), key) && has_id(handle.alarm(key).occurrence())) {
           ++matched;
-          changed += apply(post, key) ? 1 : 0;
+          changed += apply(handle, key) ? 1 : 0;
         }
       }
     }
@@ -67,11 +67,11 @@ class CommandRun {
 
  private:
   Result<std::size_t> forget_occurrence() {
-    for (AlertPost& post : graph_.board.posts()) {
-      for (Key& key : post.pipeline().keys()) {
-        if (is_target(post) && selects(post.pipeline(), key) &&
-            has_id(post.alarm(key).occurrence())) {
-          forget(post.pipeline(), key);
+    for (AlertHandle& handle : graph_.board.handles()) {
+      for (Key& key : handle.pipeline().keys()) {
+        if (is_target(handle) && selects(handle.pipeline(), key) &&
+            has_id(handle.alarm(key).occurrence())) {
+          forget(handle.pipeline(), key);
           return std::size_t{1};
         }
       }
@@ -79,11 +79,11 @@ class CommandRun {
     return nothing_done(0);
   }
 
-  bool is_target(const AlertPost& post) const {
+  bool is_target(const AlertHandle& handle) const {
     if (named_ != nullptr) {
-      return &post == named_;
+      return &handle == named_;
     }
-    return command_.target.empty() || post.pipeline().plan().name == command_.target;
+    return command_.target.empty() || handle.pipeline().plan().name == command_.target;
   }
 
   bool selects(const Pipeline& pipeline, const Key& key) const {
@@ -96,46 +96,46 @@ class CommandRun {
             (occurrence->standing.raised || occurrence->awaits_acknowledgement()));
   }
 
-  bool apply(AlertPost& post, Key& key) {
-    const steps::Occurrence* occurrence = post.alarm(key).occurrence();
+  bool apply(AlertHandle& handle, Key& key) {
+    const steps::Occurrence* occurrence = handle.alarm(key).occurrence();
     if (command_.verb == Command::Verb::kAcknowledge) {
       if (occurrence == nullptr || !occurrence->awaits_acknowledgement()) {
         return false;
       }
-      log(post, key, "acknowledged");
-      post.change(key, [&](steps::Alarm& alarm, Run& /*run*/) { alarm.acknowledge(action_); });
+      log(handle, key, "acknowledged");
+      handle.change(key, [&](steps::Alarm& alarm, Run& /*run*/) { alarm.acknowledge(action_); });
       return true;
     }
     if (command_.length == 0 && (occurrence == nullptr || !occurrence->shelved)) {
       return false;
     }
-    log(post, key, command_.length > 0 ? "shelved" : "unshelved");
-    post.change(
+    log(handle, key, command_.length > 0 ? "shelved" : "unshelved");
+    handle.change(
         key, [&](steps::Alarm& alarm, Run& run) { alarm.shelve(action_, command_.length, run); });
     return true;
   }
 
   void forget(Pipeline& pipeline, Key& key) {
-    for (AlertPost& post : graph_.board.posts()) {
-      if (&post.pipeline() == &pipeline) {
-        log(post, key, "forgotten");
-        post.change(key, [](steps::Alarm& alarm, Run& run) {
+    for (AlertHandle& handle : graph_.board.handles()) {
+      if (&handle.pipeline() == &pipeline) {
+        log(handle, key, "forgotten");
+        handle.change(key, [](steps::Alarm& alarm, Run& run) {
           alarm.end(steps::Ending::kForgotten, run);
           run.release_notices();
         });
-        post.echo(key, Echo::kErase);
+        handle.resend(key, Resend::kErase);
       }
     }
     pipeline.forget(key);
   }
 
-  void log(AlertPost& post, const Key& key, std::string_view event) const {
-    if (post.alert().internal) {
+  void log(AlertHandle& handle, const Key& key, std::string_view event) const {
+    if (handle.alert().internal) {
       return;
     }
     std::vector<Member> details = {{"by", Value::text(action_.who)},
                                    {"why", Value::text(action_.why)}};
-    const steps::Occurrence* occurrence = post.alarm(key).occurrence();
+    const steps::Occurrence* occurrence = handle.alarm(key).occurrence();
     const std::string id =
         occurrence != nullptr && occurrence->announced ? occurrence->id_text() : "";
     if (!id.empty()) {
@@ -144,7 +144,7 @@ class CommandRun {
     if (command_.length > 0) {
       details.push_back({"until", Value::time(action_.at + command_.length)});
     }
-    post.log(key.values.values(), event, details);
+    handle.log(key.values.values(), event, details);
   }
 
   Error nothing_done(std::size_t matched) const {
@@ -161,7 +161,7 @@ class CommandRun {
 
   Graph& graph_;
   const Command& command_;
-  const AlertPost* named_;  // An alert's name wins over a pipeline's.
+  const AlertHandle* named_;  // An alert's name wins over a pipeline's.
   steps::OperatorAction action_;
 };
 

@@ -2,7 +2,9 @@
 #include "engine/engine.h"
 
 #include "base/text.h"
+#include "engine/finisher.h"
 #include "engine/graph.h"
+#include "engine/key_for_observer.h"
 #include "engine/refresh.h"
 
 namespace weir::engine {
@@ -43,8 +45,8 @@ void Engine::start(Stamp now) {
   graph_->world.wall_offset = now.wall - now.steady;
   graph_->connected.assign(graph_->connected.size(), true);
   graph_->has_begun = true;
-  for (const AlertPost& post : graph_->board.posts()) {
-    post.apply_watch();
+  for (const AlertHandle& handle : graph_->board.handles()) {
+    handle.apply_watch();
   }
 }
 
@@ -102,10 +104,13 @@ void Engine::set_connected(Stamp now, std::size_t broker, bool connected) {
     source.set_connected(broker, connected);
   }
   graph_->settle();
+  if (!connected) {
+    return;
+  }
   for (Pipeline& pipeline : graph_->pipelines) {
-    for (Announcer& announcer : pipeline.announcers()) {
-      if (connected && announcer.broker() == broker) {
-        announcer.repeat();
+    for (const auto& observer : pipeline.observers()) {
+      for (Key& key : pipeline.keys()) {
+        observer->connected(KeyForObserver(key), broker);
       }
     }
   }
@@ -126,9 +131,9 @@ void Engine::set_table(Stamp now, std::size_t table, std::shared_ptr<const plan:
     return;
   }
   refresh_for_table(*graph_, table);
-  for (const AlertPost& post : graph_->board.posts()) {
-    if (const auto& watched = post.alert().watched_table; watched && watched->table == table) {
-      post.apply_watch();
+  for (const AlertHandle& handle : graph_->board.handles()) {
+    if (const auto& watched = handle.alert().watched_table; watched && watched->table == table) {
+      handle.apply_watch();
     }
   }
   graph_->settle();
@@ -149,7 +154,7 @@ void Engine::finish() {
   tick(now());
   graph_->world.finishing = true;
   for (Pipeline& pipeline : graph_->pipelines) {
-    pipeline.finish();
+    finish_pipeline(pipeline);
     graph_->board.review();
   }
 }

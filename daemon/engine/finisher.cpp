@@ -1,5 +1,5 @@
-// The end of a replay: each step in turn moves each key's clocks as far as it needs to give up what
-// it holds. Keys take turns by time, so that results leave in time order.
+#include "engine/finisher.h"
+
 #include <algorithm>
 #include <queue>
 #include <tuple>
@@ -7,13 +7,14 @@
 #include "engine/run.h"
 
 namespace weir::engine {
+namespace {
 
 class Finisher {
  public:
   Finisher(Pipeline& pipeline, std::size_t step) : pipeline_(pipeline), step_(step) {}
 
   void run() {
-    for (Key& key : pipeline_.keys_) {
+    for (Key& key : pipeline_.keys()) {
       queue({.key = &key, .target = key.states[step_]->last_waiting()});
     }
     while (!turns_.empty()) {
@@ -39,7 +40,7 @@ class Finisher {
   void queue(Turn turn) {
     Key& key = *turn.key;
     if (!turn.told && key.states[step_]->last_waiting() == Moment::dawn()) {
-      const Arena::Scope scope(pipeline_.world_.arena);
+      const Arena::Scope scope(pipeline_.world().arena);
       Run run(pipeline_, key);
       turn.target = run.step(step_).finish(key.clock.estimate(run.now), run);
       turn.told = true;
@@ -58,7 +59,7 @@ class Finisher {
   }
 
   void move_clocks(Key& key, Moment to) {
-    const Arena::Scope scope(pipeline_.world_.arena);
+    const Arena::Scope scope(pipeline_.world().arena);
     Run run(pipeline_, key);
     run.clocks = {std::max(run.clocks.clock, to), std::max(run.clocks.data, to)};
     run.settle(step_);
@@ -69,9 +70,11 @@ class Finisher {
   std::priority_queue<Turn> turns_;
 };
 
-void Pipeline::finish() {
-  for (std::size_t step = 0; step < stages_.size(); ++step) {
-    Finisher(*this, step).run();
+}  // namespace
+
+void finish_pipeline(Pipeline& pipeline) {
+  for (std::size_t step = 0; step < pipeline.stages().size(); ++step) {
+    Finisher(pipeline, step).run();
   }
 }
 

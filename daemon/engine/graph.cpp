@@ -53,6 +53,35 @@ std::vector<std::size_t> running_order(const plan::Plan& plan) {
   return order;
 }
 
+// When the wall clock is stepped, the steps of every pipeline are told before any clock moves.
+void shift_steps(Pipeline& pipeline, Duration step) {
+  for (Key& key : pipeline.keys()) {
+    if (key.clock.on_device()) {
+      continue;
+    }
+    Run run(pipeline, key);
+    for (std::size_t index = 0; index < key.states.size(); ++index) {
+      const Arena::Scope scope(run.arena());
+      run.step(index).shift(step, run);
+    }
+  }
+}
+
+void shift_clocks(Pipeline& pipeline, Duration step) {
+  for (Key& key : pipeline.keys()) {
+    key.unsaved = true;
+    if (key.clock.on_device()) {
+      key.stepped += step;
+      continue;
+    }
+    key.clock.shift(step);
+    key.data = key.data.shifted(step);
+    if (key.senders) {
+      key.senders->shift(step);
+    }
+  }
+}
+
 }  // namespace
 
 Graph::Graph(std::shared_ptr<const plan::Plan> running, Sink& sink)
@@ -117,10 +146,10 @@ void Graph::fire_until(Moment moment) {
 
 void Graph::shift(Duration step) {
   for (Pipeline& pipeline : pipelines) {
-    pipeline.shift_steps(step);
+    shift_steps(pipeline, step);
   }
   for (Pipeline& pipeline : pipelines) {
-    pipeline.shift_clocks(step);
+    shift_clocks(pipeline, step);
   }
   world.wall_offset += step;
   for (Pipeline& pipeline : pipelines) {
@@ -143,13 +172,13 @@ void Graph::quarantine(const std::set<std::string>& names) {
     pipeline.set_quarantined(names.contains(pipeline.plan().name));
   }
   update_listening();
-  for (AlertPost& post : board.posts()) {
-    if (!post.pipeline().quarantined()) {
+  for (AlertHandle& handle : board.handles()) {
+    if (!handle.pipeline().quarantined()) {
       continue;
     }
-    for (const Key& key : post.pipeline().keys()) {
-      if (post.alarm(key).raised()) {
-        post.released(key.values.values());
+    for (const Key& key : handle.pipeline().keys()) {
+      if (handle.alarm(key).raised()) {
+        handle.released(key.values.values());
       }
     }
   }
@@ -194,7 +223,7 @@ bool Graph::restore(std::string_view name, std::string_view bytes) {
       return retained.restore(bytes);
     case RowKind::kSource:
     case RowKind::kSeen:
-    case RowKind::kNode:
+    case RowKind::kDecoder:
     case RowKind::kDedupe: {
       Source* source = find_source(row.owner);
       return source == nullptr || source->restore(row, bytes);

@@ -31,15 +31,77 @@ class LookAhead {
   Moment now_;
 };
 
-std::string_view worst_state(std::span<const AlertPost* const> posts, const Key& key) {
+std::string_view worst_state(std::span<const AlertHandle* const> handles, const Key& key) {
   std::string_view state = "quiet";
-  for (const AlertPost* post : posts) {
-    if (post->alarm(key).raised()) {
+  for (const AlertHandle* handle : handles) {
+    if (handle->alarm(key).raised()) {
       return "raised";
     }
-    state = post->alarm(key).pending() ? "pending" : state;
+    state = handle->alarm(key).pending() ? "pending" : state;
   }
   return state;
+}
+
+PipelineStats stats_of(Pipeline& pipeline) {
+  constexpr std::size_t kExamples = 5;
+  PipelineStats stats{.name = pipeline.plan().name,
+                      .records_in = pipeline.records_in(),
+                      .records_out = pipeline.records_out(),
+                      .keys = pipeline.keys().size(),
+                      .drops = pipeline.outlet().drops()};
+  stats.quarantined = pipeline.quarantined();
+  for (const Key& key : pipeline.keys()) {
+    stats.memory += key.bytes;
+    if (key.bytes > stats.largest_key_memory) {
+      stats.largest_key_memory = key.bytes;
+      stats.largest_key = printable(key_label(key.values.values()));
+    }
+    const std::vector<const Straggler*> stragglers =
+        key.senders ? key.senders->stragglers(pipeline.world().now.time())
+                    : std::vector<const Straggler*>();
+    if ((key.clock.guessing() || !stragglers.empty()) && ++stats.bad_clocks <= kExamples) {
+      stats.bad_clock_examples.push_back(key_label(key.values.values()));
+    }
+    for (const Straggler* straggler : stragglers) {
+      if (stats.stragglers.size() < kExamples) {
+        stats.stragglers.push_back(straggler->text());
+      }
+    }
+  }
+  return stats;
+}
+
+void describe_state(Pipeline& pipeline, Key& key, JsonWriter& json) {
+  const Arena::Scope scope(pipeline.world().arena);
+  Run run(pipeline, key);
+  json.begin_object();
+  describe_key(pipeline.plan().key, run.key, json.key("key"));
+  json.key("clock").time(run.clocks.clock.time());
+  json.key("data_clock")
+      .value(run.clocks.data.finite() ? Value::time(run.clocks.data.time()) : Value());
+  json.key("newest").time(key.clock.newest().time());
+  json.key("silent_for").real(to_seconds(run.listening - key.heard));
+  json.key("bad_clock").boolean(key.clock.guessing());
+  if (key.senders && key.senders->size() > 1) {
+    json.key("senders").integer(static_cast<std::int64_t>(key.senders->size()));
+    json.key("delay").real(to_seconds(pipeline.clocks().delay_of(key)));
+  }
+  json.key("memory").integer(key.bytes);
+  const Moment clock = run.clocks.clock;
+  json.key("steps").begin_list();
+  for (std::size_t index = 0; index < pipeline.stages().size(); ++index) {
+    json.begin_object();
+    json.key("step").text(pipeline.plan().steps[index].kind);
+    json.key("state").begin_object();
+    const bool has_windows =
+        std::holds_alternative<plan::Aggregate>(pipeline.plan().steps[index].work);
+    run.clocks.clock = has_windows ? pipeline.clocks().present_of(key) : clock;
+    run.step(index).describe(json, run);
+    json.end_object();
+    json.end_object();
+  }
+  json.end_list();
+  json.end_object();
 }
 
 }  // namespace
@@ -64,16 +126,16 @@ Stats Engine::stats() const {
     stats.sources.push_back(source.stats());
   }
   for (const plan::Pipeline& pipeline : plan().pipelines) {
-    stats.pipelines.push_back(graph_->find_pipeline(pipeline.name)->stats());
+    stats.pipelines.push_back(stats_of(*graph_->find_pipeline(pipeline.name)));
   }
   for (const plan::Table& table : plan().tables) {
     const auto& rows = graph_->world.tables.rows(stats.tables.size());
     stats.tables.push_back({table.name, rows ? rows->size() : 0});
   }
-  for (const AlertPost& post : graph_->board.posts()) {
-    PipelineStats& pipeline = stats.pipelines[&post.pipeline().plan() - plan().pipelines.data()];
-    pipeline.raised += post.count_raised();
-    if (std::optional<BlindAlert> blind = post.blindness()) {
+  for (const AlertHandle& handle : graph_->board.handles()) {
+    PipelineStats& pipeline = stats.pipelines[&handle.pipeline().plan() - plan().pipelines.data()];
+    pipeline.raised += handle.count_raised();
+    if (std::optional<BlindAlert> blind = handle.blindness()) {
       pipeline.blind_alerts.push_back(std::move(*blind));
     }
   }
@@ -94,7 +156,7 @@ Status Engine::describe_keys(std::string_view pipeline, const std::optional<std:
   for (Key& key : found->keys()) {
     if ((!selector || key_matches(found->plan().key, key.values.values(), *selector)) &&
         ++matched <= limit) {
-      found->describe(key, json);
+      describe_state(*found, key, json);
     }
   }
   json.end_list();
@@ -109,10 +171,10 @@ Status Engine::list_keys(std::string_view pipeline, std::string_view search, std
   if (found == nullptr) {
     return plan::pipeline_named(plan(), pipeline).error();
   }
-  std::vector<const AlertPost*> posts;
-  for (const AlertPost& post : graph_->board.posts()) {
-    if (&post.pipeline() == found && !post.alert().internal) {
-      posts.push_back(&post);
+  std::vector<const AlertHandle*> handles;
+  for (const AlertHandle& handle : graph_->board.handles()) {
+    if (&handle.pipeline() == found && !handle.alert().internal) {
+      handles.push_back(&handle);
     }
   }
   const LookAhead ahead(graph_->world, later);
@@ -128,7 +190,7 @@ Status Engine::list_keys(std::string_view pipeline, std::string_view search, std
       json.begin_object();
       json.key("label").text(key_label(key.values.values()));
       json.key("silent_for").real(to_seconds(Run(*found, key).listening - key.heard));
-      json.key("alerts").value(posts.empty() ? Value() : Value::text(worst_state(posts, key)));
+      json.key("alerts").value(handles.empty() ? Value() : Value::text(worst_state(handles, key)));
       json.end_object();
     }
   }
@@ -140,18 +202,18 @@ Status Engine::list_keys(std::string_view pipeline, std::string_view search, std
 
 void Engine::describe_alerts(JsonWriter& json) const {
   json.begin_list();
-  for (const AlertPost& post : graph_->board.posts()) {
-    const plan::Pipeline& pipeline = post.pipeline().plan();
-    for (Key& key : post.pipeline().keys()) {
-      if (post.alert().internal || !needs_attention(post.alarm(key))) {
+  for (const AlertHandle& handle : graph_->board.handles()) {
+    const plan::Pipeline& pipeline = handle.pipeline().plan();
+    for (Key& key : handle.pipeline().keys()) {
+      if (handle.alert().internal || !needs_attention(handle.alarm(key))) {
         continue;
       }
       const Arena::Scope scope(graph_->world.arena);
-      Run run(post.pipeline(), key);
+      Run run(handle.pipeline(), key);
       json.begin_object();
       json.key("pipeline").text(pipeline.name);
       describe_key(pipeline.key, run.key, json.key("key"));
-      post.alarm(key).describe(json, run);
+      handle.alarm(key).describe(json, run);
       json.end_object();
     }
   }

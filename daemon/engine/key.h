@@ -24,10 +24,10 @@ struct Key {
   std::unique_ptr<Senders> senders;  // Null unless the pipeline's keys can have several.
   Duration stepped = 0;  // How far the wall clock was stepped since the device last agreed with it.
   Moment data = Moment::dawn();  // The data clock that the steps last saw; it never falls.
-  steps::Due due;                // Of all its steps; may be too early.
+  steps::Due due;                // The earliest of all its steps. It may be too early.
   Time heard = 0;                // The listening time of its last record.
   absl::InlinedVector<std::unique_ptr<steps::StepState>, 2> states;
-  KeptValues values;  // As first seen.
+  KeptValues values;  // The key fields, as its first record had them.
 
   Moment armed = Moment::never();  // Its entry in the timer queue: never later than it is due.
   std::uint32_t timer_index = 0;

@@ -1,4 +1,16 @@
 // A key's own time: how far its records say it is, and how far silence has carried it since.
+//
+// Records carry their device's time, which may be wrong by hours, and may come in a backlog. If the
+// gateway's clock closed the windows, a backlog would find them all closed. If only records did, a
+// device that died would never close its last window or end an alert's wait.
+//
+// So each key has two clocks. The *data clock* is its newest record's time less `delay`, and
+// decides what is late. The *clock* is the same, but once `newest` has not risen for `idle` it runs
+// on at the gateway's speed. It emits windows and fires timers, and falls back if a backlog comes.
+//
+// With `delay: 10s` and `idle: 5s`, a record of 12:00:30 puts both at 12:00:20. After 45 s of
+// silence the clock reaches 12:01:00, and that minute's window is emitted. If a record of 12:00:40
+// then comes, both clocks are at 12:00:30. The record is not late, and the window is revised.
 #pragma once
 
 #include <algorithm>
@@ -24,7 +36,7 @@ class KeyClock {
     }
   }
 
-  // `newest` + `silence`: the best guess at the device's time.
+  // The best guess at the device's time: that of its newest record, plus the silence since.
   Time estimate(Stamp now) const {
     return newest_ == Moment::dawn() ? now.wall : newest_.time() + (now.steady - rose_at_);
   }
@@ -41,7 +53,7 @@ class KeyClock {
     return rise(header.moment, steady);
   }
 
-  // At the steady moment `now`, by this key's own records alone.
+  // The clocks at the steady moment `now`, going by this key's own records alone.
   steps::Clocks read(ClockRules rules, Moment now) const {
     const Moment base = steps::position_of(newest_) - rules.delay;
     return {std::max(base, now + lead(rules)), believed_ ? base : Moment::dawn()};
@@ -53,7 +65,7 @@ class KeyClock {
     return reached ? Moment::dawn() : target - lead(rules);
   }
 
-  // Steady time less the device's.
+  // How far the device's time was behind steady time when its newest record came.
   Duration lag() const { return rose_at_ - newest_.time(); }
   Moment newest() const { return newest_; }
   bool guessing() const { return guessing_since_ != kNever; }
@@ -110,7 +122,7 @@ class ListeningClock {
   Duration stood_still_over(Duration length, Time steady) const {
     return outages_.within_listening(length, steady);
   }
-  // They are stored apart from the rest.
+  // The outages have a row of their own, so `save` leaves them out.
   Outages& outages() { return outages_; }
 
   void save(ByteWriter& out) const;

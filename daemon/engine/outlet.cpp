@@ -37,7 +37,7 @@ Fingerprint alarm_of(std::string_view pipeline, const Record& record, const Layo
 }  // namespace
 
 void Outlet::publish(std::span<const plan::Output> outputs, const Record& record,
-                     const Layout& layout, std::span<const Value> key, Echo echo) {
+                     const Layout& layout, std::span<const Value> key, Resend resend) {
   const Arena::Scope scope(world_.arena);
   const expr::Frame frame{record, world_.arena};
   const bool is_notice = record.header.has(kNotice);
@@ -45,7 +45,7 @@ void Outlet::publish(std::span<const plan::Output> outputs, const Record& record
   std::string& payload = world_.payload_text;
   for (const plan::Output& output : outputs) {
     const bool retain = output.retain.value_or(is_notice);
-    if ((echo != Echo::kNone && !retain) || (output.table && record.header.has(kPartial))) {
+    if ((resend != Resend::kNone && !retain) || (output.table && record.header.has(kPartial))) {
       continue;
     }
     topic.clear();
@@ -59,10 +59,10 @@ void Outlet::publish(std::span<const plan::Output> outputs, const Record& record
       continue;
     }
     payload.clear();
-    const bool is_json = !output.payload && echo != Echo::kErase;
+    const bool is_json = !output.payload && resend != Resend::kErase;
     if (is_json) {
       JsonWriter(payload).value(steps::fields_of(record, layout, world_.arena));
-    } else if (echo != Echo::kErase) {
+    } else if (resend != Resend::kErase) {
       output.payload->render(frame, payload);
     }
     Publication publication{name_,
@@ -76,7 +76,7 @@ void Outlet::publish(std::span<const plan::Output> outputs, const Record& record
                             world_.stamp(),
                             record.header,
                             key};
-    if (is_notice && retain && !world_.retained->admit(publication, record, layout, echo)) {
+    if (is_notice && retain && !world_.retained->admit(publication, record, layout, resend)) {
       continue;
     }
     ++world_.published;

@@ -14,7 +14,7 @@
 namespace weir::engine {
 
 // A notice can be sent again, or its retained message erased. Both touch only retained outputs.
-enum class Echo : std::uint8_t { kNone, kRepeat, kErase };
+enum class Resend : std::uint8_t { kNone, kRepeat, kErase };
 
 class Outlet final : public expr::LimitListener {
  public:
@@ -24,7 +24,7 @@ class Outlet final : public expr::LimitListener {
       : world_(world), kind_(kind), name_(name), rejects_(rejects) {}
 
   void publish(std::span<const plan::Output> outputs, const Record& record, const Layout& layout,
-               std::span<const Value> key = {}, Echo echo = Echo::kNone);
+               std::span<const Value> key = {}, Resend resend = Resend::kNone);
 
   void set_tapped(bool tapped) { tapped_ = tapped; }
   bool tapped() const { return tapped_; }

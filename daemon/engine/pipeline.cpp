@@ -1,14 +1,106 @@
-// A record's way through a pipeline, and the life of its keys.
 #include "engine/pipeline.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
+#include <variant>
 
+#include "engine/key_for_observer.h"
 #include "engine/retained_notices.h"
-#include "engine/run.h"
+#include "engine/source.h"
+#include "integrations/integrations.h"
 #include "steps/fields.h"
 #include "steps/record_steps.h"
 
 namespace weir::engine {
+namespace {
+
+constexpr std::string_view kOutagesPart = "o";
+
+bool is_passed_on(const plan::Assignment& field) { return field.value.as_slot() == field.slot; }
+
+const Layout& layout_of(const Inlet& inlet) {
+  return inlet.join != nullptr ? *inlet.join->entry : *inlet.pipeline.plan().entry;
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const plan::Pipeline& plan, std::size_t rank, World& world, AlertBoard& board)
+    : plan_(plan),
+      rank_(rank),
+      world_(world),
+      outlet_(world, "pipeline", plan.name, plan.rejects),
+      clocks_(plan, world),
+      stages_(make_stages(*this, board)),
+      observers_(integrations::make_observers(world.plan, plan)),
+      memory_(plan, world, stages_, observers_) {}
+
+Inlet& Pipeline::add_inlet(std::string_view name, const Layout& layout, bool device_time) {
+  const plan::Join* join = nullptr;
+  std::size_t first_step = 0;
+  for (std::size_t step = 0; step < plan_.steps.size(); ++step) {
+    const auto* found = std::get_if<plan::Join>(&plan_.steps[step].work);
+    if (found != nullptr && found->input == inlets_.size()) {
+      join = found;
+      first_step = step;
+    }
+  }
+  const std::span<const plan::Assignment> key = join != nullptr ? join->key : plan_.key;
+  return inlets_.emplace_back(
+      Inlet{.pipeline = *this,
+            .slots = steps::SlotMap(layout, join != nullptr ? *join->entry : *plan_.entry),
+            .name = name,
+            .index = static_cast<std::uint16_t>(inlets_.size()),
+            .device_time = device_time,
+            .key = key,
+            .computes_key = !std::ranges::all_of(key, is_passed_on),
+            .join = join,
+            .step = first_step});
+}
+
+const Inlet& Pipeline::read_source(Source& source) {
+  const plan::Source& from = source.plan();
+  if (!from.topics.empty()) {
+    brokers_.push_back(from.broker);
+  }
+  Inlet& inlet = add_inlet(from.name, *from.layout, from.time.has_value());
+  inlet.source = &source;
+  inlet.zone = from.timezone.value_or(TimeZone());
+  senders_.choose(*this, inlets_);
+  return inlet;
+}
+
+void Pipeline::read_pipeline(Pipeline& upstream) {
+  const plan::Pipeline& from = upstream.plan_;
+  Inlet& inlet = add_inlet(from.name, *from.exit, from.device_time);
+  inlet.upstream = &upstream;
+  inlet.zone = upstream.inlets_.front().zone;
+  upstream.readers_.push_back(&inlet);
+  for (const std::size_t broker : upstream.brokers_) {
+    if (std::ranges::count(brokers_, broker) == 0) {
+      brokers_.push_back(broker);
+    }
+  }
+  constexpr auto kName = &plan::Assignment::name;
+  if (clocks_.add_upstream(upstream, !inlet.computes_key && std::ranges::equal(inlet.key, from.key,
+                                                                               {}, kName, kName))) {
+    upstream.followers_.push_back(this);
+  }
+  senders_.choose(*this, inlets_);
+}
+
+bool Pipeline::can_resend(std::size_t step) const {
+  return std::ranges::all_of(std::span(stages_).subspan(step + 1), [](const Stage& stage) {
+    return stage.traits.delays_notices ||
+           (!stage.traits.ordered && stage.traits.reads == kProvisional);
+  });
+}
+
+void Pipeline::list_pieces(std::vector<PieceName>& names) const {
+  for (const Stage& stage : stages_) {
+    stage.step->list_pieces(names);
+  }
+}
 
 Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key* origin) {
   const Arena::Scope scope(world_.arena);
@@ -28,47 +120,49 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key*
     settle_time(inlet, from, record.header, *key);
   }
   if (world_.tracer != nullptr) [[unlikely]] {
-    trace_arrival(inlet, record, key->values.values());
+    if (const std::optional<Spot> spot = trace(key->values.values(), inlet.step)) {
+      world_.tracer->arrived(*spot, record, layout_of(inlet));
+    }
   }
   if (inlet.join != nullptr) {
     nest(inlet, record);
-  } else if (tracks_senders_) {
+  } else if (senders_.is_on()) {
     hear_sender(inlet, record, *key, origin);
   }
   const bool is_new = key->bytes == 0;
   const bool moved = key->clock.observe(record.header, world_.now.time(), inlet.device_time);
   Run(*this, *key, steps::position_of(world_.now)).take(inlet.step, record);
-  for (Announcer& announcer : announcers_) {
-    announcer.introduce(*key);
+  for (const auto& observer : observers_) {
+    observer->introduce(KeyForObserver(*key));
   }
-  if ((moved || tracks_senders_) && !followers_.empty()) {
+  if ((moved || senders_.is_on()) && !followers_.empty()) {
     refresh_followers(key->id);
   }
-  if (is_new && !keeps_state_ && !is_worth_keeping(*key)) [[unlikely]] {
+  if (is_new && !memory_.keeps_state() && !is_worth_keeping(*key)) [[unlikely]] {
     discard(*key);
     return nullptr;
   }
   return key;
 }
 
-void Pipeline::send(const Record& record, Key& key, Echo echo) {
+void Pipeline::send(const Record& record, Key& key, Resend resend) {
   if (record.header.has(kAlertOnly)) {
     for (const Inlet* reader : readers_) {
-      if (reader->join == nullptr && echo == Echo::kNone) {
+      if (reader->join == nullptr && resend == Resend::kNone) {
         reader->pipeline.take(*reader, record, nullptr, &key);
       }
     }
     return;
   }
   if (!plan_.outputs.empty()) {
-    outlet_.publish(plan_.outputs, record, *plan_.exit, key.values.values(), echo);
+    outlet_.publish(plan_.outputs, record, *plan_.exit, key.values.values(), resend);
   }
-  if (echo != Echo::kNone) {
+  if (resend != Resend::kNone) {
     return;
   }
   ++records_out_;
-  for (Announcer& announcer : announcers_) {
-    announcer.take_result(key, record);
+  for (const auto& observer : observers_) {
+    observer->take_result(KeyForObserver(key), record);
   }
   if (outlet_.tapped()) [[unlikely]] {
     outlet_.tap(record, *plan_.exit);
@@ -99,7 +193,7 @@ Key* Pipeline::admit(const Inlet& inlet, const Record& record) {
   if (record.header.has(kAlertOnly)) {
     return nullptr;  // A key that does not exist has no alert to clear.
   }
-  const Layout& layout = inlet.join != nullptr ? *inlet.join->entry : *plan_.entry;
+  const Layout& layout = layout_of(inlet);
   if (world_.tracer != nullptr) {
     trace(values, inlet.step);
   }
@@ -107,7 +201,12 @@ Key* Pipeline::admit(const Inlet& inlet, const Record& record) {
     outlet_.drop(Drop::kQuarantined, record, layout, "a plugin has crashed or hung");
     return nullptr;
   }
-  if (keeps_state_ && !has_room_for_key(record, layout)) {
+  if (memory_.keeps_state() && keys_.size() >= plan_.max_keys) {
+    outlet_.drop(Drop::kTooManyKeys, record, layout, "max_keys is reached");
+    return nullptr;
+  }
+  if (memory_.keeps_state() && !memory_.admits_key(keys_.size(), id_)) {
+    outlet_.drop(Drop::kMemory, record, layout, "limits.memory has no room for a new key");
     return nullptr;
   }
   return &add_key(values, id_, ++world_.keys_made);
@@ -128,7 +227,7 @@ Key& Pipeline::find_or_add(std::span<const Value> values) {
   }
   Key& key = add_key(values, id_, ++world_.keys_made);
   key.clock.start(world_.stamp());
-  key.heard = listening_.at(world_.now.time());
+  key.heard = clocks_.listening.at(world_.now.time());
   return key;
 }
 
@@ -156,8 +255,8 @@ void Pipeline::discard(Key& key) {
   if (key.stored) {
     forgotten_.push_back(id);
   }
-  for (Announcer& announcer : announcers_) {
-    announcer.withdraw(key);
+  for (const auto& observer : observers_) {
+    observer->withdraw(KeyForObserver(key));
   }
   remove_key(key);
   refresh_followers(id);
@@ -166,8 +265,180 @@ void Pipeline::discard(Key& key) {
 void Pipeline::remove_key(Key& key) {
   world_.retained->forget(key);
   world_.timers.remove(key);
-  reserve(key, 0);
+  memory_.reserve(key, 0);
   keys_.erase(index_.extract(key.id).mapped());
+}
+
+bool Pipeline::is_worth_keeping(const Key& key) const {
+  const auto has_key = [&](const Pipeline* leader) { return leader->find(key.id) != nullptr; };
+  // Without the key, nothing would tie its followers' clocks to its leaders', or tell which
+  // notices it has left retained.
+  return (!followers_.empty() && std::ranges::any_of(clocks_.leaders(), has_key)) ||
+         world_.retained->bytes(key) > 0 || world_.memory.has_room_for_idle_keys();
+}
+
+void Pipeline::fire(Key& key) {
+  const expr::LimitScope limits(outlet_);
+  Run(*this, key).fire();
+  if (clocks_.expiry(key) <= world_.now) {
+    forget(key);
+    return;
+  }
+  const Moment when = next_due(key);
+  check(when > world_.now, "a key is still due after its timer fired");
+  world_.timers.move(key, when);
+}
+
+void Pipeline::rearm() {
+  for (Key& key : keys_) {
+    key.due = {};
+    for (const auto& state : key.states) {
+      key.due.include(state->due());
+    }
+    world_.timers.move(key, next_due(key));
+  }
+}
+
+void Pipeline::refresh_followers(std::string_view id) {
+  for (Pipeline* follower : followers_) {
+    if (Key* key = follower->find(id)) {
+      Run(*follower, *key, steps::position_of(world_.now)).commit();
+      follower->refresh_followers(id);
+    }
+  }
+}
+
+void Pipeline::set_quarantined(bool quarantined) {
+  if (std::exchange(quarantined_, quarantined) != quarantined) {
+    rearm();
+  }
+}
+
+void Pipeline::set_listening(const std::vector<bool>& connected) {
+  const bool listens =
+      !quarantined_ && std::ranges::all_of(brokers_, [&](std::size_t i) { return connected[i]; });
+  if (listens == clocks_.listening.running()) {
+    return;
+  }
+  clocks_.listening.set_running(listens, world_.now.time());
+  rearm();
+}
+
+void Pipeline::save(Save what, StateSink& rows) {
+  std::string bytes;
+  ByteWriter out(bytes);
+  out.u64(records_in_);
+  out.u64(records_out_);
+  clocks_.listening.save(out);
+  outlet_.save(out);
+  const std::uint64_t hash = stable_hash(bytes);
+  if (std::exchange(saved_hash_, hash) != hash || what == Save::kAll) {
+    rows.put(RowName{RowKind::kPipeline, plan_.name}.text(), bytes);
+    // An outage that has ended has changed the listening time too.
+    bytes.clear();
+    clocks_.listening.outages().save(out);
+    rows.put(RowName{RowKind::kPipeline, plan_.name, kOutagesPart}.text(), bytes);
+  }
+  for (const std::string& id : std::exchange(forgotten_, {})) {
+    if (what == Save::kChanged) {
+      rows.erase(RowName{RowKind::kKey, plan_.name, id}.text());
+    }
+  }
+  for (Key& key : keys_) {
+    if (!std::exchange(key.unsaved, false) && what == Save::kChanged) {
+      continue;
+    }
+    bytes.clear();
+    out.u64(plan_.key_meaning.bits());
+    out.u64(key.number);
+    out.value(Value::list(key.values.values()));
+    key.clock.save(out);
+    out.moment(key.data);
+    out.i64(key.heard);
+    out.u32(key.bytes);
+    out.u8(key.changes);
+    PieceWriter pieces(bytes);
+    SenderTracking::save(key, pieces);
+    for (const auto& state : key.states) {
+      state->save(pieces);
+    }
+    for (const auto& observer : observers_) {
+      observer->save(key.number, pieces);
+    }
+    world_.retained->save(key, pieces);
+    rows.put(RowName{RowKind::kKey, plan_.name, key.id}.text(), bytes);
+    key.stored = true;
+  }
+}
+
+bool Pipeline::restore(const RowName& name, std::string_view bytes) {
+  ByteReader in(bytes);
+  if (name.kind == RowKind::kKey) {
+    return Fingerprint(in.u64()) == plan_.key_meaning ? restore_key(name.part, in) : in.ok();
+  }
+  if (name.part == kOutagesPart) {
+    Outages outages;
+    outages.restore(in);
+    clocks_.listening.outages() = in.ok() ? outages : Outages();
+    return in.ok();
+  }
+  const std::array counts = {in.u64(), in.u64()};
+  ListeningClock listening;
+  listening.restore(in);
+  outlet_.restore(in);
+  if (in.ok()) {
+    records_in_ = counts[0];
+    records_out_ = counts[1];
+    std::swap(listening.outages(), clocks_.listening.outages());
+    clocks_.listening = listening;
+    saved_hash_ = stable_hash(bytes);
+  }
+  return in.ok();
+}
+
+bool Pipeline::restore_key(std::string_view id, ByteReader& in) {
+  const Arena::Scope scope(world_.arena);
+  const std::uint64_t number = in.u64();
+  const Value values = in.value(world_.arena);
+  KeyClock clock;
+  clock.restore(in);
+  const Moment data = in.moment();
+  const Time heard = in.time();
+  if (!in.ok() || !values.is(Type::kList) || values.as_list().size() != plan_.key.size() ||
+      data == Moment::never() || heard == kNever || find(id) != nullptr) {
+    return false;
+  }
+  Key& key = add_key(values.as_list(), id, number);
+  key.clock = clock;
+  key.data = data;
+  key.heard = heard;
+  memory_.reserve(key, in.u32());
+  key.changes = in.u8();
+  key.unsaved = false;
+  key.stored = true;
+
+  PieceReader pieces(in.rest());
+  senders_.restore(key, pieces);
+  {
+    Run run(*this, key);
+    for (std::size_t index = 0; index < stages_.size() && pieces.ok(); ++index) {
+      run.step(index).restore(pieces, run);
+    }
+  }
+  for (const auto& observer : observers_) {
+    observer->restore(key.number, pieces);
+  }
+  world_.retained->restore(key, pieces);
+  if (!in.ok() || !pieces.ok()) {
+    remove_key(key);
+    return false;
+  }
+  return true;
+}
+
+void Pipeline::restored() {
+  keys_.sort([](const Key& left, const Key& right) { return left.number < right.number; });
+  rearm();
 }
 
 }  // namespace weir::engine

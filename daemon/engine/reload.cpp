@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "engine/graph.h"
+#include "engine/key_for_observer.h"
 #include "engine/refresh.h"
 
 namespace weir::engine {
@@ -24,16 +25,17 @@ class RowCopier final : public StateSink {
 };
 
 // The pipeline of `next` that takes over the keys of `old`.
-Pipeline* heir_of(const Pipeline& old, Graph& next) {
-  Pipeline* heir = next.find_pipeline(old.plan().name);
-  return heir != nullptr && heir->plan().key_meaning == old.plan().key_meaning ? heir : nullptr;
+Pipeline* successor_of(const Pipeline& old, Graph& next) {
+  Pipeline* successor = next.find_pipeline(old.plan().name);
+  return successor != nullptr && successor->plan().key_meaning == old.plan().key_meaning ? successor
+                                                                                         : nullptr;
 }
 
-AlertPost* heir_of(const AlertPost& old, Graph& next) {
-  AlertPost* heir = next.board.find(old.alert().name);
-  const bool same = heir != nullptr && heir->alert().meaning == old.alert().meaning &&
-                    &heir->pipeline() == heir_of(old.pipeline(), next);
-  return same ? heir : nullptr;
+AlertHandle* successor_of(const AlertHandle& old, Graph& next) {
+  AlertHandle* successor = next.board.find(old.alert().name);
+  const bool same = successor != nullptr && successor->alert().meaning == old.alert().meaning &&
+                    &successor->pipeline() == successor_of(old.pipeline(), next);
+  return same ? successor : nullptr;
 }
 
 bool same_places(const Graph& old_graph, const Pipeline& old, const Graph& next_graph,
@@ -46,25 +48,34 @@ bool same_places(const Graph& old_graph, const Pipeline& old, const Graph& next_
       });
 }
 
-void echo_raised(const AlertPost& post, Echo echo) {
-  for (Key& key : post.pipeline().keys()) {
-    const steps::Occurrence* occurrence = post.alarm(key).occurrence();
+void resend_raised(const AlertHandle& handle, Resend resend) {
+  for (Key& key : handle.pipeline().keys()) {
+    const steps::Occurrence* occurrence = handle.alarm(key).occurrence();
     if (occurrence != nullptr && occurrence->announced_raised()) {
-      post.echo(key, echo);
+      handle.resend(key, resend);
     }
   }
 }
 
-void end_alarms(const AlertPost& post) {
-  for (Key& key : post.pipeline().keys()) {
-    if (post.alarm(key).raised()) {
-      post.change(key,
-                  [](steps::Alarm& alarm, Run& run) { alarm.end(steps::Ending::kReloaded, run); });
+void end_alarms(const AlertHandle& handle) {
+  for (Key& key : handle.pipeline().keys()) {
+    if (handle.alarm(key).raised()) {
+      handle.change(
+          key, [](steps::Alarm& alarm, Run& run) { alarm.end(steps::Ending::kReloaded, run); });
     }
   }
 }
 
-// The new plan may have no place for them.
+void yield_observed_keys(Pipeline& old, const Pipeline* successor) {
+  const integrations::KeyObservers none;
+  for (const auto& observer : old.observers()) {
+    for (Key& key : old.keys()) {
+      observer->yield_to(KeyForObserver(key), successor != nullptr ? successor->observers() : none);
+    }
+  }
+}
+
+// Hands on the notices that steps are delaying, since the new plan may have no place for them.
 void release_notices(Graph& graph) {
   for (Pipeline& pipeline : graph.pipelines) {
     for (Key& key : pipeline.keys()) {
@@ -75,31 +86,31 @@ void release_notices(Graph& graph) {
 
 // An alert that starts empty but sees the same records takes over the last readings, or it would
 // know nothing of a device until that sends again.
-void adopt_readings(const AlertPost& old, const AlertPost& post) {
-  const auto records_of = [](const AlertPost& each) {
+void adopt_readings(const AlertHandle& old, const AlertHandle& handle) {
+  const auto records_of = [](const AlertHandle& each) {
     return each.pipeline().plan().steps[each.step()].input_meaning;
   };
-  if (records_of(old) != records_of(post)) {
+  if (records_of(old) != records_of(handle)) {
     return;
   }
-  for (Key& key : post.pipeline().keys()) {
+  for (Key& key : handle.pipeline().keys()) {
     if (const Key* was = old.pipeline().find(key.id)) {
-      Run run(post.pipeline(), key);
+      Run run(handle.pipeline(), key);
       const Arena::Scope scope(run.arena());
-      post.alarm(key).adopt(old.alarm(*was), run);
+      handle.alarm(key).adopt(old.alarm(*was), run);
     }
   }
 }
 
 void refresh_alerts(Graph& old, Graph& next) {
   std::vector<std::string_view> edited;
-  for (const AlertPost& post : next.board.posts()) {
-    const AlertPost* namesake = old.board.find(post.alert().name);
-    if (namesake != nullptr && heir_of(*namesake, next) == nullptr) {
-      adopt_readings(*namesake, post);
+  for (const AlertHandle& handle : next.board.handles()) {
+    const AlertHandle* namesake = old.board.find(handle.alert().name);
+    if (namesake != nullptr && successor_of(*namesake, next) == nullptr) {
+      adopt_readings(*namesake, handle);
     }
-    if (namesake == nullptr || !namesake->alert().has_conditions_of(post.alert())) {
-      edited.emplace_back(post.alert().name);
+    if (namesake == nullptr || !namesake->alert().has_conditions_of(handle.alert())) {
+      edited.emplace_back(handle.alert().name);
     }
   }
   refresh_for_reload(next, edited);
@@ -109,10 +120,10 @@ void refresh_alerts(Graph& old, Graph& next) {
 }
 
 // The new plan may have taken away a level, `missing` or an `unless`.
-void review_alarms(const AlertPost& post) {
-  for (Key& key : post.pipeline().keys()) {
-    if (post.alarm(key).raised()) {
-      post.change(
+void review_alarms(const AlertHandle& handle) {
+  for (Key& key : handle.pipeline().keys()) {
+    if (handle.alarm(key).raised()) {
+      handle.change(
           key, [](steps::Alarm& alarm, Run& run) { alarm.review(run, steps::Ending::kReloaded); });
     }
   }
@@ -126,21 +137,19 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
   auto next = std::make_unique<Graph>(std::move(plan), graph_->world.sink);
   release_notices(*graph_);
   // A raised notice must not stay retained on a topic where its clear will never come.
-  std::vector<const AlertPost*> moved;
-  for (const AlertPost& post : graph_->board.posts()) {
-    if (const AlertPost* heir = heir_of(post, *next); heir == nullptr) {
-      end_alarms(post);
-    } else if (!same_places(*graph_, post.pipeline(), *next, heir->pipeline())) {
-      echo_raised(post, Echo::kErase);
-      moved.push_back(heir);
+  std::vector<const AlertHandle*> moved;
+  for (const AlertHandle& handle : graph_->board.handles()) {
+    if (const AlertHandle* successor = successor_of(handle, *next); successor == nullptr) {
+      end_alarms(handle);
+    } else if (!same_places(*graph_, handle.pipeline(), *next, successor->pipeline())) {
+      resend_raised(handle, Resend::kErase);
+      moved.push_back(successor);
     }
   }
   release_notices(*graph_);
 
   for (Pipeline& pipeline : graph_->pipelines) {
-    for (Announcer& announcer : pipeline.announcers()) {
-      announcer.yield_to(heir_of(pipeline, *next));
-    }
+    yield_observed_keys(pipeline, successor_of(pipeline, *next));
   }
 
   graph_->retained.yield_to(next->retained);
@@ -162,17 +171,18 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
       source.set_connected(broker, true);  // For a source that is new.
     }
   }
-  for (const AlertPost* post : moved) {
-    echo_raised(*post, Echo::kRepeat);
+  for (const AlertHandle* handle : moved) {
+    resend_raised(*handle, Resend::kRepeat);
   }
   refresh_alerts(*old, *graph_);
-  for (const AlertPost& post : graph_->board.posts()) {
-    post.apply_watch();
-    review_alarms(post);
+  for (const AlertHandle& handle : graph_->board.handles()) {
+    handle.apply_watch();
+    review_alarms(handle);
   }
   for (Pipeline& pipeline : graph_->pipelines) {
-    for (Announcer& announcer : pipeline.announcers()) {
-      std::ranges::for_each(pipeline.keys(), [&](Key& key) { announcer.introduce(key); });
+    for (const auto& observer : pipeline.observers()) {
+      std::ranges::for_each(pipeline.keys(),
+                            [&](Key& key) { observer->introduce(KeyForObserver(key)); });
     }
   }
   graph_->settle();
@@ -185,17 +195,17 @@ std::vector<StateChange> Engine::preview_reload(std::shared_ptr<const plan::Plan
     std::vector<PieceName> held;
     std::vector<PieceName> wanted;
     pipeline.list_pieces(held);
-    if (const Pipeline* heir = heir_of(pipeline, next)) {
-      heir->list_pieces(wanted);
+    if (const Pipeline* successor = successor_of(pipeline, next)) {
+      successor->list_pieces(wanted);
     }
     for (const PieceName& piece : held) {
-      const auto post = std::ranges::find_if(graph_->board.posts(), [&](const AlertPost& alert) {
-        return alert.alert().meaning == piece.fingerprint;
-      });
+      const auto handle = std::ranges::find_if(
+          graph_->board.handles(),
+          [&](const AlertHandle& alert) { return alert.alert().meaning == piece.fingerprint; });
       changes.push_back({pipeline.plan().name, piece.label,
                          std::ranges::count(wanted, piece.fingerprint, &PieceName::fingerprint) > 0,
                          pipeline.keys().size(),
-                         post == graph_->board.posts().end() ? 0 : post->count_raised()});
+                         handle == graph_->board.handles().end() ? 0 : handle->count_raised()});
     }
   }
   return changes;

@@ -36,19 +36,19 @@ RetainedNotices::RetainedNotices(World& world, AlertBoard& board)
 }
 
 void RetainedNotices::connect() {
-  for (const AlertPost& post : board_.posts()) {
-    posts_[post.alert().meaning.bits()] = &post;
+  for (const AlertHandle& handle : board_.handles()) {
+    handles_[handle.alert().meaning.bits()] = &handle;
   }
 }
 
-void RetainedNotices::expect(const AlertPost& post, Key& key, std::uint64_t sequence) {
-  expected_ = {&post, &key, has_announced_raise(post, key)};
+void RetainedNotices::expect(const AlertHandle& handle, Key& key, std::uint64_t sequence) {
+  expected_ = {&handle, &key, has_announced_raise(handle, key)};
   expected_sequence_ = sequence;
   expected_at_ = world_.now;
 }
 
 bool RetainedNotices::admit(Publication& notice, const Record& record, const Layout& layout,
-                            Echo echo) {
+                            Resend resend) {
   const auto found = place_of_.find(&notice.output);
   if (found == place_of_.end()) {
     return !diversion_;
@@ -57,22 +57,22 @@ bool RetainedNotices::admit(Publication& notice, const Record& record, const Lay
   if (diversion_) {
     return diversion_(notice, place);
   }
-  const std::optional<Speaker> speaker = speaker_of(notice, record, layout);
+  const std::optional<Owner> owner = owner_of(notice, record, layout);
   const std::size_t broker = place.output->broker;
-  if (!speaker) {
+  if (!owner) {
     untraced_ = true;
     notice.retain = place.insists() || users_of(broker, notice.topic).empty();
     return true;
   }
   if (notice.payload.empty()) {
-    return admit_erasure(notice, *speaker, place) || echo != Echo::kErase;
+    return admit_erasure(notice, *owner, place) || resend != Resend::kErase;
   }
 
   const bool was_shared = users_of(broker, notice.topic).are_several();
-  if (const auto last = uses_.find(id_of(*speaker, place)); last != uses_.end()) {
+  if (const auto last = uses_.find(id_of(*owner, place)); last != uses_.end()) {
     leave(last, notice.topic);
   }
-  note(notice, *speaker, place);
+  note(notice, *owner, place);
   if (!place.insists() && users_of(broker, notice.topic).are_several()) {
     notice.retain = false;
     if (!was_shared && standing_use(broker, notice.topic) == nullptr) {
@@ -83,9 +83,9 @@ bool RetainedNotices::admit(Publication& notice, const Record& record, const Lay
 }
 
 // An alarm does not erase what may be another's notice.
-bool RetainedNotices::admit_erasure(const Publication& notice, const Speaker& speaker,
+bool RetainedNotices::admit_erasure(const Publication& notice, const Owner& owner,
                                     const Place& place) {
-  const auto last = uses_.find(id_of(speaker, place));
+  const auto last = uses_.find(id_of(owner, place));
   const bool had_use = last != uses_.end();
   if (had_use) {
     leave(last, notice.topic);
@@ -95,7 +95,7 @@ bool RetainedNotices::admit_erasure(const Publication& notice, const Speaker& sp
 
 void RetainedNotices::leave(Uses::iterator use, std::string_view next_topic) {
   const Use& last = use->second;
-  if (last.speaker.raised && last.topic != next_topic &&
+  if (last.owner.raised && last.topic != next_topic &&
       !users_of(last.place->output->broker, last.topic).are_several()) {
     publish(*last.place, last.topic, "");
   }
@@ -103,59 +103,58 @@ void RetainedNotices::leave(Uses::iterator use, std::string_view next_topic) {
 }
 
 // A notice that a step has held back is known by its fields, or else by its topic.
-std::optional<RetainedNotices::Speaker> RetainedNotices::speaker_of(const Publication& notice,
-                                                                    const Record& record,
-                                                                    const Layout& layout) {
+std::optional<RetainedNotices::Owner> RetainedNotices::owner_of(const Publication& notice,
+                                                                const Record& record,
+                                                                const Layout& layout) {
   if (expected_.key != nullptr && expected_sequence_ == record.header.sequence &&
       expected_at_ == world_.now) {
     return expected_;
   }
   const Value fields = steps::fields_of(record, layout, world_.arena);
-  Speaker speaker{board_.find(to_text(fields.member("alert")))};
-  if (speaker.post != nullptr) {
+  Owner owner{board_.find(to_text(fields.member("alert")))};
+  if (owner.handle != nullptr) {
     std::string id;
-    for (const plan::Assignment& field : speaker.post->pipeline().plan().key) {
+    for (const plan::Assignment& field : owner.handle->pipeline().plan().key) {
       append_key_id(id, fields.member(field.name).present());
     }
-    speaker.key = speaker.post->pipeline().find(id);
+    owner.key = owner.handle->pipeline().find(id);
   }
-  if (speaker.key == nullptr) {
+  if (owner.key == nullptr) {
     const Users users = users_of(notice.output.broker, notice.topic);
     if (users.empty() || users.are_several()) {
       return std::nullopt;
     }
-    speaker = uses_.at(std::get<UseId>(*users.first)).speaker;
+    owner = uses_.at(std::get<UseId>(*users.first)).owner;
   }
   const Value state = fields.member("state");
-  speaker.raised =
-      state == Value::text("raised") ||
-      (state != Value::text("cleared") && has_announced_raise(*speaker.post, *speaker.key));
-  return speaker;
+  owner.raised = state == Value::text("raised") || (state != Value::text("cleared") &&
+                                                    has_announced_raise(*owner.handle, *owner.key));
+  return owner;
 }
 
-void RetainedNotices::note(const Publication& notice, const Speaker& speaker, const Place& place) {
+void RetainedNotices::note(const Publication& notice, const Owner& owner, const Place& place) {
   const bool can_be_made_again =
-      speaker.post->echoes() && &speaker.post->pipeline().plan() == place.pipeline;
+      owner.handle->can_resend() && &owner.handle->pipeline().plan() == place.pipeline;
   const bool keeps = notice.payload.size() <= kLargestKeptNotice || !can_be_made_again;
-  insert({.speaker = speaker,
+  insert({.owner = owner,
           .place = &place,
           .topic = std::string(notice.topic),
           .payload = std::string(keeps ? notice.payload : ""),
           .hash = stable_hash(notice.payload),
           .at = notice.at.steady,
           .order = world_.published});
-  speaker.key->unsaved = true;
+  owner.key->unsaved = true;
 }
 
 void RetainedNotices::insert(Use use) {
-  const UseId id = id_of(use.speaker, *use.place);
+  const UseId id = id_of(use.owner, *use.place);
   if (const auto [entry, is_new] = uses_.try_emplace(id, std::move(use)); is_new) {
     by_topic_.emplace(entry->second.place->output->broker, entry->second.topic, id);
   }
 }
 
 void RetainedNotices::remove(Uses::iterator use) {
-  use->second.speaker.key->unsaved = true;
+  use->second.owner.key->unsaved = true;
   by_topic_.erase({use->second.place->output->broker, use->second.topic, use->first});
   uses_.erase(use);
 }
@@ -179,12 +178,12 @@ void RetainedNotices::yield_to(const RetainedNotices& next) {
   }
 }
 
-RetainedNotices::UseId RetainedNotices::id_of(const Speaker& speaker, const Place& place) {
-  return {speaker.key->number, speaker.post->alert().meaning.bits(), place.meaning};
+RetainedNotices::UseId RetainedNotices::id_of(const Owner& owner, const Place& place) {
+  return {owner.key->number, owner.handle->alert().meaning.bits(), place.meaning};
 }
 
-bool RetainedNotices::has_announced_raise(const AlertPost& post, const Key& key) {
-  const steps::Occurrence* occurrence = post.alarm(key).occurrence();
+bool RetainedNotices::has_announced_raise(const AlertHandle& handle, const Key& key) {
+  const steps::Occurrence* occurrence = handle.alarm(key).occurrence();
   return occurrence != nullptr && occurrence->announced_raised();
 }
 

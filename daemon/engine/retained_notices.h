@@ -33,7 +33,7 @@
 namespace weir::engine {
 
 class AlertBoard;
-class AlertPost;
+class AlertHandle;
 
 class RetainedNotices {
  public:
@@ -49,10 +49,10 @@ class RetainedNotices {
   void connect();
 
   // The record with this sequence number is a notice of that alarm.
-  void expect(const AlertPost& post, Key& key, std::uint64_t sequence);
+  void expect(const AlertHandle& handle, Key& key, std::uint64_t sequence);
   // Takes a notice that is about to be retained, and may turn its `retain` off. Says whether to
   // publish it.
-  bool admit(Publication& notice, const Record& record, const Layout& layout, Echo echo);
+  bool admit(Publication& notice, const Record& record, const Layout& layout, Resend resend);
   void forget(const Key& key);
   // Before a reload: erases the raises on outputs that `next` does not have.
   void yield_to(const RetainedNotices& next);
@@ -100,14 +100,14 @@ class RetainedNotices {
     std::strong_ordering operator<=>(const UseId&) const = default;
   };
 
-  struct Speaker {
-    const AlertPost* post = nullptr;
+  struct Owner {
+    const AlertHandle* handle = nullptr;
     Key* key = nullptr;
     bool raised = false;
   };
 
   struct Use {
-    Speaker speaker;
+    Owner owner;
     const Place* place = nullptr;
     std::string topic;
     std::string payload;  // Empty if it is large, and the alarm can make it again.
@@ -139,21 +139,21 @@ class RetainedNotices {
   // Takes the place of `admit` while an alarm is asked for its last notice.
   using Diversion = std::function<bool(Publication& notice, const Place& place)>;
 
-  static UseId id_of(const Speaker& speaker, const Place& place);
-  static bool has_announced_raise(const AlertPost& post, const Key& key);
-  std::optional<Speaker> speaker_of(const Publication& notice, const Record& record,
-                                    const Layout& layout);
+  static UseId id_of(const Owner& owner, const Place& place);
+  static bool has_announced_raise(const AlertHandle& handle, const Key& key);
+  std::optional<Owner> owner_of(const Publication& notice, const Record& record,
+                                const Layout& layout);
   Users users_of(std::size_t broker, std::string_view topic) const;
   const Use* standing_use(std::size_t broker, std::string_view topic) const;
   bool has_expired(const Use& use) const;
 
-  bool admit_erasure(const Publication& notice, const Speaker& speaker, const Place& place);
+  bool admit_erasure(const Publication& notice, const Owner& owner, const Place& place);
   void leave(Uses::iterator use, std::string_view next_topic);
-  void note(const Publication& notice, const Speaker& speaker, const Place& place);
+  void note(const Publication& notice, const Owner& owner, const Place& place);
   void insert(Use use);
   void remove(Uses::iterator use);
 
-  void ask(const AlertPost& post, Key& key, Echo echo, Diversion diversion);
+  void ask(const AlertHandle& handle, Key& key, Resend resend, Diversion diversion);
   void restate(const Use& use);
   void erase_unused(std::size_t broker, std::uint64_t after_key,
                     const std::function<bool(std::string_view)>& selects);
@@ -164,14 +164,14 @@ class RetainedNotices {
   AlertBoard& board_;
   std::map<std::uint64_t, Place> places_;  // By meaning.
   absl::flat_hash_map<const plan::Output*, const Place*> place_of_;
-  absl::flat_hash_map<std::uint64_t, const AlertPost*> posts_;  // By meaning.
+  absl::flat_hash_map<std::uint64_t, const AlertHandle*> handles_;  // By meaning.
   Uses uses_;
   TopicIndex by_topic_;  // Borrows the topics of `uses_`.
   std::vector<BrokerState> brokers_;
   bool untraced_ = false;  // A notice was retained whose alarm could not be told.
   bool restored_ = false;
 
-  Speaker expected_;
+  Owner expected_;
   std::uint64_t expected_sequence_ = 0;
   Moment expected_at_;
   Diversion diversion_;

@@ -14,10 +14,10 @@ std::optional<RetainedNotices::Wanted> RetainedNotices::wanted(std::size_t broke
                                                                std::string_view topic) const {
   const Use* use = standing_use(broker, topic);
   if (use == nullptr ||
-      use->speaker.raised != has_announced_raise(*use->speaker.post, *use->speaker.key)) {
+      use->owner.raised != has_announced_raise(*use->owner.handle, *use->owner.key)) {
     return std::nullopt;
   }
-  return Wanted{use->hash, use->speaker.raised, has_expired(*use)};
+  return Wanted{use->hash, use->owner.raised, has_expired(*use)};
 }
 
 bool RetainedNotices::has_expired(const Use& use) const {
@@ -44,8 +44,8 @@ bool RetainedNotices::has_new_keys_for(std::size_t broker) const {
 }
 
 bool RetainedNotices::may_miss_a_raise() const {
-  return untraced_ && std::ranges::any_of(board_.posts(), [](const AlertPost& post) {
-           return post.count_raised() > 0;
+  return untraced_ && std::ranges::any_of(board_.handles(), [](const AlertHandle& handle) {
+           return handle.count_raised() > 0;
          });
 }
 
@@ -89,12 +89,12 @@ void RetainedNotices::restate(const Use& use) {
     publish(*use.place, use.topic, use.payload, use.at);
     return;
   }
-  Use& changed = uses_.at(id_of(use.speaker, *use.place));
-  ask(*use.speaker.post, *use.speaker.key, Echo::kRepeat,
+  Use& changed = uses_.at(id_of(use.owner, *use.place));
+  ask(*use.owner.handle, *use.owner.key, Resend::kRepeat,
       [&](Publication& notice, const Place& place) {
         if (&place == use.place) {
           changed.hash = stable_hash(notice.payload);
-          changed.speaker.key->unsaved = true;
+          changed.owner.key->unsaved = true;
           publish(place, use.topic, notice.payload, use.at);
         }
         return false;
@@ -111,10 +111,10 @@ void RetainedNotices::erase_unused(std::size_t broker, std::uint64_t after_key,
     }
     return false;
   };
-  for (const AlertPost& post : board_.posts()) {
-    std::list<Key>& keys = post.pipeline().keys();
+  for (const AlertHandle& handle : board_.handles()) {
+    std::list<Key>& keys = handle.pipeline().keys();
     for (auto key = keys.rbegin(); key != keys.rend() && key->number > after_key; ++key) {
-      ask(post, *key, Echo::kErase, collect);
+      ask(handle, *key, Resend::kErase, collect);
     }
   }
   for (const auto& [topic, place] : topics) {
@@ -122,13 +122,13 @@ void RetainedNotices::erase_unused(std::size_t broker, std::uint64_t after_key,
   }
 }
 
-void RetainedNotices::ask(const AlertPost& post, Key& key, Echo echo, Diversion diversion) {
-  if (post.pipeline().quarantined()) {
+void RetainedNotices::ask(const AlertHandle& handle, Key& key, Resend resend, Diversion diversion) {
+  if (handle.pipeline().quarantined()) {
     return;
   }
   const Arena::Scope scope(world_.arena);
   diversion_ = std::move(diversion);
-  post.echo(key, echo);
+  handle.resend(key, resend);
   diversion_ = nullptr;
 }
 

@@ -59,7 +59,7 @@ void RetainedNotices::save(const Key& key, PieceWriter& pieces) const {
       const Use& use = entry.second;
       out.u64(entry.first.alert);
       out.u64(entry.first.place);
-      out.flag(use.speaker.raised);
+      out.flag(use.owner.raised);
       out.text(use.topic);
       out.text(use.payload);
       out.u64(use.hash);
@@ -73,17 +73,17 @@ void RetainedNotices::save(const Key& key, PieceWriter& pieces) const {
 void RetainedNotices::restore(Key& key, PieceReader& pieces) {
   pieces.piece(uses_piece(), [&](ByteReader& in) {
     for (std::size_t left = in.count(); left > 0; --left) {
-      const auto post = posts_.find(in.u64());
+      const auto handle = handles_.find(in.u64());
       const auto place = places_.find(in.u64());
-      Use use{.speaker = {.key = &key, .raised = in.flag()},
+      Use use{.owner = {.key = &key, .raised = in.flag()},
               .topic = std::string(in.text()),
               .payload = std::string(in.text()),
               .hash = in.u64(),
               .at = in.time(),
               .order = in.u64()};
       if (in.ok() && use.at != kNever && check_topic(use.topic) && place != places_.end() &&
-          post != posts_.end() && &post->second->pipeline() == key.pipeline) {
-        use.speaker.post = post->second;
+          handle != handles_.end() && &handle->second->pipeline() == key.pipeline) {
+        use.owner.handle = handle->second;
         use.place = &place->second;
         insert(std::move(use));
       }
@@ -95,11 +95,11 @@ void RetainedNotices::restored() {
   if (std::exchange(restored_, true)) {
     return;
   }
-  for (const AlertPost& post : board_.posts()) {
-    for (Key& key : post.pipeline().keys()) {
-      const steps::Occurrence* occurrence = post.alarm(key).occurrence();
+  for (const AlertHandle& handle : board_.handles()) {
+    for (Key& key : handle.pipeline().keys()) {
+      const steps::Occurrence* occurrence = handle.alarm(key).occurrence();
       if (occurrence != nullptr && occurrence->announced) {
-        ask(post, key, Echo::kRepeat, [&](Publication& notice, const Place& place) {
+        ask(handle, key, Resend::kRepeat, [&](Publication& notice, const Place& place) {
           note(notice, expected_, place);
           return false;
         });
@@ -108,8 +108,8 @@ void RetainedNotices::restored() {
   }
   // An alarm cannot be asked what became of its notice in a later pipeline, or behind a throttle.
   untraced_ = std::ranges::any_of(places_, [&](const auto& entry) {
-    return std::ranges::none_of(board_.posts(), [&](const AlertPost& post) {
-      return post.echoes() && &post.pipeline().plan() == entry.second.pipeline;
+    return std::ranges::none_of(board_.handles(), [&](const AlertHandle& handle) {
+      return handle.can_resend() && &handle.pipeline().plan() == entry.second.pipeline;
     });
   });
 }

@@ -29,8 +29,8 @@ void Run::take(std::size_t index, Record& record) {
   if (!was_due && !emitted_ && index < key_.states.size() &&
       !is_earlier(key_.states[index]->due(), key_.due)) {
     note_change();
-    if (!pipeline_.on_gateway_clock_ ||
-        key_.armed > pipeline_.listening_.reaches(listening + pipeline_.plan_.ttl)) {
+    if (!pipeline_.clocks_.on_gateway_clock() ||
+        key_.armed > pipeline_.clocks_.listening.reaches(listening + pipeline_.plan_.ttl)) {
       bring_timer_forward();
     }
   } else {
@@ -40,15 +40,15 @@ void Run::take(std::size_t index, Record& record) {
 
 void Run::deliver(std::size_t index, Record& record) {
   if (index == key_.states.size()) {
-    pipeline_.send(record, key_, echo_);
+    pipeline_.send(record, key_, resend_);
     return;
   }
-  const Pipeline::Stage& stage = pipeline_.stages_[index];
+  const Stage& stage = pipeline_.stages_[index];
   if (stage.withholds(record)) {
     return;
   }
-  // An echo changes no state, so it waits nowhere.
-  if (echo_ != Echo::kNone && stage.traits.delays_notices) [[unlikely]] {
+  // A notice that is sent again changes no state, so it waits nowhere.
+  if (resend_ != Resend::kNone && stage.traits.delays_notices) [[unlikely]] {
     deliver(index + 1, record);
     return;
   }
@@ -59,14 +59,14 @@ void Run::deliver(std::size_t index, Record& record) {
   steps::StepState& state = step(index);
   const bool may_not_fit = allowance != MemoryBudget::kNoBound ||
                            pipeline_.world_.payload_bytes > steps::kWholeRecordBytes;
-  const Pipeline::Fit fit =
-      may_not_fit ? pipeline_.make_fit(record, index, key_, *this) : Pipeline::Fit::kWhole;
-  if (fit == Pipeline::Fit::kWhole) [[likely]] {
+  const Fit fit =
+      may_not_fit ? pipeline_.memory_.make_fit(record, index, key_, *this) : Fit::kWhole;
+  if (fit == Fit::kWhole) [[likely]] {
     state.take(record, *this);
     return;
   }
   drop(Drop::kMemory, record);
-  if (fit == Pipeline::Fit::kWithoutValues) {
+  if (fit == Fit::kWithoutValues) {
     abstain = true;
     state.take(record, *this);
     abstain = false;
@@ -77,7 +77,9 @@ void Run::emit(Record& record) {
   emitted_ = true;
   const std::size_t from = step_;
   if (pipeline_.world_.tracer != nullptr) [[unlikely]] {
-    pipeline_.trace_emission(record, key, from);
+    if (const std::optional<Spot> spot = pipeline_.trace(key, from)) {
+      pipeline_.world_.tracer->emitted(*spot, record);
+    }
   }
   const steps::Clocks own = clocks;
   if (advancing_ || record.header.moment.rank() == Rank::kBefore) {
@@ -167,7 +169,7 @@ void Run::note_change() {
     key_.changes = static_cast<std::uint8_t>(changes);
   } else {
     key_.changes = 0;
-    pipeline_.measure(key_);
+    pipeline_.memory_.measure(key_);
   }
 }
 

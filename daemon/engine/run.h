@@ -13,10 +13,10 @@ class Run final : public steps::Context {
   // `moment` is the steady moment at which the clocks are read.
   Run(Pipeline& pipeline, Key& key_state, Moment moment)
       : Context(pipeline.world_.arena), pipeline_(pipeline), key_(key_state) {
-    clocks = pipeline.clocks_of(key_state, moment);
-    settled = pipeline.on_gateway_clock_ ? clocks.data : key_state.data;
+    clocks = pipeline.clocks_.clocks_of(key_state, moment);
+    settled = pipeline.clocks_.on_gateway_clock() ? clocks.data : key_state.data;
     now = pipeline.world_.stamp();
-    listening = pipeline.listening_.at(now.steady);
+    listening = pipeline.clocks_.listening.at(now.steady);
     rank = pipeline.world_.now.rank();
     key = key_state.values.values();
     states = key_state.states.data();
@@ -35,7 +35,7 @@ class Run final : public steps::Context {
     step_ = index;
     return *key_.states[index];
   }
-  void set_echo(Echo echo) { echo_ = echo; }
+  void set_resend(Resend resend) { resend_ = resend; }
 
   // Hands a record from outside to that step, and commits.
   void take(std::size_t index, Record& record);
@@ -53,10 +53,10 @@ class Run final : public steps::Context {
   void emit(Record& record) override;
   void catch_up(std::size_t last_step) override;
   Duration unheard_in(Duration length) const override {
-    return pipeline_.listening_.stood_still_in(length, now.steady);
+    return pipeline_.clocks_.listening.stood_still_in(length, now.steady);
   }
   Duration unheard_over(Duration length) const override {
-    return pipeline_.listening_.stood_still_over(length, now.steady);
+    return pipeline_.clocks_.listening.stood_still_over(length, now.steady);
   }
   void drop(Drop reason, const Record& record) override;
   Record make_record(Moment moment, Flags flags, std::size_t slots) override;
@@ -73,7 +73,7 @@ class Run final : public steps::Context {
   std::size_t step_ = 0;
   bool advancing_ = false;
   bool emitted_ = false;
-  Echo echo_ = Echo::kNone;
+  Resend resend_ = Resend::kNone;
 };
 
 }  // namespace weir::engine

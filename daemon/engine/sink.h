@@ -23,7 +23,7 @@ struct Publication {
   Stamp at;                    // When it was due, which can be before the input that brought it on.
   RecordHeader record;         // Of the record that it was made from.
   std::span<const Value> key;  // Empty for a reject.
-  bool is_announcement = false;  // For Home Assistant, beside the output's own message.
+  bool is_announcement = false;  // From an observer, beside the output's own message.
   // For a notice: the same for all those of one alert and key through this output.
   std::uint64_t alarm = 0;
   bool is_upkeep = false;  // No record made it: it erases or restores a retained notice.

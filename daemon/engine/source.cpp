@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "base/value_text.h"
-#include "codec/sparkplug_host.h"
 #include "engine/pipeline.h"
+#include "integrations/integrations.h"
 #include "steps/record_steps.h"
 
 namespace weir::engine {
@@ -36,15 +36,10 @@ Source::Source(const plan::Source& plan, World& world, codec::JsonParser& json)
     : plan_(plan),
       world_(world),
       decoder_(plan, json),
+      stateful_(integrations::make_decoder(world.plan, plan)),
       outlet_(world, "source", plan.name, plan.rejects),
       seen_({RowKind::kSeen, plan.name}, world.memory),
-      values_({RowKind::kDedupe, plan.name}, world.memory) {
-  if (plan.format == plan::Format::kSparkplug) {
-    sparkplug_ = make_sparkplug_host();
-  }
-}
-
-Source::~Source() = default;
+      values_({RowKind::kDedupe, plan.name}, world.memory) {}
 
 void Source::add_reader(const Inlet& inlet) {
   const bool keyed_by_topic = std::ranges::all_of(inlet.key, [&](const plan::Assignment& field) {
@@ -82,8 +77,8 @@ void Source::take(const Message& message, Match& match) {
   if (!is_news(message, match) || !fits(message.topic, message.payload)) {
     return;
   }
-  const auto records = sparkplug_
-                           ? decode_sparkplug(message)
+  const auto records = stateful_
+                           ? decode_with_state(message)
                            : decoder_.decode(message.payload, world_.arena, world_.stamp().wall);
   if (!records) {
     outlet_.drop(records.error().reason, message.topic, message.payload, records.error().cause);
@@ -141,6 +136,51 @@ std::optional<Time> Source::time_of(const Row& row) {
 codec::Decoder::Records Source::decode(const Row& row) {
   return row.fields.is_null() ? decoder_.decode_row(row.json, world_.arena)
                               : decoder_.decode_row(row.fields, world_.arena);
+}
+
+codec::Decoder::Records Source::decode_with_state(const Message& message) {
+  world_.memory.release(MemoryBudget::Use::kState, stateful_->bytes());
+  auto records = decoder_.decode_with(
+      [&](std::string_view payload, codec::Reading& reading) {
+        return stateful_->read(message.topic, payload, world_.now.time(), reading);
+      },
+      message.payload, world_.arena, world_.stamp().wall);
+  world_.memory.reserve(MemoryBudget::Use::kState, stateful_->bytes());
+  evicted_ += stateful_->take_evicted();
+  note_next_request();
+  return records;
+}
+
+void Source::set_connected(std::size_t broker, bool connected) {
+  if (stateful_ && broker == plan_.broker) {
+    stateful_->set_connected(connected, world_.now.time());
+    note_next_request();
+  }
+}
+
+void Source::note_next_request() {
+  if (const Time due = stateful_->next_request(); due != kNever) {
+    world_.sources_due = std::min(world_.sources_due, Moment::at(due));
+  }
+}
+
+void Source::fire() {
+  if (!stateful_) {
+    return;
+  }
+  while (stateful_->next_request() <= world_.now.time()) {
+    const codec::StatefulDecoder::Request request = stateful_->take_request(world_.stamp());
+    const plan::Output output{.broker = plan_.broker, .qos = 0, .expire = request.expire};
+    ++world_.published;
+    world_.sink.publish({.origin = plan_.name,
+                         .broker = world_.plan.brokers[plan_.broker],
+                         .output = output,
+                         .topic = request.topic,
+                         .payload = request.payload,
+                         .is_json = false,
+                         .at = world_.stamp()});
+  }
+  note_next_request();
 }
 
 bool Source::is_news(const Message& message, Match& match) {
@@ -277,8 +317,15 @@ SourceStats Source::stats() const {
 }
 
 void Source::save(Save what, StateSink& rows) {
-  if (sparkplug_) {
-    save_sparkplug(what, rows);
+  if (stateful_) {
+    stateful_->save(what == Save::kAll, [&](std::string_view part, const auto& saved) {
+      const std::string name = RowName{RowKind::kDecoder, plan_.name, part}.text();
+      if (saved) {
+        rows.put(name, *saved);
+      } else {
+        rows.erase(name);
+      }
+    });
   }
   if (std::exchange(messages_saved_, messages_) == messages_ && what == Save::kChanged) {
     return;
@@ -295,8 +342,8 @@ void Source::save(Save what, StateSink& rows) {
 }
 
 bool Source::restore(const RowName& row, std::string_view bytes) {
-  if (row.kind == RowKind::kNode) {
-    return !sparkplug_ || sparkplug_->restore(row.part, bytes);
+  if (row.kind == RowKind::kDecoder) {
+    return !stateful_ || stateful_->restore(row.part, bytes);
   }
   if (row.kind != RowKind::kSource) {
     return (row.kind == RowKind::kSeen ? seen_ : values_).restore(bytes);
@@ -313,9 +360,9 @@ bool Source::restore(const RowName& row, std::string_view bytes) {
 void Source::restored() {
   seen_.restored();
   values_.restored();
-  if (sparkplug_) {
-    sparkplug_->restored();
-    world_.memory.reserve(MemoryBudget::Use::kState, sparkplug_->bytes());
+  if (stateful_) {
+    stateful_->restored();
+    world_.memory.reserve(MemoryBudget::Use::kState, stateful_->bytes());
     note_next_request();
   }
 }

@@ -10,13 +10,10 @@
 #include <vector>
 
 #include "codec/decoder.h"
+#include "codec/stateful_decoder.h"
 #include "engine/engine.h"
 #include "engine/outlet.h"
 #include "engine/recent_table.h"
-
-namespace weir::codec::sparkplug {
-class Host;
-}  // namespace weir::codec::sparkplug
 
 namespace weir::engine {
 
@@ -45,7 +42,7 @@ class Source {
   Source(const plan::Source& plan, World& world, codec::JsonParser& json);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
-  ~Source();
+  ~Source() = default;
 
   const plan::Source& plan() const { return plan_; }
   Outlet& outlet() { return outlet_; }
@@ -76,10 +73,8 @@ class Source {
   };
 
   codec::Decoder::Records decode(const Row& row);
-  std::unique_ptr<codec::sparkplug::Host> make_sparkplug_host() const;
-  codec::Decoder::Records decode_sparkplug(const Message& message);
+  codec::Decoder::Records decode_with_state(const Message& message);
   void note_next_request();
-  void save_sparkplug(Save what, StateSink& rows);
   // Remembers the payload as the topic's last, and says whether to read it.
   bool is_news(const Message& message, Match& match);
   bool fits(std::string_view topic, std::string_view payload);
@@ -97,7 +92,7 @@ class Source {
   const plan::Source& plan_;
   World& world_;
   codec::Decoder decoder_;
-  std::unique_ptr<codec::sparkplug::Host> sparkplug_;  // Null for other formats.
+  std::unique_ptr<codec::StatefulDecoder> stateful_;  // Null for most formats.
   Outlet outlet_;
   std::vector<Reader> readers_;
   RecentTable seen_;    // Topic to the hash of its last payload.

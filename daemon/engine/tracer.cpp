@@ -2,14 +2,12 @@
 
 #include <utility>
 
-#include "engine/pipeline.h"
-
 namespace weir::engine {
 namespace {
 
-class SpotWitness final : public expr::Witness {
+class SpotListener final : public expr::ConditionListener {
  public:
-  SpotWitness(Tracer& tracer, const Spot& spot) : tracer_(tracer), spot_(spot) {}
+  SpotListener(Tracer& tracer, const Spot& spot) : tracer_(tracer), spot_(spot) {}
 
   void tested(const expr::Finding& finding) override { tracer_.tested(spot_, finding); }
 
@@ -53,7 +51,7 @@ class TracedStep::State final : public steps::StepState {
     return changed;
   }
   void foresee(const Record& record, steps::Context& context) override {
-    const expr::WitnessScope nobody(nullptr);  // Else the step before would be told.
+    const expr::ConditionScope nobody(nullptr);  // Else the step before would be told.
     inner_->foresee(record, context);
   }
 
@@ -88,8 +86,8 @@ class TracedStep::State final : public steps::StepState {
     if (followed && record != nullptr) {
       tracer.taking(spot, *record);
     }
-    SpotWitness witness(tracer, spot);
-    const expr::WitnessScope scope(followed ? &witness : nullptr);
+    SpotListener listener(tracer, spot);
+    const expr::ConditionScope scope(followed ? &listener : nullptr);
     work();
     if (followed) {
       const Arena::Scope scratch(context.arena());
@@ -111,26 +109,6 @@ std::unique_ptr<steps::Step> make_traced(std::unique_ptr<steps::Step> step,
                                          const plan::Pipeline& pipeline, std::size_t index,
                                          Tracer& tracer) {
   return std::make_unique<TracedStep>(std::move(step), pipeline, index, tracer);
-}
-
-std::optional<Spot> Pipeline::trace(std::span<const Value> key, std::size_t step) const {
-  const Spot spot{plan_, key, step, world_.stamp().wall};
-  return world_.tracer->follows(spot) ? std::optional(spot) : std::nullopt;
-}
-
-void Pipeline::trace_arrival(const Inlet& inlet, const Record& record,
-                             std::span<const Value> key) const {
-  if (const std::optional<Spot> spot = trace(key, inlet.step)) {
-    world_.tracer->arrived(*spot, record,
-                           inlet.join != nullptr ? *inlet.join->entry : *plan_.entry);
-  }
-}
-
-void Pipeline::trace_emission(const Record& record, std::span<const Value> key,
-                              std::size_t step) const {
-  if (const std::optional<Spot> spot = trace(key, step)) {
-    world_.tracer->emitted(*spot, record);
-  }
 }
 
 }  // namespace weir::engine

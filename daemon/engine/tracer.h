@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "engine/sink.h"
-#include "expr/witness.h"
+#include "expr/condition_listener.h"
 #include "steps/step.h"
 
 namespace weir::engine {

@@ -142,7 +142,7 @@ bool Narrator::follows(const engine::Spot& spot) {
 void Narrator::arrived(const engine::Spot& spot, const Record& record, const Layout& layout) {
   const Arena::Scope scope(arena_);
   const Value fields = steps::fields_of(record, layout, arena_);
-  census_.count(spot.pipeline.name, layout, record.slots, paths_of(fields));
+  missing_fields_.count(spot.pipeline.name, layout, record.slots, paths_of(fields));
   const std::string news = content_text(fields, spot.pipeline);
   std::string text = fmt::format("from {}: {}", record.source, news.empty() ? "no fields" : news);
   if (record.header.time() != spot.now && fields.member("window_end").is_null()) {

@@ -12,9 +12,9 @@
 #include "base/kept.h"
 #include "codec/json.h"
 #include "engine/tracer.h"
-#include "explain/census.h"
 #include "explain/entry.h"
 #include "explain/focus.h"
+#include "explain/missing_fields.h"
 
 namespace weir::explain {
 
@@ -38,7 +38,7 @@ class Narrator : public engine::Tracer {
 
   // Completes the entry under way.
   void flush();
-  const FieldCensus& census() const { return census_; }
+  const MissingFields& missing_fields() const { return missing_fields_; }
 
   bool follows(const engine::Spot& spot) override;
   void arrived(const engine::Spot& spot, const Record& record, const Layout& layout) override;
@@ -73,7 +73,7 @@ class Narrator : public engine::Tracer {
 
   const Focus& focus_;
   std::function<void(Entry)> listener_;
-  FieldCensus census_;
+  MissingFields missing_fields_;
   Entry entry_;
   std::uint64_t entries_ = 0;
   std::uint64_t last_told_ = 0;  // The sequence number of the record last spoken of.

@@ -6,7 +6,7 @@
 
 #include "base/drop.h"
 #include "base/value.h"
-#include "expr/witness.h"
+#include "expr/condition_listener.h"
 
 namespace weir::explain {
 

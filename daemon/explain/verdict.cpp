@@ -43,7 +43,7 @@ std::string raise_text(const plan::Alert& alert, const Episode& episode) {
                      length_text(waited));
 }
 
-std::string shortfall_text(const plan::AlertLevel& level, const Dossier::Tally& tally) {
+std::string shortfall_text(const plan::AlertLevel& level, const TraceDigest::Tally& tally) {
   const std::string& when = tally.when;
   if (tally.unknown == tally.tests) {
     return fmt::format("`{}` was unknown for all of {}, and unknown neither raises nor clears.",
@@ -64,11 +64,12 @@ std::string shortfall_text(const plan::AlertLevel& level, const Dossier::Tally& 
 }  // namespace
 
 std::vector<std::string> reasons_for(const plan::Alert& alert, Value alarm,
-                                     const Dossier& dossier) {
+                                     const TraceDigest& digest) {
   std::vector<std::string> reasons;
-  const auto found = dossier.stories.find(alert.name);
-  const Dossier::Story story = found != dossier.stories.end() ? found->second : Dossier::Story();
-  const std::vector<Episode>& episodes = dossier.episodes.episodes();
+  const auto found = digest.stories.find(alert.name);
+  const TraceDigest::AlertDigest story =
+      found != digest.stories.end() ? found->second : TraceDigest::AlertDigest();
+  const std::vector<Episode>& episodes = digest.episodes.episodes();
   const auto last =
       std::ranges::find(episodes.rbegin(), episodes.rend(), alert.name, &Episode::alert);
   const std::string state = text_in(alarm, "state");
@@ -109,16 +110,16 @@ std::vector<std::string> reasons_for(const plan::Alert& alert, Value alarm,
   return reasons;
 }
 
-std::vector<std::string> obstacles(const Dossier& dossier) {
-  std::vector<std::string> sentences = dossier.missing_fields();
-  for (const auto& [step, flow] : dossier.flows) {
+std::vector<std::string> obstacles(const TraceDigest& digest) {
+  std::vector<std::string> sentences = digest.missing_fields();
+  for (const auto& [step, flow] : digest.flows) {
     if (flow.took > 0 && flow.gave == 0 && flow.kind != "alert") {
       sentences.push_back(fmt::format("Step {} of {}, `{}`, has taken {} and handed nothing on.",
                                       step.second + 1, step.first, flow.kind,
                                       records_text(flow.took)));
     }
   }
-  for (const auto& [kind, drops] : dossier.drops) {
+  for (const auto& [kind, drops] : digest.drops) {
     sentences.push_back(fmt::format("In {}, {} {} {}. The last was at {}.", kind.first,
                                     records_text(drops.count), drops.count == 1 ? "was" : "were",
                                     drops.text, instant_text(drops.last)));

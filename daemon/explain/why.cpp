@@ -61,8 +61,8 @@ Result<control::Document> present_state(const Question& question, const Relived&
 }
 
 Result<std::string> sole_key(const Question& question, std::span<const Value> states,
-                             const Dossier& dossier) {
-  std::set<std::string> keys = states.empty() ? dossier.keys : std::set<std::string>();
+                             const TraceDigest& digest) {
+  std::set<std::string> keys = states.empty() ? digest.keys : std::set<std::string>();
   for (const Value state : states) {
     keys.insert(key_text(state.member("key")));
   }
@@ -74,8 +74,8 @@ Result<std::string> sole_key(const Question& question, std::span<const Value> st
   return keys.empty() ? question.key.value_or("") : *keys.begin();
 }
 
-std::string absence_text(const Question& question, const Dossier& dossier) {
-  if (dossier.readings > 0) {
+std::string absence_text(const Question& question, const TraceDigest& digest) {
+  if (digest.readings > 0) {
     return question.pipeline + " has forgotten this key, by its `ttl`, a command or a reload.";
   }
   std::string text = "No record with this key has been taken by " + question.pipeline + ".";
@@ -94,9 +94,9 @@ std::string absence_text(const Question& question, const Dossier& dossier) {
   return labels.empty() ? text : fmt::format("{} Its keys look like `{}`.", text, labels.front());
 }
 
-std::vector<std::string> notes_on(const Question& question, const Dossier& dossier, Value state,
+std::vector<std::string> notes_on(const Question& question, const TraceDigest& digest, Value state,
                                   const Relived& past, bool disk_fails) {
-  std::vector<std::string> notes = obstacles(dossier);
+  std::vector<std::string> notes = obstacles(digest);
   if (past.machine && past.machine->started()) {
     for (const input::QuarantineStatus& each : past.machine->quarantines()) {
       if (std::ranges::count(each.pipelines, question.pipeline) > 0) {
@@ -111,7 +111,7 @@ std::vector<std::string> notes_on(const Question& question, const Dossier& dossi
     notes.emplace_back("The disk is failing, so the journal lacks the latest events.");
   }
   if (state.is_null()) {
-    notes.insert(notes.begin(), absence_text(question, dossier));
+    notes.insert(notes.begin(), absence_text(question, digest));
   }
   return notes;
 }
@@ -135,7 +135,7 @@ Value alarm_named(Value state, const std::string& name) {
   return {};
 }
 
-void write_verdicts(const plan::Pipeline& pipeline, Value state, const Dossier& dossier,
+void write_verdicts(const plan::Pipeline& pipeline, Value state, const TraceDigest& digest,
                     JsonWriter& json) {
   json.begin_list();
   for (const plan::Step& step : pipeline.steps) {
@@ -145,16 +145,16 @@ void write_verdicts(const plan::Pipeline& pipeline, Value state, const Dossier& 
       json.key("alert").text(alert.name);
       json.key("state").text(alarm.is_null() ? "quiet" : text_in(alarm, "state"));
       json.key("summary").text(alert.name + " " + alarm_text(alarm) + ".");
-      write_sentences(reasons_for(alert, alarm, dossier), json.key("reasons"));
+      write_sentences(reasons_for(alert, alarm, digest), json.key("reasons"));
       json.end_object();
     }
   }
   json.end_list();
 }
 
-void write_past(const Dossier& dossier, JsonWriter& json) {
+void write_past(const TraceDigest& digest, JsonWriter& json) {
   json.key("steps").begin_list();
-  for (const auto& [step, flow] : dossier.flows) {
+  for (const auto& [step, flow] : digest.flows) {
     json.begin_object();
     json.key("pipeline").text(step.first);
     json.key("step").text(fmt::format("{} {}", step.second + 1, flow.kind));
@@ -164,7 +164,7 @@ void write_past(const Dossier& dossier, JsonWriter& json) {
   }
   json.end_list();
   json.key("entries").begin_list();
-  for (const auto& entry : dossier.entries()) {
+  for (const auto& entry : digest.entries()) {
     json.begin_object();
     write_entry(*entry, json);
     json.end_object();
@@ -172,10 +172,10 @@ void write_past(const Dossier& dossier, JsonWriter& json) {
   json.end_list();
 }
 
-void write_chart(const Dossier& dossier, Time since, JsonWriter& json) {
+void write_chart(const TraceDigest& digest, Time since, JsonWriter& json) {
   constexpr std::size_t kMostPeriods = 1000;
-  const std::span<const Episode> episodes = dossier.episodes.episodes();
-  dossier.chart.write(json.key("series"));
+  const std::span<const Episode> episodes = digest.episodes.episodes();
+  digest.chart.write(json.key("series"));
   json.key("periods").begin_list();
   for (const Episode& episode : episodes.last(std::min(episodes.size(), kMostPeriods))) {
     if (episode.cleared >= since) {
@@ -198,11 +198,11 @@ Result<std::string> why(const Question& question) {
   }
   const control::Answer status =
       control::Client().ask(question.state_folder, control::request_line("status"));
-  Dossier dossier(*focus, question.pipeline, question.since, question.latest);
-  engine::TracingSink sink(dossier);
+  TraceDigest digest(*focus, question.pipeline, question.since, question.latest);
+  engine::TracingSink sink(digest);
   const Relived past =
       relive(question.state_folder, *plan, *focus, keys_stand_alone(status, *focus), sink);
-  dossier.close();
+  digest.close();
 
   const bool disk_fails =
       status && (*status)["result"].member("disk").member("ok") == Value::boolean(false);
@@ -212,7 +212,7 @@ Result<std::string> why(const Question& question) {
     return present.error();
   }
   const std::span<const Value> states = items_of((*present)["keys"]);
-  const Result<std::string> key = sole_key(question, states, dossier);
+  const Result<std::string> key = sole_key(question, states, digest);
   if (!key) {
     return key.error();
   }
@@ -225,15 +225,15 @@ Result<std::string> why(const Question& question) {
   json.key("key").text(*key);
   json.key("running").boolean(static_cast<bool>(status));
   write_verdicts(*std::ranges::find((*plan)->pipelines, question.pipeline, &plan::Pipeline::name),
-                 state, dossier, json.key("alerts"));
-  write_sentences(notes_on(question, dossier, state, past, disk_fails), json.key("notes"));
-  write_past(dossier, json);
+                 state, digest, json.key("alerts"));
+  write_sentences(notes_on(question, digest, state, past, disk_fails), json.key("notes"));
+  write_past(digest, json);
   json.key("from").value(past.reach.from ? Value::time(*past.reach.from) : Value());
   json.key("until").value(past.reach.from ? Value::time(past.reach.until) : Value());
   write_sentences(horizon(past, question.since), json.key("horizon"));
   json.key("state").value(state);
   if (question.with_chart) {
-    write_chart(dossier, question.since, json);
+    write_chart(digest, question.since, json);
   }
   json.end_object();
   return text;

@@ -2,14 +2,14 @@
 
 #include <utility>
 
+#include "expr/condition_listener.h"
 #include "expr/operand.h"
-#include "expr/witness.h"
 
 namespace weir::expr {
 namespace {
 
 // Not part of a Frame, so that no step has to hand it on.
-thread_local Witness* present_witness = nullptr;
+thread_local ConditionListener* condition_listener = nullptr;
 
 [[gnu::noinline]] Truth testify(const Expression& condition, const Expression::Program& program,
                                 const Frame& frame) {
@@ -21,20 +21,21 @@ thread_local Witness* present_witness = nullptr;
   peeking.peek = true;
   const Value values = evidence.values.evaluate(peeking);
   const Truth truth = program.root.test(frame);
-  present_witness->tested({condition, evidence.syntax, evidence.terms, values.as_list(), truth});
+  condition_listener->tested({condition, evidence.syntax, evidence.terms, values.as_list(), truth});
   return truth;
 }
 
 }  // namespace
 
-WitnessScope::WitnessScope(Witness* witness) : outer_(std::exchange(present_witness, witness)) {}
+ConditionScope::ConditionScope(ConditionListener* listener)
+    : outer_(std::exchange(condition_listener, listener)) {}
 
-WitnessScope::~WitnessScope() { present_witness = outer_; }
+ConditionScope::~ConditionScope() { condition_listener = outer_; }
 
 Value Expression::evaluate(const Frame& frame) const { return program_->root.evaluate(frame); }
 
 Truth Expression::test(const Frame& frame) const {
-  if (present_witness != nullptr) [[unlikely]] {
+  if (condition_listener != nullptr) [[unlikely]] {
     return testify(*this, *program_, frame);
   }
   return program_->root.test(frame);

@@ -94,7 +94,7 @@ inline std::span<Value> evaluate_all(const Operands& operands, const Frame& fram
   return values;
 }
 
-// What a Witness is shown of a condition.
+// What a ConditionListener is shown of a condition.
 struct Evidence {
   Node syntax;
   std::vector<Node> terms;

@@ -4,7 +4,7 @@
 
 #include "expr/memory.h"
 #include "plan/aggregate_program.h"
-#include "steps/aggregate_hosts.h"
+#include "steps/aggregate_results.h"
 #include "steps/make_step.h"
 #include "window/slicer.h"
 
@@ -132,8 +132,8 @@ class AggregateState final : public StepState {
     if (slicer_.take_quickly(input)) [[likely]] {
       return;
     }
-    ResultEmitter host = emitter(context, &record);
-    const window::Fate fate = slicer_.take(input, host);
+    ResultEmitter caller = emitter(context, &record);
+    const window::Fate fate = slicer_.take(input, caller);
     if (fate == window::Fate::kLate || fate == window::Fate::kPartlyLate) {
       context.drop(fate == window::Fate::kLate ? Drop::kLate : Drop::kPartlyLate, record);
     }
@@ -145,20 +145,20 @@ class AggregateState final : public StepState {
   }
 
   void advance(Context& context) override {
-    ResultEmitter host = emitter(context);
-    slicer_.advance(host);
+    ResultEmitter caller = emitter(context);
+    slicer_.advance(caller);
   }
 
   void shift(Duration step, Context& context) override {
-    ResultEmitter host = emitter(context);
-    slicer_.shift(step, host);
+    ResultEmitter caller = emitter(context);
+    slicer_.shift(step, caller);
     input_memory_.shift(step);
     result_memory_.shift(step);
   }
 
   Moment finish(Time end, Context& context) override {
-    ResultEmitter host = emitter(context);
-    return slicer_.finish(end, host);
+    ResultEmitter caller = emitter(context);
+    return slicer_.finish(end, caller);
   }
 
   Moment held_until() const override {
@@ -184,15 +184,15 @@ class AggregateState final : public StepState {
     if (!pieces.piece(program.slices.fingerprint, [&](ByteReader& in) { slicer_.restore(in); })) {
       return;
     }
-    ResultEmitter host = emitter(context);
+    ResultEmitter caller = emitter(context);
     for (std::size_t i = 0; i < program.columns.size() && pieces.ok(); ++i) {
       if (!pieces.piece(program.columns[i].piece.fingerprint,
                         [&](ByteReader& in) { slicer_.restore_column(i, in); })) {
-        slicer_.start_column(i, host);
+        slicer_.start_column(i, caller);
       }
     }
     if (pieces.ok()) {
-      slicer_.restored(host);
+      slicer_.restored(caller);
     }
   }
 
@@ -203,8 +203,8 @@ class AggregateState final : public StepState {
   void describe(JsonWriter& json, Context& context) const override {
     json.key("slices").integer(slicer_.slice_count());
     json.key("windows").begin_list();
-    WindowDescriber host(step_.program(), step_.workspace(), context, json);
-    slicer_.show(host);
+    WindowDescriber caller(step_.program(), step_.workspace(), context, json);
+    slicer_.show(caller);
     json.end_list();
     input_memory_.describe(json);
     result_memory_.describe(json);
@@ -212,8 +212,8 @@ class AggregateState final : public StepState {
 
   void preview(Context& context) override {
     ResultEmitter results = emitter(context);
-    WindowPreviewer host(step_.workspace(), context, results);
-    slicer_.show(host);
+    WindowPreviewer caller(step_.workspace(), context, results);
+    slicer_.show(caller);
   }
 
  private:

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "expr/condition_listener.h"
 #include "expr/operators.h"
-#include "expr/witness.h"
 #include "steps/excerpt.h"
 #include "steps/fields.h"
 
@@ -27,7 +27,7 @@ bool Alarm::is_relief(const Record& record, Arena& arena) {
   if (rule_.alert.starved_by.empty() || (header.moment < latest_ && !header.has(kResult))) {
     return false;
   }
-  const expr::WitnessScope nobody(nullptr);
+  const expr::ConditionScope nobody(nullptr);
   return std::ranges::none_of(judge({record, arena, &memory_, true}).verdicts, &Verdict::meets);
 }
 

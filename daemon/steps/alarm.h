@@ -125,7 +125,7 @@ class Alarm {
   bool refresh_settings(const Occasion& occasion, Context& context);
   bool refresh_conditions(std::size_t place, const Occasion& occasion, Context& context);
   std::optional<Record> rework(const KeptRecord& kept, Time time, const Context& context) const;
-  // Leaves nothing in a trace.
+  // Like `judge`, but leaves nothing in a trace.
   Judgement judge_unseen(const Record& record, Time time, Arena& arena);
   // Those of the level's conditions that read the set at `place`, and come out differently.
   Conditions turns_of(std::size_t place, std::size_t level, Verdict verdict) const;
@@ -140,7 +140,7 @@ class Alarm {
   void read_triggers(ByteReader& in, void (Trigger::*read)(ByteReader&));
 
   Standing standing() const;
-  // Raised and no longer held back, yet not announced: see `is_in_band`.
+  // Whether it is raised and no longer held back, but not yet announced: see `is_in_band`.
   bool awaits_when() const;
   bool is_in_band() const;
   Time standing_since(Time time, const Context& context) const;
@@ -164,8 +164,9 @@ class Alarm {
   Time heard_ = kNever;        // The listening time from which `missing` counts.
   Time changes_at_ = kNever;   // When a value that it has judged runs out.
   Time again_after_ = kNever;  // The time of a record that waits with a table's old row.
-  Time unknown_since_ = 0;     // The listening time of the first of
-  std::uint8_t unknowns_ = 0;  // the latest records for which `when` was null.
+  // For how many records in a row `when` has been null, and the listening time of the first.
+  Time unknown_since_ = 0;
+  std::uint8_t unknowns_ = 0;
   bool silent_ = false;
   bool stirred_ = false;  // A usable record has arrived since it fell silent.
   bool seen_ = false;

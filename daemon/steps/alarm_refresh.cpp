@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/time_text.h"
-#include "expr/witness.h"
+#include "expr/condition_listener.h"
 #include "steps/alarm.h"
 #include "steps/excerpt.h"
 
@@ -92,7 +92,7 @@ std::optional<Record> Alarm::rework(const KeptRecord& kept, Time time,
 }
 
 Alarm::Judgement Alarm::judge_unseen(const Record& record, Time time, Arena& arena) {
-  const expr::WitnessScope nobody(nullptr);
+  const expr::ConditionScope nobody(nullptr);
   return judge({.record = record, .arena = arena, .memory = &memory_, .refreshed_at = time});
 }
 

@@ -14,7 +14,7 @@
 namespace weir::steps {
 
 struct Attempt {
-  // Of a `no`.
+  // The wait of a `no`, during which its symbol must not occur.
   struct Wait {
     Time ends = 0;           // On the key's clock.
     Duration deaf = 0;       // How much listening time had been lost in all when it began.
@@ -47,7 +47,7 @@ struct Matcher {
   std::vector<std::uint64_t> awaited;  // For each state: a `bit_of` each symbol that concerns it.
   // The one state that every start moves into, if any earlier attempt there makes it redundant.
   std::optional<plan::Automaton::Index> second_state;
-  std::list<Attempt> spare;  // Lend their storage to new attempts.
+  std::list<Attempt> spare;  // Ended attempts, whose storage new ones reuse.
   Notes trial;
 };
 
@@ -92,7 +92,6 @@ class Attempts {
   bool is(Kind kind, const Attempt& attempt) const { return state_of(attempt).kind == kind; }
   Extent extent_of(const Attempt& attempt) const;
 
-  // attempts.cpp: records, and the list.
   Place add(Place before);
   Place fork(Place original);
   Place remove(Place attempt);
@@ -109,7 +108,6 @@ class Attempts {
   void report(Context& context);
   void emit(const Attempt& match, Context& context) const;
 
-  // attempts_time.cpp.
   Due due_of(const Attempt::Wait& wait) const;
   Time expiry() const;
   Time wait_end(Attempt& attempt, const Context& context) const;
@@ -124,7 +122,7 @@ class Attempts {
   bool finished_ = false;        // The input has ended,
   bool unreported_ = false;      // and that may have decided some matches.
 
-  // What `keep` has learnt of the list.
+  // A summary of the list, which `revise` resets and `keep` adds to.
   std::uint64_t awaited_ = 0;
   std::uint64_t beaten_below_ = 0;  // Later attempts that began before this record cannot match.
   Due waits_;

@@ -6,7 +6,7 @@
 
 #include "base/time_text.h"
 #include "steps/attempts.h"
-#include "window/scene.h"
+#include "window/key_view.h"
 
 namespace weir::steps {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "expr/witness.h"
+#include "expr/condition_listener.h"
 
 namespace weir::steps {
 
@@ -76,7 +76,7 @@ void Rework::run(Record& record, std::size_t end, Time time, const Context& cont
     const Value value = kept[original.from];
     record.slots[original.to] = value.is_null() ? Value::absent() : value;
   }
-  const expr::WitnessScope nobody(nullptr);
+  const expr::ConditionScope nobody(nullptr);
   for (std::size_t step = reach_.first_step; step < end; ++step) {
     context.states[step]->rework(record, time, context.arena());
   }

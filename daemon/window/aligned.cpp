@@ -35,8 +35,8 @@ class AlignedKind final : public Kind {
   Grid grid_;
 };
 
-bool emits_vacant(const Scene& scene) {
-  return scene.options().empty || scene.design().format().holds();
+bool emits_vacant(const KeyView& view) {
+  return view.options().empty || view.design().format().holds();
 }
 
 }  // namespace
@@ -49,36 +49,36 @@ KindPtr calendar_kind(CalendarUnit unit, TimeZone zone, Duration offset) {
   return std::make_shared<AlignedKind>(Grid(unit, zone, offset));
 }
 
-Pane AlignedWindow::pane(WindowId id, const Scene& scene) const {
+Pane AlignedWindow::pane(WindowId id, const KeyView& view) const {
   Pane pane{.labelled = true, .wall_start = grid_.start(id), .wall_end = grid_.end(id)};
-  pane.start = scene.timeline().inner(pane.wall_start);
-  pane.end = scene.timeline().inner(pane.wall_end);
+  pane.start = view.wall_map().inner(pane.wall_start);
+  pane.end = view.wall_map().inner(pane.wall_end);
   pane.moment = Moment::before(pane.end);
-  pane.slices = scene.slices.within({Moment::at(pane.start), Moment::at(pane.end)});
+  pane.slices = view.slices.within({Moment::at(pane.start), Moment::at(pane.end)});
   return pane;
 }
 
-WindowId AlignedWindow::first_filled(WindowId id, const Scene& scene) const {
+WindowId AlignedWindow::first_filled(WindowId id, const KeyView& view) const {
   while (true) {
-    const SliceId slice = scene.slices.find(Moment::at(start(id, scene)));
-    if (slice == scene.slices.end()) {
+    const SliceId slice = view.slices.find(Moment::at(start(id, view)));
+    if (slice == view.slices.end()) {
       return kNone;
     }
-    const Time time = time_within(scene.slices.start(slice));
-    if (time < end(id, scene)) {
+    const Time time = time_within(view.slices.start(slice));
+    if (time < end(id, view)) {
       return id;
     }
-    id = std::max(id + 1, first_ending_after(time, scene));
+    id = std::max(id + 1, first_ending_after(time, view));
   }
 }
 
-WindowId AlignedWindow::first_lasting(WindowId id, const Scene& scene) const {
-  const Time from = start(id, scene);
-  return from < end(id, scene) ? id : std::max(id + 1, first_ending_after(from, scene));
+WindowId AlignedWindow::first_lasting(WindowId id, const KeyView& view) const {
+  const Time from = start(id, view);
+  return from < end(id, view) ? id : std::max(id + 1, first_ending_after(from, view));
 }
 
-WindowId AlignedWindow::vacant(const Scene& scene) const {
-  return ledger_ && emits_vacant(scene) ? ledger_->vacant : kNone;
+WindowId AlignedWindow::vacant(const KeyView& view) const {
+  return ledger_ && emits_vacant(view) ? ledger_->vacant : kNone;
 }
 
 AlignedWindow::Ledger& AlignedWindow::ledger() {
@@ -88,10 +88,10 @@ AlignedWindow::Ledger& AlignedWindow::ledger() {
   return *ledger_;
 }
 
-Fate AlignedWindow::judge(Moment moment, const Scene& scene) const {
-  const WindowId first = first_ending_after(time_within(moment), scene);
-  const WindowId last = last_starting_by(time_within(moment), scene);
-  const WindowId open = first_ending_after(scene.horizon, scene);
+Fate AlignedWindow::judge(Moment moment, const KeyView& view) const {
+  const WindowId first = first_ending_after(time_within(moment), view);
+  const WindowId last = last_starting_by(time_within(moment), view);
+  const WindowId open = first_ending_after(view.horizon, view);
   if (first > last) {
     return Fate::kOutside;
   }
@@ -101,13 +101,13 @@ Fate AlignedWindow::judge(Moment moment, const Scene& scene) const {
   return first < open ? Fate::kPartlyLate : Fate::kTaken;
 }
 
-void AlignedWindow::enter(const Input& input, bool calm, Scene& scene) {
-  if (calm) {
+void AlignedWindow::enter(const Input& input, bool on_time, KeyView& view) {
+  if (on_time) {
     return;
   }
-  const WindowId first = first_ending_after(time_within(input.moment), scene);
-  const WindowId last = last_starting_by(time_within(input.moment), scene);
-  const WindowId open = first_ending_after(scene.horizon, scene);
+  const WindowId first = first_ending_after(time_within(input.moment), view);
+  const WindowId last = last_starting_by(time_within(input.moment), view);
+  const WindowId open = first_ending_after(view.horizon, view);
   if (ledger_) {
     // A closed window that still owes a revision must give it before its slices change.
     for (Reopened& each : ledger_->reopened) {
@@ -115,54 +115,54 @@ void AlignedWindow::enter(const Input& input, bool calm, Scene& scene) {
         break;
       }
       if (each.emission.owed && each.id >= first && each.id <= last) {
-        each.emission.emit(pane(each.id, scene), scene, &fold_);
+        each.emission.emit(pane(each.id, view), view, &fold_);
         --ledger_->owed;
       }
     }
   }
   next_ = std::max(next_, open);
   for (WindowId id = std::max(first, open); id <= last && id < next_; ++id) {
-    reopen(id, scene);
+    reopen(id, view);
   }
-  expect_vacancies(first, scene);
+  expect_vacancies(first, view);
   if (fold_) {
     fold_->forget();
   }
-  scene.replan = true;
+  view.replan = true;
 }
 
-void AlignedWindow::reopen(WindowId id, const Scene& scene) {
+void AlignedWindow::reopen(WindowId id, const KeyView& view) {
   std::vector<Reopened>& reopened = ledger().reopened;
   auto entry = std::ranges::lower_bound(reopened, id, {}, &Reopened::id);
   if (entry == reopened.end() || entry->id != id) {
     const bool emitted =
-        !pane(id, scene).slices.empty() || (id >= ledger_->vacant_since && id < ledger_->vacant);
+        !pane(id, view).slices.empty() || (id >= ledger_->vacant_since && id < ledger_->vacant);
     entry = reopened.insert(entry, {id, {.count = emitted ? 1U : 0U}});
   }
   ledger_->owed += entry->emission.owed ? 0 : 1;
   entry->emission.owed = true;
 }
 
-Span AlignedWindow::cell(Moment moment, Scene& scene) {
-  const Time wall = scene.timeline().wall(time_within(moment));
+Span AlignedWindow::cell(Moment moment, KeyView& view) {
+  const Time wall = view.wall_map().wall(time_within(moment));
   const WindowId first = grid_.first_ending_after(wall, next_);
   const WindowId last = grid_.last_starting_by(wall, first);
-  if (first < filled_ || emits_vacant(scene)) {
-    expect_vacancies(first, scene);
-    scene.replan = true;
+  if (first < filled_ || emits_vacant(view)) {
+    expect_vacancies(first, view);
+    view.replan = true;
   }
-  return {Moment::at(std::max(start(last, scene), end(first - 1, scene))),
-          Moment::at(std::min(start(last + 1, scene), end(first, scene)))};
+  return {Moment::at(std::max(start(last, view), end(first - 1, view))),
+          Moment::at(std::min(start(last + 1, view), end(first, view)))};
 }
 
-void AlignedWindow::expect_vacancies(WindowId from, const Scene& scene) {
-  if (!emits_vacant(scene)) {
+void AlignedWindow::expect_vacancies(WindowId from, const KeyView& view) {
+  if (!emits_vacant(view)) {
     return;
   }
-  if (scene.data.finite()) {
-    from = std::max(from, first_ending_after(scene.data.time(), scene));
+  if (view.data.finite()) {
+    from = std::max(from, first_ending_after(view.data.time(), view));
   }
-  if (scene.options().on_arrival) {
+  if (view.options().on_arrival) {
     from = std::max(from, next_);  // The clock has passed these, and may have fallen back since.
   }
   if (from < ledger().vacant) {
@@ -171,141 +171,141 @@ void AlignedWindow::expect_vacancies(WindowId from, const Scene& scene) {
   }
 }
 
-Agenda AlignedWindow::agenda(Scene& scene) {
+Agenda AlignedWindow::agenda(KeyView& view) {
   Agenda agenda;
-  filled_ = first_filled(next_, scene);
-  WindowId needed = std::min(filled_, first_ending_after(scene.horizon, scene));
+  filled_ = first_filled(next_, view);
+  WindowId needed = std::min(filled_, first_ending_after(view.horizon, view));
   if (const WindowId due = std::min(filled_, clearing_); due != kNone) {
-    agenda.due.clock = Moment::before(end(due, scene));
+    agenda.due.clock = Moment::before(end(due, view));
   }
-  if (const WindowId due = vacant(scene); due != kNone) {
-    Moment& deadline = scene.options().on_arrival ? agenda.due.clock : agenda.due.data;
-    deadline = std::min(deadline, Moment::before(end(due, scene)));
+  if (const WindowId due = vacant(view); due != kNone) {
+    Moment& deadline = view.options().on_arrival ? agenda.due.clock : agenda.due.data;
+    deadline = std::min(deadline, Moment::before(end(due, view)));
     needed = std::min(needed, due);
   }
   if (ledger_ && ledger_->owed > 0) {
     for (const Reopened& each : ledger_->reopened) {
       if (each.emission.owed) {
-        each.emission.schedule(end(each.id, scene), scene, agenda.due);
+        each.emission.schedule(end(each.id, view), view, agenda.due);
         needed = std::min(needed, each.id);
       }
     }
   }
-  agenda.keep = scene.slices.find(Moment::at(start(needed, scene)));
+  agenda.keep = view.slices.find(Moment::at(start(needed, view)));
   agenda.apart = agenda.keep;
   if (fold_) {
-    fold_->release(scene.slices, agenda.keep);
+    fold_->release(view.slices, agenda.keep);
   }
   return agenda;
 }
 
-void AlignedWindow::fire(Scene& scene) {
+void AlignedWindow::fire(KeyView& view) {
   const auto reached = [&](WindowId id, Moment clock) {
-    return id != kNone && Moment::before(end(id, scene)) <= clock ? id : kNone;
+    return id != kNone && Moment::before(end(id, view)) <= clock ? id : kNone;
   };
-  const WindowId filled = reached(filled_, scene.clock);
-  const WindowId unfilled = reached(vacant(scene), scene.vacancy_clock());
-  const WindowId clearing = reached(clearing_, scene.clock);
+  const WindowId filled = reached(filled_, view.clock);
+  const WindowId unfilled = reached(vacant(view), view.vacancy_clock());
+  const WindowId clearing = reached(clearing_, view.clock);
   const WindowId first = std::min({filled, unfilled, clearing});
   if (ledger_) {
-    emit_reopened(first, scene);
+    emit_reopened(first, view);
   }
   if (first == kNone) {
     return;
   }
   if (first == filled) {
-    scene.emit(pane(first, scene), &fold_);
-    passed(first, true, scene);
+    view.emit(pane(first, view), &fold_);
+    passed(first, true, view);
   } else if (first == unfilled) {
-    emit_vacant(scene);
+    emit_vacant(view);
   } else {
-    emit_clearing(scene);
+    emit_clearing(view);
   }
 }
 
-void AlignedWindow::emit_clearing(Scene& scene) {
+void AlignedWindow::emit_clearing(KeyView& view) {
   const WindowId id = std::exchange(clearing_, kNone);
-  Pane empty = pane(id, scene);
-  if (!scene.options().feeds_alert || !empty.slices.empty()) {
+  Pane empty = pane(id, view);
+  if (!view.options().feeds_alert || !empty.slices.empty()) {
     return;
   }
   empty.flags = kAlertOnly;
-  scene.emit(empty);
+  view.emit(empty);
   // Held windows wait for the data clock, but an alert must see the value hold on, and run out.
-  if (empty.moment > scene.vacancy_clock() && scene.holds_into(empty.slices, empty.start)) {
-    clearing_ = first_lasting(id + 1, scene);
+  if (empty.moment > view.vacancy_clock() && view.holds_into(empty.slices, empty.start)) {
+    clearing_ = first_lasting(id + 1, view);
   }
 }
 
-void AlignedWindow::passed(WindowId id, bool had_values, const Scene& scene) {
+void AlignedWindow::passed(WindowId id, bool had_values, const KeyView& view) {
   if (id < next_) {
     return;
   }
   next_ = id + 1;
-  clearing_ = had_values && scene.options().feeds_alert ? first_lasting(next_, scene) : kNone;
+  clearing_ = had_values && view.options().feeds_alert ? first_lasting(next_, view) : kNone;
 }
 
-void AlignedWindow::emit_reopened(WindowId before, Scene& scene) {
+void AlignedWindow::emit_reopened(WindowId before, KeyView& view) {
   std::vector<Reopened>& reopened = ledger_->reopened;
   for (auto each = reopened.begin(); ledger_->owed > 0 && each != reopened.end(); ++each) {
-    if (each->id <= before && each->emission.ready(end(each->id, scene), scene)) {
-      each->emission.emit(pane(each->id, scene), scene, &fold_);
+    if (each->id <= before && each->emission.ready(end(each->id, view), view)) {
+      each->emission.emit(pane(each->id, view), view, &fold_);
       --ledger_->owed;
     }
   }
   reopened.erase(reopened.begin(), std::ranges::find_if(reopened, [&](const Reopened& each) {
-                   return each.emission.owed || end(each.id, scene) > scene.horizon;
+                   return each.emission.owed || end(each.id, view) > view.horizon;
                  }));
 }
 
-void AlignedWindow::emit_vacant(Scene& scene) {
+void AlignedWindow::emit_vacant(KeyView& view) {
   Ledger& book = *ledger_;
   const WindowId id = book.vacant;
-  if (const WindowId lasting = first_lasting(id, scene); lasting != id) {
+  if (const WindowId lasting = first_lasting(id, view); lasting != id) {
     book.vacant = lasting;
     return;
   }
-  const Pane vacant = pane(id, scene);
+  const Pane vacant = pane(id, view);
   if (!vacant.slices.empty()) {
     ++book.vacant;
     return;
   }
-  const bool held = scene.holds_into(vacant.slices, vacant.start);
-  if (!held && !scene.options().empty) {
+  const bool held = view.holds_into(vacant.slices, vacant.start);
+  if (!held && !view.options().empty) {
     // A record between windows may bring a value too, so this goes by slices.
     book.vacant =
-        vacant.slices.end == scene.slices.end()
+        vacant.slices.end == view.slices.end()
             ? kNone
-            : std::max(id + 1, first_ending_after(
-                                   time_within(scene.slices.start(vacant.slices.end)), scene));
+            : std::max(id + 1,
+                       first_ending_after(time_within(view.slices.start(vacant.slices.end)), view));
     book.vacant_since = book.vacant;
     return;
   }
-  if (book.jump != scene.vacancy_clock()) {
-    book.jump = scene.vacancy_clock();
+  if (book.jump != view.vacancy_clock()) {
+    book.jump = view.vacancy_clock();
     book.jumped_empty = 0;
     book.jumped_held = 0;
   }
   std::int64_t& emitted = held ? book.jumped_held : book.jumped_empty;
   if (emitted++ >= (held ? kMostHeldWindows : kMostEmptyWindows)) {
-    const WindowId current = first_ending_after(book.jump.time(), scene);
-    book.vacant = std::max(id + 1, std::min(first_filled(id, scene), current));
+    const WindowId current = first_ending_after(book.jump.time(), view);
+    book.vacant = std::max(id + 1, std::min(first_filled(id, view), current));
     book.vacant_since = book.vacant;
     return;
   }
   ++book.vacant;
-  scene.emit(vacant);
-  passed(id, held, scene);
+  view.emit(vacant);
+  passed(id, held, view);
 }
 
-void AlignedWindow::preview(Moment tick, Scene& scene) {
-  const WindowId last = last_starting_by(tick.time() - 1, scene);
-  for (WindowId id = std::max(next_, first_ending_after(tick.time(), scene)); id <= last; ++id) {
-    Pane partial = pane(id, scene);
-    if (scene.has_news(partial.slices, tick)) {
+void AlignedWindow::preview(Moment tick, KeyView& view) {
+  const WindowId last = last_starting_by(tick.time() - 1, view);
+  for (WindowId id = std::max(next_, first_ending_after(tick.time(), view)); id <= last; ++id) {
+    Pane partial = pane(id, view);
+    if (view.has_news(partial.slices, tick)) {
       partial.moment = tick;
       partial.flags = kPartial;
-      scene.emit(partial, &fold_);
+      view.emit(partial, &fold_);
     }
   }
   if (fold_) {
@@ -313,66 +313,65 @@ void AlignedWindow::preview(Moment tick, Scene& scene) {
   }
 }
 
-bool AlignedWindow::outrun(Time wall, const Scene& scene) const {
+bool AlignedWindow::is_too_far_behind(Time wall, const KeyView& view) const {
   // A step that shares its instant with a record lies just after it.
-  const Time now =
-      std::max(std::max(scene.clock, scene.newest).time(), scene.timeline().last_step());
-  return wall < grid_.start(last_starting_by(now, scene)) - kLongestStandstill;
+  const Time now = std::max(std::max(view.clock, view.newest).time(), view.wall_map().last_step());
+  return wall < grid_.start(last_starting_by(now, view)) - kLongestStandstill;
 }
 
-void AlignedWindow::flush(Time wall, Scene& scene) {
+void AlignedWindow::flush(Time wall, KeyView& view) {
   const auto cut_short = [&](WindowId id) {
-    Pane open = pane(id, scene);
-    open.moment = std::min(open.moment, scene.clock);
-    open.end = std::min(open.end, std::max(scene.clock, scene.newest).time());
+    Pane open = pane(id, view);
+    open.moment = std::min(open.moment, view.clock);
+    open.end = std::min(open.end, std::max(view.clock, view.newest).time());
     return open;
   };
   if (ledger_) {
     for (Reopened& each : ledger_->reopened) {
       if (each.emission.owed) {
-        each.emission.emit(cut_short(each.id), scene, &fold_);
+        each.emission.emit(cut_short(each.id), view, &fold_);
       }
     }
   }
-  const WindowId last = last_starting_by(std::max(scene.clock, scene.newest).time(), scene);
+  const WindowId last = last_starting_by(std::max(view.clock, view.newest).time(), view);
   bool had_values = clearing_ != kNone;
-  for (WindowId id = std::min(first_filled(next_, scene), vacant(scene)); id <= last;
-       id = vacant(scene) == kNone ? first_filled(id + 1, scene) : id + 1) {
+  for (WindowId id = std::min(first_filled(next_, view), vacant(view)); id <= last;
+       id = vacant(view) == kNone ? first_filled(id + 1, view) : id + 1) {
     const Pane open = cut_short(id);
-    if (id >= next_ && (!open.slices.empty() || scene.holds_into(open.slices, open.start))) {
-      scene.emit(open, &fold_);
+    if (id >= next_ && (!open.slices.empty() || view.holds_into(open.slices, open.start))) {
+      view.emit(open, &fold_);
       had_values = true;
     }
   }
   next_ = grid_.first_ending_after(wall);
-  clearing_ = had_values && scene.options().feeds_alert ? next_ : kNone;
+  clearing_ = had_values && view.options().feeds_alert ? next_ : kNone;
   if (ledger_) {
     const WindowId vacant = ledger_->vacant == kNone ? kNone : next_;
     *ledger_ = {.vacant = vacant, .vacant_since = vacant};
   }
 }
 
-Moment AlignedWindow::held_until(Scene& scene) const {
+Moment AlignedWindow::held_until(KeyView& view) const {
   if (filled_ != kNone) {
-    const Moment newest = scene.slices.start(scene.slices.end() - 1);
-    return Moment::before(end(last_starting_by(time_within(newest), scene), scene));
+    const Moment newest = view.slices.start(view.slices.end() - 1);
+    return Moment::before(end(last_starting_by(time_within(newest), view), view));
   }
   Moment until = Moment::dawn();
   if (ledger_) {
     for (const Reopened& each : ledger_->reopened) {
-      until = each.emission.owed ? Moment::before(end(each.id, scene)) : until;
+      until = each.emission.owed ? Moment::before(end(each.id, view)) : until;
     }
   }
   return until;
 }
 
-void AlignedWindow::show(Scene& scene) const {
+void AlignedWindow::show(KeyView& view) const {
   if (filled_ != kNone) {
-    scene.emit(pane(filled_, scene));
-  } else if (vacant(scene) != kNone) {
-    const Pane open = pane(std::max(next_, first_ending_after(scene.present, scene)), scene);
-    if (open.start <= scene.present && scene.holds_into(open.slices, open.start)) {
-      scene.emit(open);
+    view.emit(pane(filled_, view));
+  } else if (vacant(view) != kNone) {
+    const Pane open = pane(std::max(next_, first_ending_after(view.present, view)), view);
+    if (open.start <= view.present && view.holds_into(open.slices, open.start)) {
+      view.emit(open);
     }
   }
 }
@@ -380,6 +379,48 @@ void AlignedWindow::show(Scene& scene) const {
 std::size_t AlignedWindow::bytes() const {
   return sizeof(*this) +
          (ledger_ ? sizeof(Ledger) + (ledger_->reopened.size() * sizeof(Reopened)) : 0);
+}
+
+void AlignedWindow::save(ByteWriter& out) const {
+  out.i64(next_);
+  out.i64(clearing_);
+  out.flag(ledger_ != nullptr);
+  if (ledger_) {
+    out.i64(ledger_->vacant);
+    out.i64(ledger_->vacant_since);
+    out.count(ledger_->reopened.size());
+    for (const Reopened& each : ledger_->reopened) {
+      out.i64(each.id);
+      each.emission.save(out);
+    }
+  }
+}
+
+void AlignedWindow::restore(ByteReader& in, const KeyView& /*view*/) {
+  const auto read_id = [&](bool optional) {
+    const WindowId id = in.i64();
+    if ((id >= grid_.lowest() && id <= grid_.highest()) || (optional && id == kNone)) {
+      return id;
+    }
+    in.fail();
+    return grid_.lowest();
+  };
+  next_ = read_id(false);
+  clearing_ = read_id(true);
+  if (!in.flag()) {
+    return;
+  }
+  ledger().vacant = read_id(true);
+  ledger_->vacant_since = read_id(true);
+  ledger_->reopened.resize(in.count(sizeof(WindowId)));
+  for (Reopened& each : ledger_->reopened) {
+    each.id = read_id(false);
+    each.emission.restore(in);
+    ledger_->owed += each.emission.owed ? 1 : 0;
+  }
+  if (!std::ranges::is_sorted(ledger_->reopened, {}, &Reopened::id)) {
+    in.fail();
+  }
 }
 
 }  // namespace weir::window

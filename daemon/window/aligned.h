@@ -15,18 +15,18 @@ class AlignedWindow final : public Window {
  public:
   explicit AlignedWindow(const Grid& grid) : grid_(grid), next_(grid.lowest()) {}
 
-  Fate judge(Moment moment, const Scene& scene) const override;
-  void enter(const Input& input, bool calm, Scene& scene) override;
-  Span cell(Moment moment, Scene& scene) override;
-  Agenda agenda(Scene& scene) override;
-  void fire(Scene& scene) override;
-  void preview(Moment tick, Scene& scene) override;
-  bool outrun(Time wall, const Scene& scene) const override;
-  void flush(Time wall, Scene& scene) override;
-  Moment held_until(Scene& scene) const override;
-  void show(Scene& scene) const override;
+  Fate judge(Moment moment, const KeyView& view) const override;
+  void enter(const Input& input, bool on_time, KeyView& view) override;
+  Span cell(Moment moment, KeyView& view) override;
+  Agenda agenda(KeyView& view) override;
+  void fire(KeyView& view) override;
+  void preview(Moment tick, KeyView& view) override;
+  bool is_too_far_behind(Time wall, const KeyView& view) const override;
+  void flush(Time wall, KeyView& view) override;
+  Moment held_until(KeyView& view) const override;
+  void show(KeyView& view) const override;
   void save(ByteWriter& out) const override;
-  void restore(ByteReader& in, const Scene& scene) override;
+  void restore(ByteReader& in, const KeyView& view) override;
   std::size_t bytes() const override;
 
  private:
@@ -51,32 +51,32 @@ class AlignedWindow final : public Window {
     std::int64_t jumped_held = 0;
   };
 
-  // These four speak inner time.
-  Time start(WindowId id, const Scene& scene) const {
-    return scene.timeline().inner(grid_.start(id));
+  // These four take and give inner times, whereas the grid has the wall's.
+  Time start(WindowId id, const KeyView& view) const {
+    return view.wall_map().inner(grid_.start(id));
   }
-  Time end(WindowId id, const Scene& scene) const { return scene.timeline().inner(grid_.end(id)); }
-  WindowId first_ending_after(Time time, const Scene& scene) const {
-    return grid_.first_ending_after(scene.timeline().wall(time), next_);
+  Time end(WindowId id, const KeyView& view) const { return view.wall_map().inner(grid_.end(id)); }
+  WindowId first_ending_after(Time time, const KeyView& view) const {
+    return grid_.first_ending_after(view.wall_map().wall(time), next_);
   }
-  WindowId last_starting_by(Time time, const Scene& scene) const {
-    return grid_.last_starting_by(scene.timeline().wall(time));
+  WindowId last_starting_by(Time time, const KeyView& view) const {
+    return grid_.last_starting_by(view.wall_map().wall(time));
   }
 
-  Pane pane(WindowId id, const Scene& scene) const;
+  Pane pane(WindowId id, const KeyView& view) const;
   // The first window from `id` on that has a record, or kNone.
-  WindowId first_filled(WindowId id, const Scene& scene) const;
+  WindowId first_filled(WindowId id, const KeyView& view) const;
   // The first window from `id` on that a step of the clock has not skipped whole.
-  WindowId first_lasting(WindowId id, const Scene& scene) const;
-  WindowId vacant(const Scene& scene) const;
+  WindowId first_lasting(WindowId id, const KeyView& view) const;
+  WindowId vacant(const KeyView& view) const;
   Ledger& ledger();
 
-  void reopen(WindowId id, const Scene& scene);
-  void emit_reopened(WindowId before, Scene& scene);
-  void expect_vacancies(WindowId from, const Scene& scene);
-  void emit_vacant(Scene& scene);
-  void emit_clearing(Scene& scene);
-  void passed(WindowId id, bool had_values, const Scene& scene);
+  void reopen(WindowId id, const KeyView& view);
+  void emit_reopened(WindowId before, KeyView& view);
+  void expect_vacancies(WindowId from, const KeyView& view);
+  void emit_vacant(KeyView& view);
+  void emit_clearing(KeyView& view);
+  void passed(WindowId id, bool had_values, const KeyView& view);
 
   const Grid& grid_;
   WindowId next_;              // The windows before it have been emitted, or had nothing to emit.

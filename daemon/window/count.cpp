@@ -25,32 +25,32 @@ class CountWindow final : public Window {
     return true;
   }
 
-  void enter(const Input& input, bool /*calm*/, Scene& scene) override {
+  void enter(const Input& input, bool /*on_time*/, KeyView& view) override {
     if (until_start_ == 0) {
-      scene.replan = !is_open();
-      scene.slices.close_last();
-      starts_.push_back({scene.slices.end(), input.moment.time()});
+      view.replan = !is_open();
+      view.slices.close_last();
+      starts_.push_back({view.slices.end(), input.moment.time()});
       until_start_ = shape_.every;
     }
     --until_start_;
     --until_full_;
-    scene.replan = scene.replan || until_full_ == 0;
+    view.replan = view.replan || until_full_ == 0;
   }
 
-  Agenda agenda(Scene& scene) override {
-    const SliceId keep = is_open() ? starts_[oldest_].slice : scene.slices.end();
+  Agenda agenda(KeyView& view) override {
+    const SliceId keep = is_open() ? starts_[oldest_].slice : view.slices.end();
     if (fold_) {
-      fold_->release(scene.slices, keep);
+      fold_->release(view.slices, keep);
     }
     return {{.clock = until_full_ == 0 ? Moment::dawn() : Moment::never()}, keep, keep};
   }
 
-  void fire(Scene& scene) override {
+  void fire(KeyView& view) override {
     if (until_full_ > 0) {
       return;
     }
-    scene.slices.close_last();
-    scene.emit(pane(starts_[oldest_], scene), shape_.count > shape_.every ? &fold_ : nullptr);
+    view.slices.close_last();
+    view.emit(pane(starts_[oldest_], view), shape_.count > shape_.every ? &fold_ : nullptr);
     until_full_ = shape_.every;
     if (++oldest_ > starts_.size() / 2) {
       starts_.erase(starts_.begin(), starts_.begin() + static_cast<std::ptrdiff_t>(oldest_));
@@ -58,13 +58,13 @@ class CountWindow final : public Window {
     }
   }
 
-  void preview(Moment tick, Scene& scene) override {
+  void preview(Moment tick, KeyView& view) override {
     for (const Start& start : open()) {
-      Pane partial = pane(start, scene);
-      if (scene.has_news(partial.slices, tick)) {
+      Pane partial = pane(start, view);
+      if (view.has_news(partial.slices, tick)) {
         partial.moment = tick;
         partial.flags = kPartial;
-        scene.emit(partial, &fold_);
+        view.emit(partial, &fold_);
       }
     }
     if (fold_) {
@@ -73,11 +73,11 @@ class CountWindow final : public Window {
   }
 
   // Only a further record can fill a window, so there is nothing to wait for.
-  Moment held_until(Scene& /*scene*/) const override { return Moment::dawn(); }
+  Moment held_until(KeyView& /*view*/) const override { return Moment::dawn(); }
 
-  void show(Scene& scene) const override {
+  void show(KeyView& view) const override {
     if (is_open()) {
-      scene.emit(pane(starts_[oldest_], scene));
+      view.emit(pane(starts_[oldest_], view));
     }
   }
 
@@ -90,13 +90,13 @@ class CountWindow final : public Window {
     }
   }
 
-  void restore(ByteReader& in, const Scene& scene) override {
+  void restore(ByteReader& in, const KeyView& view) override {
     until_start_ = in.i64();
     starts_.resize(in.count(sizeof(Start)));
-    SliceId least = scene.slices.first();
+    SliceId least = view.slices.first();
     for (Start& start : starts_) {
       start = {read_slice_id(in), read_finite_time(in)};
-      if (start.slice < least || start.slice >= scene.slices.end()) {
+      if (start.slice < least || start.slice >= view.slices.end()) {
         in.fail();
       }
       least = start.slice + 1;
@@ -121,11 +121,11 @@ class CountWindow final : public Window {
   bool is_open() const { return oldest_ < starts_.size(); }
   std::span<const Start> open() const { return std::span(starts_).subspan(oldest_); }
 
-  static Pane pane(const Start& start, const Scene& scene) {
-    return {.slices = {start.slice, scene.slices.end()},
+  static Pane pane(const Start& start, const KeyView& view) {
+    return {.slices = {start.slice, view.slices.end()},
             .start = start.time,
-            .end = scene.newest.time(),
-            .moment = scene.newest};
+            .end = view.newest.time(),
+            .moment = view.newest};
   }
 
   const CountShape& shape_;

@@ -16,42 +16,42 @@ class CountByTimeWindow final : public Window {
  public:
   explicit CountByTimeWindow(const CountByTimeShape& shape) : shape_(shape) {}
 
-  void enter(const Input& input, bool /*calm*/, Scene& scene) override {
+  void enter(const Input& input, bool /*on_time*/, KeyView& view) override {
     if (input.moment >= Moment::at(tick_)) {
       if (emission_.owed) {
-        emission_.emit(pane(scene), scene, &fold_);
+        emission_.emit(pane(view), view, &fold_);
       }
       tick_ = next_multiple(time_within(input.moment), shape_.every,
-                            shape_.offset - scene.timeline().skew());
+                            shape_.offset - view.wall_map().skew());
       emission_ = {};
     }
     emission_.owed = true;
-    scene.slices.close_last();
-    scene.replan = true;
+    view.slices.close_last();
+    view.replan = true;
   }
 
-  Agenda agenda(Scene& scene) override {
-    Agenda agenda{.keep = oldest(scene), .apart = oldest(scene)};
-    emission_.schedule(tick_, scene, agenda.due);
+  Agenda agenda(KeyView& view) override {
+    Agenda agenda{.keep = oldest(view), .apart = oldest(view)};
+    emission_.schedule(tick_, view, agenda.due);
     if (fold_) {
-      fold_->release(scene.slices, agenda.keep);
+      fold_->release(view.slices, agenda.keep);
     }
     return agenda;
   }
 
-  void fire(Scene& scene) override {
-    if (emission_.ready(tick_, scene)) {
-      emission_.emit(pane(scene), scene, &fold_);
+  void fire(KeyView& view) override {
+    if (emission_.ready(tick_, view)) {
+      emission_.emit(pane(view), view, &fold_);
     }
   }
 
-  Moment held_until(Scene& /*scene*/) const override {
+  Moment held_until(KeyView& /*view*/) const override {
     return emission_.owed ? Moment::before(tick_) : Moment::dawn();
   }
 
-  void show(Scene& scene) const override {
-    if (!scene.slices.empty()) {
-      scene.emit(pane(scene));
+  void show(KeyView& view) const override {
+    if (!view.slices.empty()) {
+      view.emit(pane(view));
     }
   }
 
@@ -60,10 +60,10 @@ class CountByTimeWindow final : public Window {
     emission_.save(out);
   }
 
-  void restore(ByteReader& in, const Scene& scene) override {
+  void restore(ByteReader& in, const KeyView& view) override {
     tick_ = read_finite_time(in);
     emission_.restore(in);
-    if (emission_.owed && scene.slices.empty()) {
+    if (emission_.owed && view.slices.empty()) {
       in.fail();
     }
   }
@@ -71,13 +71,13 @@ class CountByTimeWindow final : public Window {
   std::size_t bytes() const override { return sizeof(*this); }
 
  private:
-  SliceId oldest(const Scene& scene) const {
-    return std::max(scene.slices.first(), scene.slices.end() - shape_.count);
+  SliceId oldest(const KeyView& view) const {
+    return std::max(view.slices.first(), view.slices.end() - shape_.count);
   }
 
-  Pane pane(const Scene& scene) const {
-    return {.slices = {oldest(scene), scene.slices.end()},
-            .start = scene.slices.start(oldest(scene)).time(),
+  Pane pane(const KeyView& view) const {
+    return {.slices = {oldest(view), view.slices.end()},
+            .start = view.slices.start(oldest(view)).time(),
             .end = tick_,
             .moment = Moment::before(tick_)};
   }

@@ -34,50 +34,50 @@ class WindowList final : public Window {
     return watchers_.size() == 1 && windows_[watchers_.front()].window->absorb(moment, arguments);
   }
 
-  Fate judge(Moment moment, const Scene& scene) const override {
+  Fate judge(Moment moment, const KeyView& view) const override {
     Fate fate = Fate::kOutside;
     for (const Member& member : windows_) {
-      fate = joint_fate(fate, member.window->judge(moment, scene));
+      fate = joint_fate(fate, member.window->judge(moment, view));
     }
     return fate;
   }
 
-  void enter(const Input& input, bool calm, Scene& scene) override {
-    const std::size_t count = calm ? watchers_.size() : windows_.size();
+  void enter(const Input& input, bool on_time, KeyView& view) override {
+    const std::size_t count = on_time ? watchers_.size() : windows_.size();
     for (std::size_t i = 0; i < count; ++i) {
-      const std::size_t index = calm ? watchers_[i] : i;
-      at(index, scene).enter(input, calm, scene);
-      if (std::exchange(scene.replan, false)) {
+      const std::size_t index = on_time ? watchers_[i] : i;
+      at(index, view).enter(input, on_time, view);
+      if (std::exchange(view.replan, false)) {
         touch(index);
       }
     }
-    scene.replan = !touched_.empty();
+    view.replan = !touched_.empty();
   }
 
-  Span cell(Moment moment, Scene& scene) override {
+  Span cell(Moment moment, KeyView& view) override {
     Span cell;
-    if (scene.slices.empty() || moment < scene.slices.start(scene.slices.end() - 1)) {
+    if (view.slices.empty() || moment < view.slices.start(view.slices.end() - 1)) {
       for (std::size_t index = 0; index < windows_.size(); ++index) {
-        narrow(cell, index, moment, scene);
+        narrow(cell, index, moment, view);
       }
       return cell;
     }
     // Past the last slice, only a window whose next edge has been reached has anything new to say.
     for (const std::size_t index : watchers_) {
-      narrow(cell, index, moment, scene);
+      narrow(cell, index, moment, view);
     }
     while (tree_[1].edge <= moment) {
       const std::size_t index = earliest([](const Node& node) { return node.edge; });
       tree_[leaves_ + index].edge =
-          windows_[index].watches ? Moment::never() : narrow(cell, index, moment, scene);
+          windows_[index].watches ? Moment::never() : narrow(cell, index, moment, view);
       replay(index);
     }
     cell.end = std::min(cell.end, tree_[1].edge);
     return cell;
   }
 
-  Agenda agenda(Scene& scene) override {
-    if (scene.review) {
+  Agenda agenda(KeyView& view) override {
+    if (view.review) {
       for (std::size_t index = 0; index < windows_.size(); ++index) {
         tree_[leaves_ + index].edge = Moment::dawn();
         touch(index);
@@ -85,59 +85,59 @@ class WindowList final : public Window {
     }
     for (const std::size_t index : touched_) {
       windows_[index].touched = false;
-      tree_[leaves_ + index].agenda = at(index, scene).agenda(scene);
+      tree_[leaves_ + index].agenda = at(index, view).agenda(view);
       replay(index);
     }
     touched_.clear();
     return tree_[1].agenda;
   }
 
-  void fire(Scene& scene) override {
+  void fire(KeyView& view) override {
     const Deadline& due = tree_[1].agenda.due;
-    if (!scene.reached(due)) {
+    if (!view.reached(due)) {
       return;
     }
     std::size_t index = 0;
-    if (due.steady <= scene.steady) {
+    if (due.steady <= view.steady) {
       index = earliest([](const Node& node) { return node.agenda.due.steady; });
     } else {
       index = earliest([&](const Node& node) {
         const Deadline& own = node.agenda.due;
-        return own.data <= scene.data ? std::min(own.clock, own.data) : own.clock;
+        return own.data <= view.data ? std::min(own.clock, own.data) : own.clock;
       });
     }
-    at(index, scene).fire(scene);
+    at(index, view).fire(view);
     touch(index);
   }
 
-  void preview(Moment tick, Scene& scene) override {
-    for_each(scene, [&](Window& window) { window.preview(tick, scene); });
+  void preview(Moment tick, KeyView& view) override {
+    for_each(view, [&](Window& window) { window.preview(tick, view); });
   }
 
-  bool outrun(Time wall, const Scene& scene) const override {
-    return std::ranges::any_of(
-        windows_, [&](const Member& member) { return member.window->outrun(wall, scene); });
+  bool is_too_far_behind(Time wall, const KeyView& view) const override {
+    return std::ranges::any_of(windows_, [&](const Member& member) {
+      return member.window->is_too_far_behind(wall, view);
+    });
   }
 
-  void flush(Time wall, Scene& scene) override {
-    for_each(scene, [&](Window& window) { window.flush(wall, scene); });
+  void flush(Time wall, KeyView& view) override {
+    for_each(view, [&](Window& window) { window.flush(wall, view); });
   }
 
-  Moment finish(Scene& scene) const override {
+  Moment finish(KeyView& view) const override {
     Moment until = Moment::dawn();
-    for_each(scene, [&](const Window& window) { until = std::max(until, window.finish(scene)); });
+    for_each(view, [&](const Window& window) { until = std::max(until, window.finish(view)); });
     return until;
   }
 
-  Moment held_until(Scene& scene) const override {
+  Moment held_until(KeyView& view) const override {
     Moment until = Moment::dawn();
-    for_each(scene,
-             [&](const Window& window) { until = std::max(until, window.held_until(scene)); });
+    for_each(view, [&](const Window& window) { until = std::max(until, window.held_until(view)); });
     return until;
   }
 
-  void show(Scene& scene) const override {
-    for_each(scene, [&](const Window& window) { window.show(scene); });
+  void show(KeyView& view) const override {
+    for_each(view, [&](const Window& window) { window.show(view); });
   }
 
   void save(ByteWriter& out) const override {
@@ -146,9 +146,9 @@ class WindowList final : public Window {
     }
   }
 
-  void restore(ByteReader& in, const Scene& scene) override {
+  void restore(ByteReader& in, const KeyView& view) override {
     for (const Member& member : windows_) {
-      member.window->restore(in, scene);
+      member.window->restore(in, view);
     }
   }
 
@@ -176,15 +176,15 @@ class WindowList final : public Window {
     Moment edge = Moment::never();  // Where the last slice's cell ends.
   };
 
-  Window& at(std::size_t index, Scene& scene) const {
-    scene.window = index;
+  Window& at(std::size_t index, KeyView& view) const {
+    view.window = index;
     return *windows_[index].window;
   }
 
   template <typename Visit>
-  void for_each(Scene& scene, const Visit& visit) const {
+  void for_each(KeyView& view, const Visit& visit) const {
     for (std::size_t index = 0; index < windows_.size(); ++index) {
-      visit(at(index, scene));
+      visit(at(index, view));
     }
   }
 
@@ -196,15 +196,15 @@ class WindowList final : public Window {
   }
 
   // Returns the end of that window's own cell.
-  Moment narrow(Span& cell, std::size_t index, Moment moment, Scene& scene) {
-    const Span own = at(index, scene).cell(moment, scene);
+  Moment narrow(Span& cell, std::size_t index, Moment moment, KeyView& view) {
+    const Span own = at(index, view).cell(moment, view);
     cell = {std::max(cell.start, own.start), std::min(cell.end, own.end)};
-    if (scene.slices.empty() && !windows_[index].watches) {
+    if (view.slices.empty() && !windows_[index].watches) {
       tree_[leaves_ + index].edge = own.end;
     }
     // Even if its deadline stands, it may need fewer slices now.
     touch(index);
-    scene.replan = true;
+    view.replan = true;
     return own.end;
   }
 

@@ -10,52 +10,52 @@ class PerRecordWindow final : public Window {
  public:
   explicit PerRecordWindow(Duration size) : size_(size) {}
 
-  void enter(const Input& /*input*/, bool /*calm*/, Scene& scene) override {
-    scene.slices.close_last();
+  void enter(const Input& /*input*/, bool /*on_time*/, KeyView& view) override {
+    view.slices.close_last();
     arrived_ = true;
-    scene.replan = true;
+    view.replan = true;
   }
 
   // A record may yet come at the newest time, however far the clock has run on, so what its window
   // would need is kept.
-  Agenda agenda(Scene& scene) override {
-    const SliceId keep = scene.slices.empty() ? scene.slices.end() : oldest(newest(scene), scene);
+  Agenda agenda(KeyView& view) override {
+    const SliceId keep = view.slices.empty() ? view.slices.end() : oldest(newest(view), view);
     if (fold_) {
-      fold_->release(scene.slices, keep);
+      fold_->release(view.slices, keep);
     }
-    return {{.clock = arrived_ ? Moment::dawn() : departure(scene)}, keep, keep};
+    return {{.clock = arrived_ ? Moment::dawn() : departure(view)}, keep, keep};
   }
 
-  void fire(Scene& scene) override {
-    const Moment moment = arrived_ ? scene.newest : departure(scene);
-    if (!arrived_ && moment > scene.clock) {
+  void fire(KeyView& view) override {
+    const Moment moment = arrived_ ? view.newest : departure(view);
+    if (!arrived_ && moment > view.clock) {
       return;
     }
-    Pane behind = pane(moment, scene);
+    Pane behind = pane(moment, view);
     behind.of_record = arrived_;
     behind.flags = arrived_ ? 0 : kAlertOnly | kEmpty;
     arrived_ = false;
     leaving_ = behind.slices.first;
-    scene.emit(behind, &fold_);
+    view.emit(behind, &fold_);
   }
 
-  Moment finish(Scene& /*scene*/) const override { return Moment::dawn(); }
+  Moment finish(KeyView& /*view*/) const override { return Moment::dawn(); }
 
-  Moment held_until(Scene& scene) const override {
-    return scene.slices.empty() ? Moment::dawn() : Moment::after(newest(scene) + size_);
+  Moment held_until(KeyView& view) const override {
+    return view.slices.empty() ? Moment::dawn() : Moment::after(newest(view) + size_);
   }
 
-  void show(Scene& scene) const override {
-    if (!scene.slices.empty()) {
-      scene.emit(pane(std::max(scene.newest, scene.clock), scene));
+  void show(KeyView& view) const override {
+    if (!view.slices.empty()) {
+      view.emit(pane(std::max(view.newest, view.clock), view));
     }
   }
 
   void save(ByteWriter& out) const override { out.i64(leaving_); }
 
-  void restore(ByteReader& in, const Scene& scene) override {
+  void restore(ByteReader& in, const KeyView& view) override {
     leaving_ = read_slice_id(in);
-    if (leaving_ < scene.slices.first() || leaving_ > scene.slices.end()) {
+    if (leaving_ < view.slices.first() || leaving_ > view.slices.end()) {
       in.fail();
     }
   }
@@ -63,24 +63,24 @@ class PerRecordWindow final : public Window {
   std::size_t bytes() const override { return sizeof(*this); }
 
  private:
-  static Time newest(const Scene& scene) {
-    return scene.slices.start(scene.slices.end() - 1).time();
+  static Time newest(const KeyView& view) {
+    return view.slices.start(view.slices.end() - 1).time();
   }
 
-  SliceId oldest(Time end, const Scene& scene) const {
-    return scene.slices.find(Moment::before(end - size_ + 1));
+  SliceId oldest(Time end, const KeyView& view) const {
+    return view.slices.find(Moment::before(end - size_ + 1));
   }
 
   // When the next record leaves, if an alert must hear of that.
-  Moment departure(const Scene& scene) const {
-    if (!scene.options().feeds_alert || leaving_ == scene.slices.end()) {
+  Moment departure(const KeyView& view) const {
+    if (!view.options().feeds_alert || leaving_ == view.slices.end()) {
       return Moment::never();
     }
-    return Moment::after(scene.slices.start(leaving_).time() + size_);
+    return Moment::after(view.slices.start(leaving_).time() + size_);
   }
 
-  Pane pane(Moment moment, const Scene& scene) const {
-    return {.slices = {oldest(moment.time(), scene), scene.slices.end()},
+  Pane pane(Moment moment, const KeyView& view) const {
+    return {.slices = {oldest(moment.time(), view), view.slices.end()},
             .start = moment.time() - size_,
             .end = moment.time(),
             .moment = moment};

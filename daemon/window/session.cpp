@@ -28,7 +28,7 @@ class SessionWindow final : public Window {
     return true;
   }
 
-  Fate judge(Moment moment, const Scene& scene) const override {
+  Fate judge(Moment moment, const KeyView& view) const override {
     const std::size_t index = first_ending_after(moment);
     Moment end = reach(moment, moment);
     if (index < sessions_.size()) {
@@ -36,20 +36,20 @@ class SessionWindow final : public Window {
       const bool joins = next.span.contains(moment) || bridges(moment, moment, next);
       end = joins ? next.span.end : std::min(end, next.span.start);
     }
-    return moment < floor_ || end.time() <= scene.horizon ? Fate::kLate : Fate::kTaken;
+    return moment < floor_ || end.time() <= view.horizon ? Fate::kLate : Fate::kTaken;
   }
 
-  void enter(const Input& input, bool calm, Scene& scene) override {
+  void enter(const Input& input, bool on_time, KeyView& view) override {
     const Moment moment = input.moment;
     const std::size_t index = first_ending_after(moment);
     const bool inside = index < sessions_.size() && sessions_[index].span.contains(moment);
-    if (!calm && judge(moment, scene) == Fate::kLate) {
+    if (!on_time && judge(moment, view) == Fate::kLate) {
       // Another window takes it, so its slice must stay out of every result still to come.
       if (inside && sessions_[index].emission.owed) {
-        emit(sessions_[index], scene);
+        emit(sessions_[index], view);
       }
       floor_ = std::max(floor_, just_after(moment));
-      scene.replan = true;
+      view.replan = true;
       return;
     }
     if (!inside) {
@@ -58,11 +58,11 @@ class SessionWindow final : public Window {
     } else if (moment <= sessions_[index].last && sessions_[index].emission.owed) {
       return;
     }
-    extend(index, moment, scene);
-    scene.replan = true;
+    extend(index, moment, view);
+    view.replan = true;
   }
 
-  Span cell(Moment moment, Scene& /*scene*/) override {
+  Span cell(Moment moment, KeyView& /*view*/) override {
     const std::size_t index = first_ending_after(moment);
     if (index < sessions_.size() && sessions_[index].span.contains(moment)) {
       return sessions_[index].span;
@@ -70,49 +70,49 @@ class SessionWindow final : public Window {
     return {moment, just_after(moment)};
   }
 
-  Agenda agenda(Scene& scene) override {
-    Agenda agenda{.keep = scene.slices.end(), .apart = scene.slices.end()};
+  Agenda agenda(KeyView& view) override {
+    Agenda agenda{.keep = view.slices.end(), .apart = view.slices.end()};
     outgrown_ = false;
-    const auto live = first_live(scene);
+    const auto live = first_live(view);
     if (live != sessions_.end()) {
-      const Range slices = scene.slices.within(live->span);
+      const Range slices = view.slices.within(live->span);
       agenda.keep = slices.first;
       agenda.apart = slices.end;
     }
     for (auto each = live; each != sessions_.end(); ++each) {
-      each->emission.schedule(each->span.end.time(), scene, agenda.due);
+      each->emission.schedule(each->span.end.time(), view, agenda.due);
     }
     return agenda;
   }
 
-  void fire(Scene& scene) override {
+  void fire(KeyView& view) override {
     const auto ready = std::ranges::find_if(sessions_, [&](const Session& session) {
-      return session.emission.ready(session.span.end.time(), scene);
+      return session.emission.ready(session.span.end.time(), view);
     });
     // A deadline that a session has outgrown is no licence to pass another window's.
     if (ready != sessions_.end() && !outgrown_) {
-      emit(*ready, scene);
+      emit(*ready, view);
     }
-    const auto live = first_live(scene);
+    const auto live = first_live(view);
     if (live != sessions_.begin()) {
       floor_ = std::max(floor_, (live - 1)->span.end);
       sessions_.erase(sessions_.begin(), live);
     }
   }
 
-  void preview(Moment tick, Scene& scene) override {
+  void preview(Moment tick, KeyView& view) override {
     for (const Session& session : sessions_) {
-      Pane partial = pane(session, scene);
+      Pane partial = pane(session, view);
       if (session.emission.count == 0 && session.span.contains(tick) &&
-          scene.has_news(partial.slices, tick)) {
+          view.has_news(partial.slices, tick)) {
         partial.moment = tick;
         partial.flags = kPartial;
-        scene.emit(partial);
+        view.emit(partial);
       }
     }
   }
 
-  Moment held_until(Scene& /*scene*/) const override {
+  Moment held_until(KeyView& /*view*/) const override {
     Moment until = Moment::dawn();
     for (const Session& session : sessions_) {
       until = session.emission.owed ? Moment::before(session.span.end.time()) : until;
@@ -120,11 +120,11 @@ class SessionWindow final : public Window {
     return until;
   }
 
-  void show(Scene& scene) const override {
+  void show(KeyView& view) const override {
     const auto open = std::ranges::find_if(
         sessions_, [](const Session& session) { return session.emission.owed; });
     if (open != sessions_.end()) {
-      scene.emit(pane(*open, scene));
+      view.emit(pane(*open, view));
     }
   }
 
@@ -139,7 +139,7 @@ class SessionWindow final : public Window {
     }
   }
 
-  void restore(ByteReader& in, const Scene& /*scene*/) override {
+  void restore(ByteReader& in, const KeyView& /*view*/) override {
     floor_ = in.moment();
     sessions_.resize(in.count(3 * sizeof(Moment)));
     Moment previous = Moment::dawn();
@@ -183,13 +183,13 @@ class SessionWindow final : public Window {
     return static_cast<std::size_t>(found - sessions_.begin());
   }
 
-  std::vector<Session>::iterator first_live(const Scene& scene) {
+  std::vector<Session>::iterator first_live(const KeyView& view) {
     return std::ranges::find_if(sessions_, [&](const Session& session) {
-      return session.emission.owed || session.span.end.time() > scene.horizon;
+      return session.emission.owed || session.span.end.time() > view.horizon;
     });
   }
 
-  void extend(std::size_t index, Moment moment, Scene& scene) {
+  void extend(std::size_t index, Moment moment, KeyView& view) {
     Session& session = sessions_[index];
     session.last = std::max(session.last, moment);
     session.emission.owed = true;
@@ -200,7 +200,7 @@ class SessionWindow final : public Window {
       session.emission.not_before =
           std::max(session.emission.not_before, next->emission.not_before);
       // Starting earlier can bring `max` forward, into the unused end of the last slice.
-      scene.slices.trim(reach(session.span.start, session.last));
+      view.slices.trim(reach(session.span.start, session.last));
       next = sessions_.erase(next);
     }
     session.span.end = reach(session.span.start, session.last);
@@ -209,15 +209,15 @@ class SessionWindow final : public Window {
     }
   }
 
-  static Pane pane(const Session& session, const Scene& scene) {
-    return {.slices = scene.slices.within(session.span),
+  static Pane pane(const Session& session, const KeyView& view) {
+    return {.slices = view.slices.within(session.span),
             .start = session.span.start.time(),
             .end = session.span.end.time(),
             .moment = Moment::before(session.span.end.time())};
   }
 
-  static void emit(Session& session, Scene& scene) {
-    session.emission.emit(pane(session, scene), scene);
+  static void emit(Session& session, KeyView& view) {
+    session.emission.emit(pane(session, view), view);
   }
 
   const SessionShape& shape_;

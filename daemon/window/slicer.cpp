@@ -4,102 +4,104 @@ namespace weir::window {
 namespace {
 
 constexpr Span kNoMoments{Moment::never(), Moment::never()};
-// A record can leave no new mark on a slice with these flags, and so may take the quick way.
+// No record can add a flag to a slice that has these, so `take_quickly` need not set any.
 constexpr std::uint8_t kMarked = Slice::kChanged | Slice::kBelieved;
 // An endless window's slices are merged each time this many have been cut.
 constexpr SliceId kCompactEvery = 256;
 
-const Rarities kNoRarities;
+const ExtraState kNoExtraState;
 
-// The first moment that no window contains which has ended by `moment`.
-Moment calm_from(Moment moment) { return Moment::at(moment.time()); }
+// The first moment that lies outside all the windows that have ended by `moment`.
+Moment on_time_from(Moment moment) { return Moment::at(moment.time()); }
+
+constexpr std::uint8_t kSlicerVersion = 1;
 
 }  // namespace
 
-Scene Slicer::scene_for(Host& host) const {
+KeyView Slicer::view_for(Caller& caller) const {
   const bool stepped = skew_ != 0;
-  const Moment data = stepped ? host.data.shifted(-skew_) : host.data;
+  const Moment data = stepped ? caller.data.shifted(-skew_) : caller.data;
   // The time of dawn is far from the limits of 64 bits.
   return {.slices = slices_,
-          .rarities = rarities_ ? *rarities_ : kNoRarities,
-          .host = &host,
-          .clock = stepped ? host.clock.shifted(-skew_) : host.clock,
+          .extra = extra_ ? *extra_ : kNoExtraState,
+          .caller = &caller,
+          .clock = stepped ? caller.clock.shifted(-skew_) : caller.clock,
           .data = data,
-          .steady = host.steady,
+          .steady = caller.steady,
           .horizon = std::max(horizon_, data.time() - slices_.design().options().lateness),
           .newest = newest_,
-          .sealed = sealed_};
+          .closed_until = closed_until_};
 }
 
-Scene Slicer::scene_at_rest() const {
+KeyView Slicer::view_without_clocks() const {
   return {.slices = slices_,
-          .rarities = rarities_ ? *rarities_ : kNoRarities,
+          .extra = extra_ ? *extra_ : kNoExtraState,
           .horizon = horizon_,
           .newest = newest_,
-          .sealed = sealed_};
+          .closed_until = closed_until_};
 }
 
-Rarities& Slicer::rarities() {
-  if (!rarities_) {
-    rarities_ = std::make_unique<Rarities>();
+ExtraState& Slicer::extra() {
+  if (!extra_) {
+    extra_ = std::make_unique<ExtraState>();
   }
-  return *rarities_;
+  return *extra_;
 }
 
-Fate Slicer::take(const Input& given, Host& host) {
+Fate Slicer::take(const Input& given, Caller& caller) {
   const Options& options = slices_.design().options();
   if (options.early > 0) {
-    rarities();
+    extra();
   }
-  Scene scene = scene_for(host);
-  const Moment earliest = std::max(Moment::at(scene.timeline().last_step()),
-                                   options.ordered ? newest_ : Moment::dawn());
+  KeyView view = view_for(caller);
+  const Moment earliest =
+      std::max(Moment::at(view.wall_map().last_step()), options.ordered ? newest_ : Moment::dawn());
   const Input input{std::max(given.moment - skew_, earliest), given.arguments, given.believed};
 
-  const bool calm = input.moment >= calm_from(std::max(sealed_, scene.data));
-  const Fate fate = calm ? Fate::kTaken : windows_->judge(input.moment, scene);
+  const bool on_time = input.moment >= on_time_from(std::max(closed_until_, view.data));
+  const Fate fate = on_time ? Fate::kTaken : windows_->judge(input.moment, view);
   if (fate == Fate::kLate || (fate == Fate::kOutside && !options.ordered)) {
     return fate;
   }
-  if (!calm || slices_.design().watches()) {
-    hot_ = calm ? hot_ : kNoMoments;
-    scene.sealed = calm ? sealed_ : std::max(sealed_, scene.data);
-    windows_->enter(input, calm, scene);
-    sealed_ = scene.sealed;
+  if (!on_time || slices_.design().watches()) {
+    cached_span_ = on_time ? cached_span_ : kNoMoments;
+    view.closed_until = on_time ? closed_until_ : std::max(closed_until_, view.data);
+    windows_->enter(input, on_time, view);
+    closed_until_ = view.closed_until;
   }
 
-  const SliceId id = slice_for(input.moment, scene);
+  const SliceId id = slice_for(input.moment, view);
   slices_[id].flags |= input.believed ? kMarked : Slice::kChanged;
   slices_.lift(slices_.row(id), input.arguments, input.moment);
   newest_ = std::max(newest_, input.moment);
-  scene.newest = newest_;
-  if (options.early > 0 && !rarities_->ticking) {
-    start_ticking(std::max(scene.clock.finite() ? scene.clock : input.moment, sealed_).time());
-    scene.replan = true;
+  view.newest = newest_;
+  if (options.early > 0 && !extra_->ticking) {
+    start_ticking(std::max(view.clock.finite() ? view.clock : input.moment, closed_until_).time());
+    view.replan = true;
   }
 
-  if (scene.replan || scene.review) {
-    settle(scene);
+  if (view.replan || view.review) {
+    settle(view);
   }
   if (id == slices_.end() - 1 && !slices_.empty()) {
-    heat(id);
+    cache_slice(id);
   }
   return fate;
 }
 
-void Slicer::heat(SliceId id) {
+void Slicer::cache_slice(SliceId id) {
   const Slice& slice = slices_[id];
   if (slice.flags == kMarked) {
-    hot_.start = std::max(slice.start.get(), calm_from(sealed_));
-    hot_.end = slice.end.get();
-    hot_row_ = slices_.row(id);
+    cached_span_.start = std::max(slice.start.get(), on_time_from(closed_until_));
+    cached_span_.end = slice.end.get();
+    cached_row_ = slices_.row(id);
   }
 }
 
 bool Slicer::take_behind(Moment moment, const Value* arguments) {
   const Design& design = slices_.design();
-  if (design.options().ordered || moment < calm_from(sealed_) ||
-      (rarities_ && moment < Moment::at(rarities_->timeline.last_step()))) {
+  if (design.options().ordered || moment < on_time_from(closed_until_) ||
+      (extra_ && moment < Moment::at(extra_->wall_map.last_step()))) {
     return false;
   }
   const SliceId id = slices_.find(just_after(moment)) - 1;
@@ -111,7 +113,7 @@ bool Slicer::take_behind(Moment moment, const Value* arguments) {
   return true;
 }
 
-SliceId Slicer::slice_for(Moment moment, Scene& scene) {
+SliceId Slicer::slice_for(Moment moment, KeyView& view) {
   const SliceId next = moment >= newest_ ? slices_.end() : slices_.find(just_after(moment));
   if (next > slices_.first()) {
     const Slice& slice = slices_[next - 1];
@@ -119,13 +121,13 @@ SliceId Slicer::slice_for(Moment moment, Scene& scene) {
       return next - 1;
     }
   }
-  return cut(next, moment, scene);
+  return cut(next, moment, view);
 }
 
-SliceId Slicer::cut(SliceId next, Moment moment, Scene& scene) {
-  scene.changed = true;
-  hot_ = kNoMoments;
-  const Span cell = windows_->cell(moment, scene);
+SliceId Slicer::cut(SliceId next, Moment moment, KeyView& view) {
+  view.changed = true;
+  cached_span_ = kNoMoments;
+  const Span cell = windows_->cell(moment, view);
   Span span = cell;
   if (next < slices_.end()) {
     span.end = std::min(span.end, slices_.start(next));
@@ -139,7 +141,7 @@ SliceId Slicer::cut(SliceId next, Moment moment, Scene& scene) {
     previous.end.set(std::min(previous.end.get(), moment));
     span.start = std::max(span.start, previous.end.get());
   }
-  if (scene.options().ordered) {
+  if (view.options().ordered) {
     span.start = moment;
   }
   if (next < slices_.end() && slices_[next].end.get() <= cell.end) {
@@ -147,35 +149,35 @@ SliceId Slicer::cut(SliceId next, Moment moment, Scene& scene) {
     return next;
   }
   slices_.insert(next, span);
-  scene.review = slices_.design().compacts() && slices_.end() % kCompactEvery == 0;
+  view.review = slices_.design().compacts() && slices_.end() % kCompactEvery == 0;
   return next;
 }
 
-void Slicer::advance(Host& host) {
+void Slicer::advance(Caller& caller) {
   slices_.prefetch_ends();
-  Scene scene = scene_for(host);
-  // The deadline in hand serves to start with, unless a tick is mixed into it.
-  if (!scene.rarities.ticking) {
-    windows_->fire(scene);
+  KeyView view = view_for(caller);
+  // The caller came for a window's deadline, unless partial results may be what is due.
+  if (!view.extra.ticking) {
+    windows_->fire(view);
   }
-  settle(scene);
+  settle(view);
 }
 
-void Slicer::settle(Scene& scene) {
-  const bool compacting = scene.review;
+void Slicer::settle(KeyView& view) {
+  const bool compacting = view.review;
   while (true) {
-    const Agenda agenda = windows_->agenda(scene);
-    scene.review = false;
-    if (scene.rarities.ticking && tick_is_first(agenda.due, scene)) {
-      tick(scene);
-    } else if (scene.reached(agenda.due)) {
-      windows_->fire(scene);
+    const Agenda agenda = windows_->agenda(view);
+    view.review = false;
+    if (view.extra.ticking && tick_is_first(agenda.due, view)) {
+      tick(view);
+    } else if (view.reached(agenda.due)) {
+      windows_->fire(view);
     } else {
-      hot_ = kNoMoments;
-      sealed_ = scene.sealed;
+      cached_span_ = kNoMoments;
+      closed_until_ = view.closed_until;
       set_due(agenda.due);
-      if (scene.changed) {
-        evict(agenda, scene);
+      if (view.changed) {
+        evict(agenda, view);
       }
       if (compacting) {
         compact(agenda);
@@ -196,57 +198,57 @@ void Slicer::compact(const Agenda& agenda) {
 
 // When slices are evicted must change no result, so one that a record could still join is kept
 // even if no window needs it: were it cut again, the later ones would have other numbers.
-void Slicer::evict(const Agenda& agenda, Scene& scene) {
+void Slicer::evict(const Agenda& agenda, KeyView& view) {
   SliceId keep = std::min(agenda.keep, slices_.end());
   if (slices_.design().format().continues()) {
     --keep;
   }
-  const Moment calm = calm_from(std::max(sealed_, scene.data));
+  const Moment on_time = on_time_from(std::max(closed_until_, view.data));
   const auto joinable = [&](SliceId id) {
-    if (scene.options().ordered) {
+    if (view.options().ordered) {
       return id == slices_.end() - 1 && !slices_[id].has(Slice::kClosed);
     }
-    return slices_[id].end.get() > calm;
+    return slices_[id].end.get() > on_time;
   };
   while (keep > slices_.first() && joinable(keep - 1)) {
     --keep;
   }
-  horizon_ = scene.horizon;
+  horizon_ = view.horizon;
   if (keep > slices_.first()) {
     slices_.evict_before(keep);
   }
 }
 
 void Slicer::set_due(const Deadline& due) {
-  const bool ticking = rarities_ && rarities_->ticking;
-  const Moment clock = ticking ? std::min(due.clock, rarities_->tick) : due.clock;
+  const bool ticking = extra_ && extra_->ticking;
+  const Moment clock = ticking ? std::min(due.clock, extra_->tick) : due.clock;
   due_ = {clock.shifted(skew_), due.data.shifted(skew_), due.steady};
 }
 
-void Slicer::review(Scene& scene) {
-  scene.review = true;
-  hot_ = kNoMoments;
-  set_due(windows_->agenda(scene).due);
+void Slicer::review(KeyView& view) {
+  view.review = true;
+  cached_span_ = kNoMoments;
+  set_due(windows_->agenda(view).due);
 }
 
 void Slicer::start_ticking(Time after) {
-  if (rarities_->tick.finite()) {
-    after = std::max(after, rarities_->tick.time());
+  if (extra_->tick.finite()) {
+    after = std::max(after, extra_->tick.time());
   }
-  rarities_->tick = Moment::at(next_multiple(after, slices_.design().options().early, -skew_));
-  rarities_->ticking = true;
+  extra_->tick = Moment::at(next_multiple(after, slices_.design().options().early, -skew_));
+  extra_->ticking = true;
 }
 
-bool Slicer::tick_is_first(const Deadline& due, const Scene& scene) const {
-  const Moment tick = rarities_->tick;
-  return tick <= scene.clock && tick < due.clock && (tick < due.data || scene.data < due.data) &&
-         scene.steady < due.steady;
+bool Slicer::tick_is_first(const Deadline& due, const KeyView& view) const {
+  const Moment tick = extra_->tick;
+  return tick <= view.clock && tick < due.clock && (tick < due.data || view.data < due.data) &&
+         view.steady < due.steady;
 }
 
-void Slicer::tick(Scene& scene) {
-  const Moment tick = rarities_->tick;
-  windows_->preview(tick, scene);
-  rarities_->ticking = false;
+void Slicer::tick(KeyView& view) {
+  const Moment tick = extra_->tick;
+  windows_->preview(tick, view);
+  extra_->ticking = false;
 
   Moment unseen = Moment::never();  // The first change that lies after this tick.
   for (SliceId id = slices_.end() - 1; id >= slices_.first(); --id) {
@@ -256,48 +258,48 @@ void Slicer::tick(Scene& scene) {
       unseen = slices_.start(id);
     }
   }
-  if (scene.holds_into({slices_.end(), slices_.end()}, tick.time())) {
+  if (view.holds_into({slices_.end(), slices_.end()}, tick.time())) {
     // Of the ticks that the clock has jumped over, only the last is worth a result.
-    start_ticking(scene.clock.time() - scene.options().early);
+    start_ticking(view.clock.time() - view.options().early);
   } else if (unseen.finite()) {
     start_ticking(time_within(unseen));
   }
 }
 
-void Slicer::shift(Duration step, Host& host) {
-  Timeline& timeline = rarities().timeline;
-  Scene scene = scene_for(host);
-  Time at = std::max(timeline.last_step(), scene.clock.finite() ? scene.clock.time() : kFirstTime);
+void Slicer::shift(Duration step, Caller& caller) {
+  WallClockMap& wall_map = extra().wall_map;
+  KeyView view = view_for(caller);
+  Time at = std::max(wall_map.last_step(), view.clock.finite() ? view.clock.time() : kFirstTime);
   if (newest_.finite()) {
     at = std::max(at, time_within(newest_) + 1);
   }
   slices_.trim(Moment::at(at));
 
   const Time wall = at + skew_ + step;
-  if (step < 0 && scene.clock.finite() && windows_->outrun(wall, scene)) {
-    windows_->flush(wall, scene);
-    timeline.restart(at, step);
-    sealed_ = std::min(scene.sealed, Moment::before(at));
+  if (step < 0 && view.clock.finite() && windows_->is_too_far_behind(wall, view)) {
+    windows_->flush(wall, view);
+    wall_map.restart(at, step);
+    closed_until_ = std::min(view.closed_until, Moment::before(at));
   } else if (slices_.empty()) {
-    timeline.step(at, step, at, kFirstTime);
+    wall_map.step(at, step, at, kFirstTime);
   } else {
-    timeline.step(at, step, time_within(slices_.start(slices_.first())),
+    wall_map.step(at, step, time_within(slices_.start(slices_.first())),
                   time_within(slices_.start(slices_.end() - 1)));
   }
-  skew_ = timeline.skew();
-  review(scene);
+  skew_ = wall_map.skew();
+  review(view);
 }
 
-Moment Slicer::finish(Time end, Host& host) {
-  rarities().input_end = end - skew_;
-  Scene scene = scene_for(host);
-  review(scene);
-  return windows_->finish(scene).shifted(skew_);
+Moment Slicer::finish(Time end, Caller& caller) {
+  extra().input_end = end - skew_;
+  KeyView view = view_for(caller);
+  review(view);
+  return windows_->finish(view).shifted(skew_);
 }
 
 Moment Slicer::held_until() const {
-  Scene scene = scene_at_rest();
-  Moment until = windows_->held_until(scene);
+  KeyView view = view_without_clocks();
+  Moment until = windows_->held_until(view);
   if (!slices_.empty()) {
     const Time held = slices_.design().format().held_until(slices_.row(slices_.end() - 1));
     if (held != kFirstTime && held != kNever) {
@@ -307,15 +309,81 @@ Moment Slicer::held_until() const {
   return until.shifted(skew_);
 }
 
-void Slicer::show(Host& host) const {
-  Scene scene = scene_for(host);
-  scene.present = std::max(scene.clock, newest_).time();
-  windows_->show(scene);
+void Slicer::show(Caller& caller) const {
+  KeyView view = view_for(caller);
+  view.present = std::max(view.clock, newest_).time();
+  windows_->show(view);
 }
 
 std::size_t Slicer::bytes() const {
-  const std::size_t rare = rarities_ ? rarities_->timeline.bytes() : 0;
+  const std::size_t rare = extra_ ? extra_->wall_map.bytes() : 0;
   return slices_.bytes() + windows_->bytes() + rare;
+}
+
+void Slicer::save(ByteWriter& out) const {
+  out.u8(kSlicerVersion);
+  out.moment(newest_);
+  out.moment(closed_until_);
+  out.i64(horizon_);
+  out.flag(extra_ != nullptr);
+  if (extra_) {
+    extra_->wall_map.save(out);
+    out.moment(extra_->tick);
+    out.flag(extra_->ticking);
+  }
+  slices_.save(out);
+  windows_->save(out);
+}
+
+void Slicer::restore(ByteReader& in) {
+  if (in.u8() != kSlicerVersion) {
+    in.fail();
+  }
+  newest_ = in.moment();
+  closed_until_ = in.moment();
+  horizon_ = read_finite_time(in);
+  if (in.flag()) {
+    extra().wall_map.restore(in);
+    skew_ = extra_->wall_map.skew();
+    extra_->tick = in.moment();
+    extra_->ticking = in.flag() && extra_->tick.finite() && slices_.design().options().early > 0;
+  }
+  slices_.restore(in);
+  if (newest_ == Moment::never() || closed_until_ == Moment::never() ||
+      (!slices_.empty() && newest_ < slices_.start(slices_.end() - 1))) {
+    in.fail();
+  }
+  windows_->restore(in, view_without_clocks());
+}
+
+void Slicer::save_column(std::size_t column, ByteWriter& out) const {
+  const bool complete = !extra_ || extra_->complete_from.empty();
+  out.i64(complete ? ExtraState::kAlways : extra_->complete_from[column]);
+  slices_.save_column(slices_.design().format().columns()[column], out);
+}
+
+void Slicer::restore_column(std::size_t column, ByteReader& in) {
+  if (const Time from = in.i64(); from != ExtraState::kAlways) {
+    set_complete_from(column, from);
+  }
+  slices_.restore_column(slices_.design().format().columns()[column], in);
+}
+
+void Slicer::start_column(std::size_t column, Caller& caller) {
+  if (newest_.finite()) {
+    const Moment data = caller.data.shifted(-skew_);
+    set_complete_from(column, std::max(newest_.time() + 1, data.time()));
+  }
+}
+
+void Slicer::set_complete_from(std::size_t column, Time from) {
+  extra().complete_from.resize(slices_.design().format().columns().size(), ExtraState::kAlways);
+  extra_->complete_from[column] = from;
+}
+
+void Slicer::restored(Caller& caller) {
+  KeyView view = view_for(caller);
+  review(view);
 }
 
 }  // namespace weir::window

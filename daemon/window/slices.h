@@ -31,7 +31,7 @@ struct Span {
   bool contains(Moment moment) const { return start <= moment && moment < end; }
 };
 
-// What ends each row.
+// A slice's bounds and flags, which are stored at the end of its row.
 struct Slice {
   // The numbers are part of the stored format.
   static constexpr std::uint8_t kBelieved = 1;  // Has a record whose time is no guess.
@@ -45,7 +45,7 @@ struct Slice {
   bool has(std::uint8_t flag) const { return (flags & flag) != 0; }
 };
 
-// A ring in one block. Rows outlive their slices, so that a little of what they own is reused.
+// A ring buffer of rows in one allocation. An evicted row keeps a little memory for its next slice.
 class Slices {
  public:
   explicit Slices(const Design& design)

@@ -12,55 +12,55 @@ class StateWindow final : public Window {
 
   bool absorb(Moment /*moment*/, const Value* arguments) override { return !flips(arguments); }
 
-  void enter(const Input& input, bool /*calm*/, Scene& scene) override {
+  void enter(const Input& input, bool /*on_time*/, KeyView& view) override {
     if (!flips(input.arguments)) {
       return;
     }
-    scene.slices.close_last();
+    view.slices.close_last();
     if (open_) {
-      scene.emit(pane(input.moment.time(), scene));
+      view.emit(pane(input.moment.time(), view));
     }
     open_ = !open_;
-    first_ = scene.slices.end();
+    first_ = view.slices.end();
     start_ = input.moment.time();
-    scene.replan = true;
+    view.replan = true;
   }
 
-  Agenda agenda(Scene& scene) override {
+  Agenda agenda(KeyView& view) override {
     if (!open_) {
-      return {.keep = scene.slices.end(), .apart = scene.slices.end()};
+      return {.keep = view.slices.end(), .apart = view.slices.end()};
     }
-    const bool ending = scene.rarities.input_end != kNever;
-    return {{.clock = ending ? finish(scene) : Moment::never()}, first(scene), scene.slices.end()};
+    const bool ending = view.extra.input_end != kNever;
+    return {{.clock = ending ? finish(view) : Moment::never()}, first(view), view.slices.end()};
   }
 
-  void fire(Scene& scene) override {
-    if (open_ && scene.rarities.input_end != kNever && finish(scene) <= scene.clock) {
+  void fire(KeyView& view) override {
+    if (open_ && view.extra.input_end != kNever && finish(view) <= view.clock) {
       open_ = false;
-      scene.emit(pane(last_time(scene), scene));
+      view.emit(pane(last_time(view), view));
     }
   }
 
-  void preview(Moment tick, Scene& scene) override {
-    Pane partial = pane(tick.time(), scene);
-    if (open_ && scene.has_news(partial.slices, tick)) {
+  void preview(Moment tick, KeyView& view) override {
+    Pane partial = pane(tick.time(), view);
+    if (open_ && view.has_news(partial.slices, tick)) {
       partial.moment = tick;
       partial.flags = kPartial;
-      scene.emit(partial);
+      view.emit(partial);
     }
   }
 
-  Moment finish(Scene& scene) const override {
-    return open_ ? Moment::before(last_time(scene)) : Moment::dawn();
+  Moment finish(KeyView& view) const override {
+    return open_ ? Moment::before(last_time(view)) : Moment::dawn();
   }
 
-  Moment held_until(Scene& /*scene*/) const override {
+  Moment held_until(KeyView& /*view*/) const override {
     return open_ ? Moment::never() : Moment::dawn();
   }
 
-  void show(Scene& scene) const override {
+  void show(KeyView& view) const override {
     if (open_) {
-      scene.emit(pane(std::max(scene.newest, scene.clock).time(), scene));
+      view.emit(pane(std::max(view.newest, view.clock).time(), view));
     }
   }
 
@@ -70,11 +70,11 @@ class StateWindow final : public Window {
     out.i64(start_);
   }
 
-  void restore(ByteReader& in, const Scene& scene) override {
+  void restore(ByteReader& in, const KeyView& view) override {
     open_ = in.flag();
     first_ = read_slice_id(in);
     start_ = read_finite_time(in);
-    if (open_ && first(scene) >= scene.slices.end()) {
+    if (open_ && first(view) >= view.slices.end()) {
       in.fail();
     }
   }
@@ -88,14 +88,14 @@ class StateWindow final : public Window {
   }
 
   // Its first slice may have been merged into a later one.
-  SliceId first(const Scene& scene) const { return std::max(first_, scene.slices.first()); }
+  SliceId first(const KeyView& view) const { return std::max(first_, view.slices.first()); }
 
-  static Time last_time(const Scene& scene) {
-    return std::max(scene.rarities.input_end, scene.newest.time());
+  static Time last_time(const KeyView& view) {
+    return std::max(view.extra.input_end, view.newest.time());
   }
 
-  Pane pane(Time end, const Scene& scene) const {
-    return {.slices = {first(scene), scene.slices.end()},
+  Pane pane(Time end, const KeyView& view) const {
+    return {.slices = {first(view), view.slices.end()},
             .start = start_,
             .end = end,
             .moment = Moment::before(end)};

@@ -5,7 +5,7 @@
 
 #include "base/value_text.h"
 #include "window/function.h"
-#include "window/scene.h"
+#include "window/key_view.h"
 
 namespace weir::window {
 namespace {

@@ -11,57 +11,57 @@ class TrailingWindow final : public Window {
  public:
   explicit TrailingWindow(std::int64_t count) : count_(count) {}
 
-  void enter(const Input& /*input*/, bool /*calm*/, Scene& scene) override {
+  void enter(const Input& /*input*/, bool /*on_time*/, KeyView& view) override {
     if (count_ > 0) {
-      scene.slices.close_last();
+      view.slices.close_last();
     }
     arrived_ = true;
-    scene.replan = true;
+    view.replan = true;
   }
 
-  Agenda agenda(Scene& scene) override {
-    const SliceId keep = oldest(scene);
+  Agenda agenda(KeyView& view) override {
+    const SliceId keep = oldest(view);
     if (fold_) {
-      fold_->release(scene.slices, keep);
+      fold_->release(view.slices, keep);
     }
     return {{.clock = arrived_ ? Moment::dawn() : Moment::never()}, keep, keep};
   }
 
-  void fire(Scene& scene) override {
+  void fire(KeyView& view) override {
     if (arrived_) {
       arrived_ = false;
-      scene.emit(pane(true, scene), &fold_);
+      view.emit(pane(true, view), &fold_);
     }
   }
 
-  Moment finish(Scene& /*scene*/) const override { return Moment::dawn(); }
+  Moment finish(KeyView& /*view*/) const override { return Moment::dawn(); }
 
   // Like `total`, a sum from the start outlives any silence.
-  Moment held_until(Scene& scene) const override {
-    return count_ > 0 || scene.slices.empty() ? Moment::dawn() : Moment::never();
+  Moment held_until(KeyView& view) const override {
+    return count_ > 0 || view.slices.empty() ? Moment::dawn() : Moment::never();
   }
 
-  void show(Scene& scene) const override {
-    if (!scene.slices.empty()) {
-      scene.emit(pane(false, scene));
+  void show(KeyView& view) const override {
+    if (!view.slices.empty()) {
+      view.emit(pane(false, view));
     }
   }
 
   void save(ByteWriter& /*out*/) const override {}
-  void restore(ByteReader& /*in*/, const Scene& /*scene*/) override {}
+  void restore(ByteReader& /*in*/, const KeyView& /*view*/) override {}
   std::size_t bytes() const override { return sizeof(*this); }
 
  private:
-  SliceId oldest(const Scene& scene) const {
-    const Slices& slices = scene.slices;
+  SliceId oldest(const KeyView& view) const {
+    const Slices& slices = view.slices;
     return count_ > 0 ? std::max(slices.first(), slices.end() - count_) : slices.first();
   }
 
-  Pane pane(bool of_record, const Scene& scene) const {
-    return {.slices = {oldest(scene), scene.slices.end()},
-            .start = scene.slices.start(oldest(scene)).time(),
-            .end = scene.newest.time(),
-            .moment = scene.newest,
+  Pane pane(bool of_record, const KeyView& view) const {
+    return {.slices = {oldest(view), view.slices.end()},
+            .start = view.slices.start(oldest(view)).time(),
+            .end = view.newest.time(),
+            .moment = view.newest,
             .of_record = of_record};
   }
 

@@ -1,8 +1,8 @@
 // One key's state of one kind of window. It says where slices are cut, and which of them to emit
-// when; it never looks at a partial. A list of windows is itself a Window.
+// when; it never reads an aggregate. A list of windows is itself a Window.
 //
-// A record is *calm* if it is later than every window that has closed or been emitted. Nearly all
-// are, and a kind that does not watch records hears of those only through `cell`.
+// A record is *on time* if it is later than every window that has closed or been emitted. Nearly
+// all are, and a kind that does not watch records hears of those only through `cell`.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@
 #include <memory>
 
 #include "base/bytes.h"
-#include "window/scene.h"
+#include "window/key_view.h"
 
 namespace weir::window {
 
@@ -30,37 +30,37 @@ class Window {
 
   // A record is about to be lifted. Most fall in a slice already cut, and if `absorb` can account
   // for one of those with no other effect, that is all. For others, `judge` is asked unless the
-  // record is calm; `enter` is told unless it is dropped; and `cell` is asked if no slice contains
-  // it.
+  // record is on time; `enter` is told unless it is dropped; and `cell` is asked if no slice
+  // contains it.
   virtual bool absorb(Moment /*moment*/, const Value* /*arguments*/) { return false; }
-  virtual Fate judge(Moment /*moment*/, const Scene& /*scene*/) const { return Fate::kTaken; }
-  // This and `cell` set `scene.replan` if the agenda may have changed.
-  virtual void enter(const Input& input, bool calm, Scene& scene) = 0;
+  virtual Fate judge(Moment /*moment*/, const KeyView& /*view*/) const { return Fate::kTaken; }
+  // This and `cell` set `view.replan` if the agenda may have changed.
+  virtual void enter(const Input& input, bool on_time, KeyView& view) = 0;
   // The moments around this one that are in just the same windows.
-  virtual Span cell(Moment /*moment*/, Scene& /*scene*/) { return {}; }
+  virtual Span cell(Moment /*moment*/, KeyView& /*view*/) { return {}; }
 
   // Asked after every change, and before slices are evicted. Changes nothing that is saved.
-  virtual Agenda agenda(Scene& scene) = 0;
+  virtual Agenda agenda(KeyView& view) = 0;
   // Does the earliest thing that is due, if any is.
-  virtual void fire(Scene& scene) = 0;
+  virtual void fire(KeyView& view) = 0;
   // Emits a partial result for each open window that has news.
-  virtual void preview(Moment /*tick*/, Scene& /*scene*/) {}
+  virtual void preview(Moment /*tick*/, KeyView& /*view*/) {}
 
   // Whether the wall clock, stepped back to `wall`, is too far behind to wait for.
-  virtual bool outrun(Time /*wall*/, const Scene& /*scene*/) const { return false; }
-  // The timeline is about to restart from `wall`: emits what would not survive that.
-  virtual void flush(Time /*wall*/, Scene& /*scene*/) {}
+  virtual bool is_too_far_behind(Time /*wall*/, const KeyView& /*view*/) const { return false; }
+  // The wall clock map is about to restart from `wall`: emits what would not survive that.
+  virtual void flush(Time /*wall*/, KeyView& /*view*/) {}
 
   // How far the clock must go for it to emit all that it holds, now that the input has ended.
-  virtual Moment finish(Scene& scene) const { return held_until(scene); }
+  virtual Moment finish(KeyView& view) const { return held_until(view); }
   // Until when it has a record in a window not yet emitted.
-  virtual Moment held_until(Scene& scene) const = 0;
+  virtual Moment held_until(KeyView& view) const = 0;
   // Emits the window that is next to close, as it stands, for people to look at.
-  virtual void show(Scene& scene) const = 0;
+  virtual void show(KeyView& view) const = 0;
 
   virtual void save(ByteWriter& out) const = 0;
   // The slices have been restored, and whatever is read must be checked against them.
-  virtual void restore(ByteReader& in, const Scene& scene) = 0;
+  virtual void restore(ByteReader& in, const KeyView& view) = 0;
   virtual std::size_t bytes() const = 0;
 };
 

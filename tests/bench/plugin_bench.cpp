@@ -15,9 +15,9 @@ namespace {
 
 constexpr std::int64_t kRecords = 2'000'000;
 
-class ResultCounter final : public window::Host {
+class ResultCounter final : public window::Caller {
  public:
-  ResultCounter(window::Workspace& room, Arena& memory) : Host(room, memory) {}
+  ResultCounter(window::Workspace& room, Arena& memory) : Caller(room, memory) {}
 
   void emit(const window::WindowResult& result) override {
     keep(result);
@@ -39,7 +39,7 @@ double record_ns(const window::Function& function, const Workload& workload) {
                               std::vector{function}, {{0, function}}, {});
   window::Workspace workspace(design);
   Arena arena;
-  ResultCounter host(workspace, arena);
+  ResultCounter caller(workspace, arena);
   window::Slicer slicer(design);
   std::vector<Value> values;
   values.reserve(256);
@@ -52,13 +52,13 @@ double record_ns(const window::Function& function, const Workload& workload) {
     for (std::int64_t i = 0; i < kRecords; ++i, time += workload.apart) {
       const window::Input input{Moment::at(time), &values[i % 256]};
       if (slicer.due().clock <= input.moment || !slicer.take_quickly(input)) [[unlikely]] {
-        host.clock = host.data = input.moment;
-        slicer.advance(host);
-        check(slicer.take(input, host) == window::Fate::kTaken, "a record is late");
+        caller.clock = caller.data = input.moment;
+        slicer.advance(caller);
+        check(slicer.take(input, caller) == window::Fate::kTaken, "a record is late");
       }
     }
   });
-  check(host.results > 0, "the workload emitted nothing");
+  check(caller.results > 0, "the workload emitted nothing");
   return ns;
 }
 

@@ -116,10 +116,10 @@ std::vector<KindPtr> tumbling_windows(std::int64_t count) {
 }
 
 // Calls the slicer as the engine does.
-class Driver final : public window::Host {
+class Driver final : public window::Caller {
  public:
   Driver(window::Workspace& room, Arena& memory, Duration delay = 0)
-      : Host(room, memory), delay_(delay) {}
+      : Caller(room, memory), delay_(delay) {}
 
   void emit(const window::WindowResult& result) override {
     keep(result);

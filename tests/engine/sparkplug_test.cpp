@@ -4,7 +4,7 @@
 #include <protozero/pbf_writer.hpp>
 #include <random>
 
-#include "codec/sparkplug_host.h"
+#include "codec/sparkplug_tracker.h"
 #include "support/harness.h"
 
 namespace weir::test {
@@ -234,7 +234,7 @@ TEST_CASE("any sequence of messages gives the same after a restore") {
 }
 
 TEST_CASE("beyond its limit, the node that has been silent longest is forgotten") {
-  constexpr int kNodes = codec::sparkplug::Host::kMostNodes;
+  constexpr int kNodes = codec::sparkplug::NodeTracker::kMostNodes;
   Plant plant("", kNodes);
   plant.be_born(0);
   for (int node = 0; node < kNodes; ++node) {

@@ -8,12 +8,12 @@
 
 #include "base/check.h"
 #include "base/json_writer.h"
-#include "codec/sparkplug_host.h"
+#include "codec/sparkplug_tracker.h"
 
 namespace weir {
 namespace {
 
-std::map<std::string, std::string> saved_parts(codec::sparkplug::Host& host) {
+std::map<std::string, std::string> saved_parts(codec::sparkplug::NodeTracker& host) {
   std::map<std::string, std::string> parts;
   host.save(true, [&](std::string_view part, std::optional<std::string_view> bytes) {
     parts[std::string(part)] = bytes.value_or("");
@@ -27,9 +27,9 @@ void read_messages(std::string_view rest) {
       {"NBIRTH/n", "NDATA/n", "NDEATH/n", "DBIRTH/n/d", "DDATA/n/d", "DDEATH/n/d", "NDATA/m"});
   const plan::Source source{.keeps_historical = true};
   static codec::JsonParser json(8);
-  codec::sparkplug::Host host(kSecond);
-  static_cast<void>(codec::sparkplug::Host(kSecond).restore("bn", rest));
-  static_cast<void>(codec::sparkplug::Host(kSecond).restore("sn", rest));
+  codec::sparkplug::NodeTracker host(kSecond);
+  static_cast<void>(codec::sparkplug::NodeTracker(kSecond).restore("bn", rest));
+  static_cast<void>(codec::sparkplug::NodeTracker(kSecond).restore("sn", rest));
   for (Time now = 0; rest.size() >= 2; now += kSecond) {
     const std::string_view topic = kTopics.at(static_cast<std::uint8_t>(rest[0]) % kTopics.size());
     const std::string payload(rest.substr(2, static_cast<std::uint8_t>(rest[1])));
@@ -42,10 +42,11 @@ void read_messages(std::string_view rest) {
       check(static_cast<bool>(json.parse(to_json(*records), arena)), "records print as bad JSON");
     }
     while (host.next_request() <= now) {
-      check(host.take_request(now).starts_with("spBv1.0/g/NCMD/"), "a request has a bad topic");
+      check(host.take_request({now, now}).topic.starts_with("spBv1.0/g/NCMD/"),
+            "a request has a bad topic");
     }
   }
-  codec::sparkplug::Host again(kSecond);
+  codec::sparkplug::NodeTracker again(kSecond);
   const auto parts = saved_parts(host);
   for (const auto& [part, bytes] : parts) {
     check(again.restore(part, bytes), "a saved part does not restore");

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "window/host.h"
+#include "window/caller.h"
 #include "window/kinds.h"
 #include "window/naive_aggregates.h"
 

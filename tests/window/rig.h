@@ -67,11 +67,11 @@ struct Room {
   Arena own_arena;
 };
 
-class Rig final : private Room, public Host {
+class Rig final : private Room, public Caller {
  public:
   explicit Rig(const Design& design)
       : Room{Workspace(design), {}},
-        Host(own_workspace, own_arena),
+        Caller(own_workspace, own_arena),
         slicer(std::make_unique<Slicer>(design)),
         design_(design) {}
 

@@ -13,7 +13,7 @@
 
 namespace weir::window {
 
-class Timeline {
+class WallClockMap {
  public:
   // The wall's time minus inner time, now.
   Duration skew() const { return eras_.empty() ? 0 : eras_.back().skew; }

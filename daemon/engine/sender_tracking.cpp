@@ -1,27 +1,17 @@
-// Whose clock a record's time comes from, and whether to believe it.
+#include "engine/sender_tracking.h"
+
 #include <algorithm>
 #include <variant>
 
 #include "engine/pipeline.h"
 #include "engine/source.h"
+#include "integrations/integrations.h"
 
 namespace weir::engine {
 namespace {
 
 Fingerprint senders_piece() { return Fingerprint().with("senders"); }
 Fingerprint stepped_piece() { return Fingerprint().with("stepped"); }
-
-// A Sparkplug node has one clock for its births, its data and all its devices:
-// spBv1.0/GROUP/KIND/NODE[/DEVICE].
-std::uint64_t sender_of(std::string_view topic) {
-  constexpr std::string_view kSparkplug = "spBv1.0/";
-  if (!topic.starts_with(kSparkplug)) {
-    return stable_hash(topic);
-  }
-  const std::size_t kind = topic.find('/', kSparkplug.size());
-  const std::string_view node = topic.substr(topic.find('/', kind + 1) + 1);
-  return stable_hash(node.substr(0, node.find('/')), stable_hash(topic.substr(0, kind)));
-}
 
 bool is_keyed_by(const Inlet& inlet, const std::string& name) {
   return std::ranges::any_of(inlet.key, [&](const plan::Assignment& field) {
@@ -42,58 +32,61 @@ bool merges_topics(const Inlet& inlet, const plan::Source& source) {
 
 }  // namespace
 
-void Pipeline::choose_sender_tracking() {
+void SenderTracking::choose(const Pipeline& pipeline, const std::list<Inlet>& inlets) {
   std::size_t inputs = 0;
   bool merges = false;
   bool all_lead = true;
   bool all_by_topic = true;
   bool clocks_differ = false;
-  for (const Inlet& inlet : inlets_) {
+  for (const Inlet& inlet : inlets) {
     if (inlet.join != nullptr) {
       continue;
     }
     ++inputs;
     const Pipeline* upstream = inlet.upstream;
-    const bool leads = std::ranges::count(leaders_, upstream) > 0;
-    const bool by_topic = upstream == nullptr || upstream->hands_on_senders_;
+    const bool leads = std::ranges::count(pipeline.clocks().leaders(), upstream) > 0;
+    const bool by_topic = upstream == nullptr || upstream->senders().hands_on();
     merges = merges || (upstream == nullptr ? merges_topics(inlet, inlet.source->plan())
                                             : by_topic || !leads);
     all_lead = all_lead && leads;
     all_by_topic = all_by_topic && by_topic;
-    clocks_differ =
-        clocks_differ || inlet.device_time || (upstream != nullptr && !upstream->on_gateway_clock_);
+    clocks_differ = clocks_differ || inlet.device_time ||
+                    (upstream != nullptr && !upstream->clocks().on_gateway_clock());
   }
   // Leaders hold the key's clocks back themselves.
   merges = clocks_differ && (merges || (inputs > 1 && !all_lead));
   const bool minds_time =
-      std::ranges::any_of(stages_, [](const Stage& stage) { return stage.traits.ordered; }) ||
-      std::ranges::any_of(plan_.steps, [](const plan::Step& step) {
+      std::ranges::any_of(pipeline.stages(),
+                          [](const Stage& stage) { return stage.traits.ordered; }) ||
+      std::ranges::any_of(pipeline.plan().steps, [](const plan::Step& step) {
         return std::holds_alternative<plan::Aggregate>(step.work);
       });
   hands_on_senders_ = merges && all_by_topic && !minds_time;
-  tracks_senders_ = merges && !hands_on_senders_ && plan_.max_skew > 0;
+  tracks_senders_ = merges && !hands_on_senders_ && pipeline.plan().max_skew > 0;
 }
 
-void Pipeline::hear_sender(const Inlet& inlet, Record& record, Key& key, const Key* origin) {
+void hear_sender(const Inlet& inlet, Record& record, Key& key, const Key* origin) {
   // A retained message may be of any age, and so says nothing of its sender's clock.
   if (record.header.has(kBadTime | kProvisional | kRetained)) {
     return;
   }
-  const Time steady = world_.now.time();
+  const Pipeline& pipeline = inlet.pipeline;
+  const Time steady = pipeline.world().now.time();
   Arrival arrival{.time = record.header.time(), .steady = steady};
-  const bool by_topic = origin == nullptr || inlet.upstream->hands_on_senders_;
+  const bool by_topic = origin == nullptr || inlet.upstream->senders().hands_on();
   if (by_topic) {
-    arrival.sender = sender_of(record.topic);
+    arrival.sender = integrations::sender_of(record.topic);
     arrival.lag = steady - arrival.time;
   } else {
     // A result leaves when a record or a silence brings it on. Its key's clock is steadier.
     arrival.sender = stable_hash(origin->id, stable_hash(inlet.name));
-    arrival.lag = origin->clock.lag() + inlet.upstream->delay_of(*origin);
+    arrival.lag = origin->clock.lag() + inlet.upstream->clocks().delay_of(*origin);
   }
   if (!key.senders) {
     key.senders = std::make_unique<Senders>();
   }
-  const Senders::Standing standing = key.senders->hear(arrival, plan_.max_skew, skew_margin());
+  const Senders::Standing standing =
+      key.senders->hear(arrival, pipeline.plan().max_skew, pipeline.clocks().skew_margin());
   if (standing == Senders::Standing::kOvertaken) {
     record.header.flags |= kOvertaken;
   } else if (standing == Senders::Standing::kStraggling) {
@@ -102,13 +95,12 @@ void Pipeline::hear_sender(const Inlet& inlet, Record& record, Key& key, const K
         arrival,
         by_topic ? std::string(record.topic)
                  : std::string(inlet.name) + " " + key_label(origin->values.values()),
-        read_as - arrival.lag - world_.wall_offset);
+        read_as - arrival.lag - pipeline.world().wall_offset);
   }
 }
 
-void Pipeline::settle_time(const Inlet& inlet, const Record& from, RecordHeader& header,
-                           Key& key) const {
-  const Stamp now = world_.stamp();
+void settle_time(const Inlet& inlet, const Record& from, RecordHeader& header, Key& key) {
+  const Stamp now = inlet.pipeline.world().stamp();
   const Time estimate = key.clock.estimate(now);
   if (!header.has(kBadTime)) {
     // A backlog may fit the stepped clock by chance. A record of the present shows that they agree.
@@ -124,7 +116,7 @@ void Pipeline::settle_time(const Inlet& inlet, const Record& from, RecordHeader&
   }
 }
 
-void Pipeline::save_senders(const Key& key, PieceWriter& pieces) {
+void SenderTracking::save(const Key& key, PieceWriter& pieces) {
   if (key.senders) {
     pieces.piece(senders_piece(), [&](ByteWriter& out) { key.senders->save(out); });
   }
@@ -133,7 +125,7 @@ void Pipeline::save_senders(const Key& key, PieceWriter& pieces) {
   }
 }
 
-void Pipeline::restore_senders(Key& key, PieceReader& pieces) const {
+void SenderTracking::restore(Key& key, PieceReader& pieces) const {
   if (tracks_senders_) {
     pieces.piece(senders_piece(), [&](ByteReader& in) {
       auto senders = std::make_unique<Senders>();

@@ -9,10 +9,10 @@
 
 namespace weir::engine {
 
-class Aside final : public steps::Context {
+class DryRun final : public steps::Context {
  public:
-  // It has the clocks and the key of `like`.
-  Aside(const steps::Context& like, std::function<void(Record&)> take)
+  // It has the clocks and the key of `like`, and gives whatever is emitted to `take`.
+  DryRun(const steps::Context& like, std::function<void(Record&)> take)
       : Context(like), take_(std::move(take)) {}
 
   void emit(Record& record) override { take_(record); }

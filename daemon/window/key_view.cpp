@@ -1,15 +1,15 @@
-#include "window/scene.h"
+#include "window/key_view.h"
 
 namespace weir::window {
 
-bool Scene::holds_into(Range range, Time time) const {
-  if (!design().format().holds() || range.first == slices.first() || time >= rarities.input_end) {
+bool KeyView::holds_into(Range range, Time time) const {
+  if (!design().format().holds() || range.first == slices.first() || time >= extra.input_end) {
     return false;
   }
   return design().format().held_until(slices.row(range.first - 1)) > time;
 }
 
-bool Scene::has_news(Range range, Moment tick) const {
+bool KeyView::has_news(Range range, Moment tick) const {
   // A held value changes a window just by holding on.
   if ((!range.empty() || tick <= vacancy_clock()) &&
       holds_into({range.end, range.end}, tick.time() - options().early)) {
@@ -23,9 +23,9 @@ bool Scene::has_news(Range range, Moment tick) const {
   return false;
 }
 
-void Scene::sum_up(const Range& range, std::unique_ptr<Fold>* fold) const {
+void KeyView::sum_up(const Range& range, std::unique_ptr<Fold>* fold) const {
   const RowFormat& format = design().format();
-  Workspace& workspace = host->workspace;
+  Workspace& workspace = caller->workspace;
   std::byte* scratch = workspace.scratch[0];
   if (fold != nullptr && range.size() > Fold::kFewSlices) {
     if (!*fold) {
@@ -48,7 +48,7 @@ void Scene::sum_up(const Range& range, std::unique_ptr<Fold>* fold) const {
   }
 }
 
-Flags Scene::content_flags(Range range) const {
+Flags KeyView::content_flags(Range range) const {
   for (SliceId id = range.end - 1; id >= range.first; --id) {
     if (slices[id].has(Slice::kBelieved)) {
       return 0;
@@ -57,65 +57,65 @@ Flags Scene::content_flags(Range range) const {
   return range.empty() ? kEmpty : kBadTime;
 }
 
-void Scene::blank_incomplete(Time start) const {
+void KeyView::blank_incomplete(Time start) const {
   for (std::size_t i = 0; i < design().outputs().size(); ++i) {
-    if (start < rarities.complete_from[design().outputs()[i].column]) {
-      host->workspace.values[i] = Value();
+    if (start < extra.complete_from[design().outputs()[i].column]) {
+      caller->workspace.values[i] = Value();
     }
   }
 }
 
-void Scene::emit(const Pane& pane, std::unique_ptr<Fold>* fold) {
+void KeyView::emit(const Pane& pane, std::unique_ptr<Fold>* fold) {
   sum_up(pane.slices, fold);
 
   const Time end = (pane.flags & kPartial) != 0 ? pane.moment.time() : std::min(pane.end, present);
-  const Extent extent{pane.start, end, std::min(end, rarities.input_end)};
-  const Arena::Scope scope(host->arena);
-  Workspace& workspace = host->workspace;
+  const Extent extent{pane.start, end, std::min(end, extra.input_end)};
+  const Arena::Scope scope(caller->arena);
+  Workspace& workspace = caller->workspace;
   Value* value = workspace.values.data();
   for (const Output& output : design().outputs()) {
     *value++ = output.function->lower(workspace.totals[output.column] + output.offset, extent,
-                                      host->arena);
+                                      caller->arena);
   }
-  if (!rarities.complete_from.empty()) [[unlikely]] {
+  if (!extra.complete_from.empty()) [[unlikely]] {
     blank_incomplete(pane.start);
   }
 
   if ((pane.flags & (kPartial | kAlertOnly)) == 0) {
-    sealed = std::max(sealed, pane.moment);
+    closed_until = std::max(closed_until, pane.moment);
   }
   changed = true;
-  const Duration skew = timeline().skew();
-  host->emit({.window = window,
-              .start = pane.labelled ? pane.wall_start : pane.start + skew,
-              .end = pane.labelled ? pane.wall_end : pane.end + skew,
-              .moment = pane.moment + skew,
-              .flags = static_cast<Flags>(kResult | pane.flags | content_flags(pane.slices)),
-              .revision = pane.revision,
-              .of_record = pane.of_record,
-              .values = workspace.values});
+  const Duration skew = wall_map().skew();
+  caller->emit({.window = window,
+                .start = pane.labelled ? pane.wall_start : pane.start + skew,
+                .end = pane.labelled ? pane.wall_end : pane.end + skew,
+                .moment = pane.moment + skew,
+                .flags = static_cast<Flags>(kResult | pane.flags | content_flags(pane.slices)),
+                .revision = pane.revision,
+                .of_record = pane.of_record,
+                .values = workspace.values});
 }
 
-void Emission::schedule(Time end, const Scene& scene, Deadline& due) const {
+void Emission::schedule(Time end, const KeyView& view, Deadline& due) const {
   if (!owed) {
     return;
   }
-  if (Moment::before(end) <= scene.clock && throttled(scene)) {
+  if (Moment::before(end) <= view.clock && throttled(view)) {
     due.steady = std::min(due.steady, not_before);
   } else {
     due.clock = std::min(due.clock, Moment::before(end));
   }
 }
 
-void Emission::emit(Pane pane, Scene& scene, std::unique_ptr<Fold>* fold) {
+void Emission::emit(Pane pane, KeyView& view, std::unique_ptr<Fold>* fold) {
   if (count > 0) {
     pane.flags |= kRevision;
     pane.revision = count;
-    not_before = scene.steady + kSecond;
+    not_before = view.steady + kSecond;
   }
   ++count;
   owed = false;
-  scene.emit(pane, fold);
+  view.emit(pane, fold);
 }
 
 void Emission::save(ByteWriter& out) const {

@@ -1,4 +1,4 @@
-// What a window sees of its key during one call. All times here are inner times.
+// What a window sees of its key during one call. Times here are inner: see wall_clock_map.h.
 #pragma once
 
 #include <algorithm>
@@ -8,10 +8,10 @@
 #include <memory>
 #include <vector>
 
+#include "window/caller.h"
 #include "window/fold.h"
-#include "window/host.h"
 #include "window/slices.h"
-#include "window/timeline.h"
+#include "window/wall_clock_map.h"
 
 namespace weir::window {
 
@@ -42,38 +42,39 @@ struct Pane {
 };
 
 // The state that few keys need.
-struct Rarities {
+struct ExtraState {
   static constexpr Time kAlways = std::numeric_limits<Time>::min();
 
-  Timeline timeline;
-  // For each column, or none: it has not seen all the records of a window that starts before this.
+  WallClockMap wall_map;
+  // For each column, the start of the first window that it has seen whole. Empty if all have seen
+  // every window, as they have unless a reload added them.
   std::vector<Time> complete_from;
   Moment tick = Moment::dawn();  // Of the next partial results if `ticking`, else of the last.
   bool ticking = false;
   Time input_end = kNever;  // Set once the input has ended.
 };
 
-struct Scene {
+struct KeyView {
   Slices& slices;
-  const Rarities& rarities;
-  Host* host = nullptr;
+  const ExtraState& extra;
+  Caller* caller = nullptr;
   Moment clock = Moment::dawn();
   Moment data = Moment::dawn();
   Time steady = 0;
-  Time present = kNever;           // For an open window that is only shown: where it stops.
-  Time horizon = kFirstTime;       // A window that ends by this time takes no more records.
-  Moment newest = Moment::dawn();  // The latest record's.
-  Moment sealed = Moment::dawn();  // The latest final result's.
-  std::size_t window = 0;          // Which of the design's kinds is at work.
-  bool replan = false;             // A window says that its agenda may have changed.
-  bool review = false;             // Agendas are to be worked out afresh.
-  bool changed = false;            // A slice was added, or a result emitted.
+  Time present = kNever;                 // For an open window that is only shown: where it stops.
+  Time horizon = kFirstTime;             // A window that ends by this time takes no more records.
+  Moment newest = Moment::dawn();        // The moment of the latest record.
+  Moment closed_until = Moment::dawn();  // The moment of the latest final result.
+  std::size_t window = 0;                // Which of the design's kinds is at work.
+  bool replan = false;                   // A window says that its agenda may have changed.
+  bool review = false;                   // Agendas are to be worked out afresh.
+  bool changed = false;                  // A slice was added, or a result emitted.
 
   const Design& design() const { return slices.design(); }
   const Options& options() const { return design().options(); }
-  const Timeline& timeline() const { return rarities.timeline; }
+  const WallClockMap& wall_map() const { return extra.wall_map; }
 
-  // A window that has no record by this clock will get none in order.
+  // Once this clock has passed a window that has no record, only a late one can still fill it.
   Moment vacancy_clock() const { return options().on_arrival ? clock : data; }
 
   bool reached(const Deadline& due) const {
@@ -100,22 +101,22 @@ struct Emission {
   bool owed = false;
   Time not_before = kFirstTime;  // Steady: revisions are a second apart.
 
-  bool ready(Time end, const Scene& scene) const {
-    return owed && Moment::before(end) <= scene.clock && !throttled(scene);
+  bool ready(Time end, const KeyView& view) const {
+    return owed && Moment::before(end) <= view.clock && !throttled(view);
   }
-  void schedule(Time end, const Scene& scene, Deadline& due) const;
-  void emit(Pane pane, Scene& scene, std::unique_ptr<Fold>* fold = nullptr);
+  void schedule(Time end, const KeyView& view, Deadline& due) const;
+  void emit(Pane pane, KeyView& view, std::unique_ptr<Fold>* fold = nullptr);
 
   void save(ByteWriter& out) const;
   void restore(ByteReader& in);
 
  private:
-  bool throttled(const Scene& scene) const {
-    return scene.steady < not_before && scene.rarities.input_end == kNever;
+  bool throttled(const KeyView& view) const {
+    return view.steady < not_before && view.extra.input_end == kNever;
   }
 };
 
-// Like the reader's own, but these fail on the ends of time too.
+// Like ByteReader's `time` and `moment`, but these also fail on an infinite value.
 Time read_finite_time(ByteReader& in);
 Moment read_finite_moment(ByteReader& in);
 

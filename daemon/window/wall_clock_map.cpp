@@ -1,17 +1,17 @@
-#include "window/timeline.h"
+#include "window/wall_clock_map.h"
 
 #include <algorithm>
 
 namespace weir::window {
 
-Time Timeline::stepped_wall(Time inner) const {
+Time WallClockMap::stepped_wall(Time inner) const {
   const auto after =
       std::ranges::upper_bound(eras_.begin() + 1, eras_.end(), inner, {}, &Era::from);
   const Era& era = *(after - 1);
   return std::max(std::max(inner, era.from) + era.skew, era.reached);
 }
 
-Time Timeline::stepped_inner(Time wall) const {
+Time WallClockMap::stepped_inner(Time wall) const {
   for (auto era = eras_.begin();; ++era) {
     const Time inner = wall <= era->reached ? era->from : std::max(era->from, wall - era->skew);
     if (era + 1 == eras_.end() || inner < (era + 1)->from) {
@@ -20,7 +20,7 @@ Time Timeline::stepped_inner(Time wall) const {
   }
 }
 
-void Timeline::step(Time at, Duration by, Time oldest, Time newest) {
+void WallClockMap::step(Time at, Duration by, Time oldest, Time newest) {
   constexpr std::size_t kManyEras = 16;
   if (eras_.empty()) {
     eras_.emplace_back();
@@ -37,9 +37,9 @@ void Timeline::step(Time at, Duration by, Time oldest, Time newest) {
   eras_.push_back(next);
 }
 
-void Timeline::restart(Time at, Duration by) { eras_.assign(1, {at, skew() + by, kBeginning}); }
+void WallClockMap::restart(Time at, Duration by) { eras_.assign(1, {at, skew() + by, kBeginning}); }
 
-void Timeline::save(ByteWriter& out) const {
+void WallClockMap::save(ByteWriter& out) const {
   out.count(eras_.size());
   for (const Era& era : eras_) {
     out.i64(era.from);
@@ -48,7 +48,7 @@ void Timeline::save(ByteWriter& out) const {
   }
 }
 
-void Timeline::restore(ByteReader& in) {
+void WallClockMap::restore(ByteReader& in) {
   const auto plausible = [](Time time) { return time >= kBeginning && time <= kLastTime; };
   eras_.resize(in.count(sizeof(Era)));
   Era previous;

@@ -4,15 +4,14 @@
 
 #include <compare>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 
 #include "base/hash.h"
-#include "base/value.h"
+#include "integrations/key_observer.h"
 #include "plan/plan.h"
 
-namespace weir::engine {
+namespace weir::integrations {
 
 struct Entity {
   bool is_alert = false;
@@ -30,7 +29,7 @@ class HomeAssistantDevice {
  public:
   // It borrows its arguments.
   HomeAssistantDevice(std::string_view prefix, std::string_view status_topic,
-                      const plan::Pipeline& pipeline, std::span<const Value> key);
+                      const plan::Pipeline& pipeline, const ObservedKey& key);
 
   std::string config_topic(const Entity& entity) const;
   // The sensors of one window share theirs.
@@ -49,4 +48,4 @@ class HomeAssistantDevice {
   Fingerprint identity_;
 };
 
-}  // namespace weir::engine
+}  // namespace weir::integrations

@@ -1,4 +1,4 @@
-#include "codec/sparkplug_host.h"
+#include "codec/sparkplug_tracker.h"
 
 #include <fmt/core.h>
 
@@ -32,7 +32,7 @@ std::optional<std::uint64_t> bd_seq_of(const Payload& payload, const Node& node)
 }  // namespace
 
 // `spBv1.0/group/TYPE/node[/device]`. A bridge may have put levels before it.
-struct Host::Topic {
+struct NodeTracker::Topic {
   enum class Kind : std::uint8_t { kBirth, kData, kDeath, kForOthers };
 
   static std::optional<Topic> parse(std::string_view text) {
@@ -64,7 +64,7 @@ struct Host::Topic {
   std::string_view device;
 };
 
-void Host::set_connected(bool connected, Time now) {
+void NodeTracker::set_connected(bool connected, Time now) {
   has_connected_ = has_connected_ || connected;
   for (Entries::value_type& each : entries_) {
     Node& node = each.second.node;
@@ -78,7 +78,8 @@ void Host::set_connected(bool connected, Time now) {
   }
 }
 
-Read Host::read(std::string_view topic_text, std::string_view bytes, Time now, Reading& reading) {
+Read NodeTracker::read(std::string_view topic_text, std::string_view bytes, Time now,
+                       Reading& reading) {
   const std::optional<Topic> topic = Topic::parse(topic_text);
   if (!topic) {
     return Unreadable{Drop::kUnreadable, "the topic is not spBv1.0/GROUP/TYPE/NODE[/DEVICE]"};
@@ -122,7 +123,7 @@ Read Host::read(std::string_view topic_text, std::string_view bytes, Time now, R
   return records.list();
 }
 
-void Host::take_node_birth(Entry& entry, const Payload& payload, Records& records) {
+void NodeTracker::take_node_birth(Entry& entry, const Payload& payload, Records& records) {
   Node& node = entry.node;
   node = {.heard = node.heard, .asked = node.asked, .ask_at = node.ask_at};
   records.add_birth("", node.births[""]);
@@ -131,8 +132,8 @@ void Host::take_node_birth(Entry& entry, const Payload& payload, Records& record
   entry.births_changed = true;
 }
 
-void Host::take_node_death(Entry& entry, const Payload& payload, Records& records,
-                           Reading& reading) {
+void NodeTracker::take_node_death(Entry& entry, const Payload& payload, Records& records,
+                                  Reading& reading) {
   Node& node = entry.node;
   if (const std::optional<std::uint64_t> bd_seq = bd_seq_of(payload, node);
       bd_seq && node.bd_seq && bd_seq != node.bd_seq) {
@@ -158,7 +159,7 @@ void Host::take_node_death(Entry& entry, const Payload& payload, Records& record
   entry.births_changed = true;
 }
 
-void Host::take_in_sequence(Entry& entry, const Topic& topic, Records& records) const {
+void NodeTracker::take_in_sequence(Entry& entry, const Topic& topic, Records& records) const {
   Node& node = entry.node;
   // Whatever speaks is alive, so if it was not known to be, its birth was missed.
   const auto revive = [&](std::string_view device) {
@@ -202,7 +203,7 @@ void Host::take_in_sequence(Entry& entry, const Topic& topic, Records& records) 
   }
 }
 
-void Host::plan_request(Entries::value_type& entry, Time earliest) {
+void NodeTracker::plan_request(Entries::value_type& entry, Time earliest) {
   Node& node = entry.second.node;
   Time ask_at = kNever;
   if (rebirth() != kNever && (node.needs_birth || node.missing.any())) {
@@ -218,18 +219,18 @@ void Host::plan_request(Entries::value_type& entry, Time earliest) {
   }
 }
 
-std::string Host::take_request(Time now) {
+NodeTracker::Request NodeTracker::take_request(Stamp now) {
   std::string id = std::move(requests_.extract(requests_.begin()).value().second);
   Entry& entry = entries_.at(id);
   entry.node.missing.reset();
   entry.node.needs_birth = false;
-  entry.node.asked = now;
+  entry.node.asked = now.steady;
   entry.node.ask_at = kNever;
   entry.session_changed = true;
-  return id;
+  return {std::move(id), rebirth_request(now.wall), rebirth()};
 }
 
-void Host::weigh(std::string_view id, Entry& entry) {
+void NodeTracker::weigh(std::string_view id, Entry& entry) {
   bytes_ -= std::exchange(entry.bytes, id.size());
   for (const auto& [device, birth] : entry.node.births) {
     entry.bytes += device.size() + birth.bytes();
@@ -237,7 +238,7 @@ void Host::weigh(std::string_view id, Entry& entry) {
   bytes_ += entry.bytes;
 }
 
-void Host::make_room(const Entry& spared) {
+void NodeTracker::make_room(const Entry& spared) {
   while (entries_.size() > 1 && (entries_.size() > kMostNodes || bytes_ > most_bytes_)) {
     const auto oldest =
         std::ranges::min_element(entries_, {}, [&](const Entries::value_type& entry) {
@@ -251,7 +252,7 @@ void Host::make_room(const Entry& spared) {
   }
 }
 
-void Host::save(bool all, const Saver& put) {
+void NodeTracker::save(bool all, const PartWriter& put) {
   if (has_connected_ && (!std::exchange(has_connected_is_saved_, true) || all)) {
     put(kConnectedPart, kConnectedPart);
   }
@@ -275,7 +276,7 @@ void Host::save(bool all, const Saver& put) {
   }
 }
 
-bool Host::restore(std::string_view part, std::string_view bytes) {
+bool NodeTracker::restore(std::string_view part, std::string_view bytes) {
   if (part == kConnectedPart) {
     has_connected_ = true;
     return true;
@@ -297,7 +298,7 @@ bool Host::restore(std::string_view part, std::string_view bytes) {
   return in.ok();
 }
 
-void Host::restored() {
+void NodeTracker::restored() {
   for (auto& [id, entry] : entries_) {
     weigh(id, entry);
     entry.node.ask_at = rebirth() != kNever ? entry.node.ask_at : kNever;

@@ -18,23 +18,23 @@ struct Finding {
   Truth truth = Truth::kUnknown;
 };
 
-class Witness {
+class ConditionListener {
  public:
-  virtual ~Witness() = default;
+  virtual ~ConditionListener() = default;
 
   virtual void tested(const Finding& finding) = 0;
 };
 
-// While it lives, `witness` hears of each condition that this thread tests. Null stands for nobody.
-class WitnessScope {
+// While it lives, `listener`, which may be null, hears of each condition that this thread tests.
+class ConditionScope {
  public:
-  explicit WitnessScope(Witness* witness);
-  WitnessScope(const WitnessScope&) = delete;
-  WitnessScope& operator=(const WitnessScope&) = delete;
-  ~WitnessScope();
+  explicit ConditionScope(ConditionListener* listener);
+  ConditionScope(const ConditionScope&) = delete;
+  ConditionScope& operator=(const ConditionScope&) = delete;
+  ~ConditionScope();
 
  private:
-  Witness* outer_;
+  ConditionListener* outer_;
 };
 
 }  // namespace weir::expr

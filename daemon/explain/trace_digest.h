@@ -16,7 +16,7 @@
 
 namespace weir::explain {
 
-class Dossier final : public engine::Tracer {
+class TraceDigest final : public engine::Tracer {
  public:
   using Entries = std::vector<std::shared_ptr<const Entry>>;
 
@@ -42,7 +42,7 @@ class Dossier final : public engine::Tracer {
     Duration longest_met = 0;  // Of the stretches that have ended.
   };
 
-  struct Story {
+  struct AlertDigest {
     Tally tally;
     std::optional<Entry> last_test;  // Only its conditions.
     std::optional<Entry> raising_test;
@@ -54,22 +54,22 @@ class Dossier final : public engine::Tracer {
   };
 
   // Before `since` it notes only the episodes. It keeps the `latest` entries at least.
-  Dossier(const Focus& focus, std::string pipeline, Time since, std::size_t latest);
-  Dossier(const Dossier&) = delete;
-  Dossier& operator=(const Dossier&) = delete;
-  ~Dossier() override = default;
+  TraceDigest(const Focus& focus, std::string pipeline, Time since, std::size_t latest);
+  TraceDigest(const TraceDigest&) = delete;
+  TraceDigest& operator=(const TraceDigest&) = delete;
+  ~TraceDigest() override = default;
 
   // Once the past has been run.
   void close() { narrator_.flush(); }
 
   Entries entries() const;
-  std::vector<std::string> missing_fields() const { return narrator_.census().findings(); }
+  std::vector<std::string> missing_fields() const { return narrator_.missing_fields().findings(); }
 
   std::uint64_t readings = 0;  // Into the pipeline itself.
   std::set<std::string> keys;  // The first few that the focus matched there.
   std::map<std::pair<std::string, std::size_t>, Flow> flows;   // By pipeline and step.
   std::map<std::pair<std::string, std::string>, Drops> drops;  // By origin and kind.
-  std::map<std::string, Story> stories;                        // By alert.
+  std::map<std::string, AlertDigest> stories;                  // By alert.
   EpisodeLog episodes;
   Chart chart;
 

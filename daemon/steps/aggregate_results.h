@@ -4,26 +4,26 @@
 #include "expr/memory.h"
 #include "plan/aggregate_program.h"
 #include "steps/step.h"
-#include "window/host.h"
+#include "window/caller.h"
 
 namespace weir::steps {
 
-class ContextHost : public window::Host {
+class StepCaller : public window::Caller {
  protected:
-  ContextHost(window::Workspace& room, const Context& context) : Host(room, context.arena()) {
+  StepCaller(window::Workspace& room, const Context& context) : Caller(room, context.arena()) {
     clock = context.clocks.clock;
     data = context.clocks.data;
     steady = context.now.steady;
   }
-  ~ContextHost() = default;
+  ~StepCaller() = default;
 };
 
-class ResultEmitter final : public ContextHost {
+class ResultEmitter final : public StepCaller {
  public:
   // `record` is the one being taken, if any.
   ResultEmitter(const plan::AggregateProgram& program, window::Workspace& room, Context& context,
                 expr::Memory& memory, const Record* record)
-      : ContextHost(room, context),
+      : StepCaller(room, context),
         program_(program),
         context_(context),
         memory_(memory),
@@ -43,10 +43,10 @@ class ResultEmitter final : public ContextHost {
 };
 
 // Hands on open windows as partial results.
-class WindowPreviewer final : public ContextHost {
+class WindowPreviewer final : public StepCaller {
  public:
   WindowPreviewer(window::Workspace& room, const Context& context, ResultEmitter& results)
-      : ContextHost(room, context), results_(results) {}
+      : StepCaller(room, context), results_(results) {}
 
   void emit(const window::WindowResult& result) override;
 
@@ -55,11 +55,11 @@ class WindowPreviewer final : public ContextHost {
 };
 
 // Writes an object for each result into a list that is open.
-class WindowDescriber final : public ContextHost {
+class WindowDescriber final : public StepCaller {
  public:
   WindowDescriber(const plan::AggregateProgram& program, window::Workspace& room,
                   const Context& context, JsonWriter& json)
-      : ContextHost(room, context), program_(program), json_(json) {}
+      : StepCaller(room, context), program_(program), json_(json) {}
 
   void emit(const window::WindowResult& result) override;
 

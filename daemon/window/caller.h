@@ -58,7 +58,7 @@ struct Workspace {
 };
 
 // What the caller lends for one call.
-class Host {
+class Caller {
  public:
   Moment clock = Moment::dawn();  // Windows are emitted by this one,
   Moment data = Moment::dawn();   // and take records until this one has passed them.
@@ -70,8 +70,8 @@ class Host {
   virtual void emit(const WindowResult& result) = 0;
 
  protected:
-  Host(Workspace& room, Arena& memory) : workspace(room), arena(memory) {}
-  ~Host() = default;
+  Caller(Workspace& room, Arena& memory) : workspace(room), arena(memory) {}
+  ~Caller() = default;
 };
 
 }  // namespace weir::window

@@ -16,13 +16,13 @@
 #include <string_view>
 #include <utility>
 
-#include "codec/formats.h"
 #include "codec/sparkplug_node.h"
 #include "codec/sparkplug_records.h"
+#include "codec/stateful_decoder.h"
 
 namespace weir::codec::sparkplug {
 
-class Host {
+class NodeTracker final : public StatefulDecoder {
  public:
   // Beyond these, the node that has been silent longest is forgotten.
   static constexpr std::size_t kMostNodes = 10'000;
@@ -35,31 +35,23 @@ class Host {
 
   // A node whose births are in doubt is asked for them at most once in `rebirth`, which may be
   // kNever. With none given it is `kUsualRebirth`, once there is a broker to ask through.
-  explicit Host(std::optional<Duration> rebirth, std::uint64_t most_bytes = kMostBytes)
+  explicit NodeTracker(std::optional<Duration> rebirth, std::uint64_t most_bytes = kMostBytes)
       : rebirth_(rebirth), most_bytes_(most_bytes) {}
 
-  void set_connected(bool connected, Time now);
-  // The least time between two requests to a node; kNever while it makes none.
-  Duration rebirth() const { return rebirth_.value_or(has_connected_ ? kUsualRebirth : kNever); }
-
-  // A list of records, which also borrow from the host until its next message.
-  Read read(std::string_view topic_text, std::string_view bytes, Time now, Reading& reading);
-
-  // When the next request is to be sent, or kNever.
-  Time next_request() const { return requests_.empty() ? kNever : requests_.begin()->first; }
-  // Takes that request as sent, and gives its topic.
-  std::string take_request(Time now);
+  Read read(std::string_view topic_text, std::string_view bytes, Time now,
+            Reading& reading) override;
+  void set_connected(bool connected, Time now) override;
+  Time next_request() const override {
+    return requests_.empty() ? kNever : requests_.begin()->first;
+  }
+  Request take_request(Stamp now) override;
   // Of the births that it holds.
-  std::uint64_t bytes() const { return bytes_; }
-  // How many nodes were forgotten since the last call.
-  std::uint64_t take_evicted() { return std::exchange(evicted_, 0); }
-
-  // Gives each part of the state that has changed, or all, and no bytes for one that is gone.
-  using Saver = std::function<void(std::string_view part, std::optional<std::string_view> bytes)>;
-  void save(bool all, const Saver& put);
-  // In any order, and then `restored`.
-  bool restore(std::string_view part, std::string_view bytes);
-  void restored();
+  std::uint64_t bytes() const override { return bytes_; }
+  std::uint64_t take_evicted() override { return std::exchange(evicted_, 0); }
+  // A part is named by a letter and the topic of its node's commands.
+  void save(bool all, const PartWriter& put) override;
+  bool restore(std::string_view part, std::string_view bytes) override;
+  void restored() override;
 
  private:
   struct Topic;
@@ -71,6 +63,8 @@ class Host {
   };
   using Entries = std::map<std::string, Entry, std::less<>>;  // By the topic of their commands.
 
+  // The least time between two requests to a node; kNever while it makes none.
+  Duration rebirth() const { return rebirth_.value_or(has_connected_ ? kUsualRebirth : kNever); }
   static void take_node_birth(Entry& entry, const Payload& payload, Records& records);
   static void take_node_death(Entry& entry, const Payload& payload, Records& records,
                               Reading& reading);

@@ -1,4 +1,4 @@
-#include "steps/aggregate_hosts.h"
+#include "steps/aggregate_results.h"
 
 #include <algorithm>
 

@@ -1,8 +1,9 @@
-// What a pipeline's keys may take of `limits.memory`. The policy is in memory_budget.h.
+#include "engine/key_memory.h"
+
 #include <algorithm>
 
-#include "engine/pipeline.h"
 #include "engine/retained_notices.h"
+#include "plan/search.h"
 #include "steps/excerpt.h"
 
 namespace weir::engine {
@@ -13,52 +14,38 @@ constexpr std::size_t kBytesOfBareKey = sizeof(Key) + 128;
 
 }  // namespace
 
-void Pipeline::find_least_reservation() {
-  least_reservation_ = kBytesOfBareKey;
-  for (const Stage& stage : stages_) {
+KeyMemory::KeyMemory(const plan::Pipeline& plan, World& world, std::span<const Stage> stages,
+                     const integrations::KeyObservers& observers)
+    : plan_(plan),
+      world_(world),
+      stages_(stages),
+      observers_(observers),
+      keeps_state_(plan::has_keyed_state(plan)),
+      least_reservation_(kBytesOfBareKey) {
+  for (const Stage& stage : stages) {
     least_reservation_ += stage.step->make_state()->bytes() + stage.footprint.first_bytes;
   }
 }
 
-MemoryBudget::Use Pipeline::memory_use() const {
-  return keeps_state_ ? MemoryBudget::Use::kState : MemoryBudget::Use::kIdleKeys;
+bool KeyMemory::admits_key(std::size_t keys, std::string_view id) const {
+  return world_.memory.admits_key(least_reservation_ + (2 * id.size()),
+                                  std::uint64_t{keys} * least_reservation_);
 }
 
-bool Pipeline::has_room_for_key(const Record& record, const Layout& layout) {
-  if (keys_.size() >= plan_.max_keys) {
-    outlet_.drop(Drop::kTooManyKeys, record, layout, "max_keys is reached");
-    return false;
-  }
-  const std::uint64_t crowd = std::uint64_t{keys_.size()} * least_reservation_;
-  if (!world_.memory.admits_key(least_reservation_ + (2 * id_.size()), crowd)) {
-    outlet_.drop(Drop::kMemory, record, layout, "limits.memory has no room for a new key");
-    return false;
-  }
-  return true;
-}
-
-bool Pipeline::is_worth_keeping(const Key& key) const {
-  const auto has_key = [&](const Pipeline* leader) { return leader->find(key.id) != nullptr; };
-  // Without the key, nothing would tie its followers' clocks to its leaders', or tell which
-  // notices it has left retained.
-  return (!followers_.empty() && std::ranges::any_of(leaders_, has_key)) ||
-         world_.retained->bytes(key) > 0 || world_.memory.has_room_for_idle_keys();
-}
-
-std::size_t Pipeline::bytes_held(const Key& key) const {
+std::size_t KeyMemory::bytes_held(const Key& key) const {
   std::size_t bytes =
       kBytesOfBareKey + key.id.size() + key.values.bytes() + world_.retained->bytes(key);
   bytes += key.senders ? key.senders->bytes() : 0;
   for (const auto& state : key.states) {
     bytes += state->bytes();
   }
-  for (const Announcer& announcer : announcers_) {
-    bytes += announcer.bytes(key);
+  for (const auto& observer : observers_) {
+    bytes += observer->bytes(key.number);
   }
   return bytes;
 }
 
-void Pipeline::measure(Key& key) {
+void KeyMemory::measure(Key& key) {
   const std::size_t held = bytes_held(key);
   const std::size_t ample = std::max(held + (held / 8), least_reservation_);
   if (held + (held / 16) > key.bytes) {
@@ -69,14 +56,15 @@ void Pipeline::measure(Key& key) {
   }
 }
 
-void Pipeline::reserve(Key& key, std::size_t bytes) {
-  world_.memory.release(memory_use(), key.bytes);
+void KeyMemory::reserve(Key& key, std::size_t bytes) {
+  const auto use = keeps_state_ ? MemoryBudget::Use::kState : MemoryBudget::Use::kIdleKeys;
+  world_.memory.release(use, key.bytes);
   key.bytes = static_cast<std::uint32_t>(std::min<std::size_t>(bytes, UINT32_MAX));
-  world_.memory.reserve(memory_use(), key.bytes);
+  world_.memory.reserve(use, key.bytes);
 }
 
-Pipeline::Fit Pipeline::make_fit(Record& record, std::size_t step, const Key& key,
-                                 const steps::Context& context) const {
+Fit KeyMemory::make_fit(Record& record, std::size_t step, const Key& key,
+                        const steps::Context& context) const {
   // So much may replace an earlier value unchecked, or one record would silence a small key.
   constexpr std::size_t kSmallValues = 1024;
   const Footprint& footprint = stages_[step].footprint;

@@ -1,18 +1,16 @@
-#include "engine/announcer.h"
+#include "integrations/announcer.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <variant>
 
 #include "base/value_text.h"
-#include "engine/aside.h"
-#include "engine/run.h"
-#include "steps/alarm.h"
 #include "steps/fields.h"
 
-namespace weir::engine {
+namespace weir::integrations {
 namespace {
 
 // Such as `0012` or `1.10`, which a number would show as something else.
@@ -33,22 +31,27 @@ Reading reading_of(Value sample) {
 
 }  // namespace
 
-Announcer::Announcer(Pipeline& pipeline, World& world, const plan::Output& output)
+bool announce_alike(const plan::Output& one, const plan::Output& other) {
+  return one.broker == other.broker && one.discovery_prefix == other.discovery_prefix;
+}
+
+Announcer::Announcer(const plan::Plan& plan, const plan::Pipeline& pipeline,
+                     const plan::Output& output)
     : pipeline_(pipeline),
-      world_(world),
+      status_topic_(plan.brokers[output.broker].status_topic),
       output_{.broker = output.broker, .discovery_prefix = output.discovery_prefix} {
-  const plan::Broker& broker = world.plan.brokers[output.broker];
+  const plan::Broker& broker = plan.brokers[output.broker];
   meaning_ = Fingerprint().with("discovery").with(output.discovery_prefix);
   meaning_ = meaning_.with(broker.name).with(broker.status_topic);
-  for (const plan::Output& other : pipeline.plan().outputs) {
-    if (serves(other)) {
+  for (const plan::Output& other : pipeline.outputs) {
+    if (announce_alike(output, other)) {
       output_.units.insert(other.units.begin(), other.units.end());
     }
   }
   for (const auto& [field, unit] : output_.units) {
     units_hash_ = stable_hash(unit, stable_hash(field, units_hash_));
   }
-  const std::vector<plan::Step>& steps = pipeline.plan().steps;
+  const std::vector<plan::Step>& steps = pipeline.steps;
   for (std::size_t step = 0; step < steps.size(); ++step) {
     const auto* alerts = std::get_if<plan::Alerts>(&steps[step].work);
     for (std::size_t index = 0; alerts != nullptr && index < alerts->alerts.size(); ++index) {
@@ -63,37 +66,17 @@ Announcer::Announcer(Pipeline& pipeline, World& world, const plan::Output& outpu
   }
 }
 
-bool Announcer::serves(const plan::Output& output) const {
-  return output.broker == output_.broker && output.discovery_prefix == output_.discovery_prefix;
+HomeAssistantDevice Announcer::device_of(const ObservedKey& key) const {
+  return {output_.discovery_prefix, status_topic_, pipeline_, key};
 }
 
-HomeAssistantDevice Announcer::device_of(const Key& key) const {
-  return {output_.discovery_prefix, world_.plan.brokers[output_.broker].status_topic,
-          pipeline_.plan(), key.values.values()};
-}
-
-void Announcer::publish(std::string_view topic, std::string_view payload, bool urgent) {
-  ++world_.published;
-  world_.sink.publish({.origin = pipeline_.plan().name,
-                       .broker = world_.plan.brokers[output_.broker],
-                       .output = output_,
-                       .topic = topic,
-                       .payload = payload,
-                       .is_json = !payload.empty(),
-                       .is_notice = urgent,
-                       .retain = true,
-                       .at = world_.stamp(),
-                       .is_announcement = true});
-}
-
-// Announcements travel as notices, which a full queue gives up last.
-void Announcer::announce(Key& key, const Entity& entity, Value sample) {
-  Entities& entities = announced_[key.number];
+void Announcer::announce(const ObservedKey& key, const Entity& entity, Value sample) {
+  Entities& entities = announced_[key.number()];
   if (!entity.is_alert && entities.size() >= kMostSensors + alerts_.size() &&
       !entities.contains(entity)) {
     static const std::string cause = fmt::format(
         "only {} sensors of a key are announced; `select` those that matter", kMostSensors);
-    pipeline_.outlet().drop(Drop::kTooManySensors, "", "", cause);
+    key.drop(Drop::kTooManySensors, cause);
     return;
   }
   Announcement& known =
@@ -112,8 +95,9 @@ void Announcer::announce(Key& key, const Entity& entity, Value sample) {
   }
   if (!std::exchange(known.is_current, true)) {
     const HomeAssistantDevice device = device_of(key);
-    publish(device.config_topic(entity), device.config(entity, known.reading, unit), true);
-    key.unsaved = true;
+    key.publish(output_, device.config_topic(entity), device.config(entity, known.reading, unit),
+                true);
+    key.mark_unsaved();
   }
 }
 
@@ -130,16 +114,16 @@ bool Announcer::is_measurement(const Member& field, bool of_window) const {
   return !value.is_null() && !value.is(Type::kList) && !value.is(Type::kMap) &&
          !field.name.empty() && field.name.size() <= kLongestName &&
          (!of_window || std::ranges::count(kFrame, field.name) == 0) &&
-         std::ranges::count(pipeline_.plan().key, field.name, &plan::Assignment::name) == 0;
+         std::ranges::count(pipeline_.key, field.name, &plan::Assignment::name) == 0;
 }
 
 // A revision is of an earlier window than the one that is shown.
-void Announcer::take_result(Key& key, const Record& record) {
+void Announcer::take_result(const ObservedKey& key, const Record& record) {
   if (record.header.has(kNotice | kRevision)) {
     return;
   }
-  const Arena::Scope scope(world_.arena);
-  const Value fields = steps::fields_of(record, *pipeline_.plan().exit, world_.arena);
+  const Arena::Scope scope(key.arena());
+  const Value fields = steps::fields_of(record, *pipeline_.exit, key.arena());
   const bool of_window = record.header.has(kResult);
   const Value window = of_window ? fields.member("window") : Value();
   Entity sensor{.window = std::string(window.is(Type::kText) ? window.as_text() : "")};
@@ -149,87 +133,87 @@ void Announcer::take_result(Key& key, const Record& record) {
       announce(key, sensor, field.value);
     }
   }
-  if (!announced_[key.number].empty()) {
-    publish(device_of(key).state_topic(sensor), to_json(fields), false);
+  if (!announced_[key.number()].empty()) {
+    key.publish(output_, device_of(key).state_topic(sensor), to_json(fields), false);
   }
 }
 
-void Announcer::take_notice(Key& key, const Record& notice) {
-  const Arena::Scope scope(world_.arena);
+void Announcer::take_notice(const ObservedKey& key, const Record& notice) {
+  const Arena::Scope scope(key.arena());
   // Every alert step of a pipeline lays its notices out alike.
-  const Value fields = steps::fields_of(notice, *alerts_.front().notice, world_.arena);
+  const Value fields = steps::fields_of(notice, *alerts_.front().notice, key.arena());
   const Entity alert{.is_alert = true, .name = std::string(fields.member("alert").as_text())};
   announce(key, alert, {});
-  publish(device_of(key).state_topic(alert), to_json(fields), true);
+  key.publish(output_, device_of(key).state_topic(alert), to_json(fields), true);
 }
 
-void Announcer::introduce(Key& key) {
+void Announcer::introduce(const ObservedKey& key) {
   for (const OwnAlert& alert : alerts_) {
-    const Entities& entities = announced_[key.number];
+    const Entities& entities = announced_[key.number()];
     if (const auto found = entities.find(alert.entity);
         found == entities.end() || !found->second.is_current) {
-      Aside aside(Run(pipeline_, key), [&](const Record& notice) { take_notice(key, notice); });
-      key.states[alert.step]->alarm(alert.index)->repeat_notice(aside);
+      key.repeat_notice(alert.step, alert.index,
+                        [&](const Record& notice) { take_notice(key, notice); });
     }
   }
 }
 
-void Announcer::repeat() {
-  for (Key& key : pipeline_.keys()) {
-    for (auto& [entity, known] : announced_[key.number]) {
-      known.is_current = false;
-    }
-    key.unsaved = true;
-    introduce(key);
+void Announcer::connected(const ObservedKey& key, std::size_t broker) {
+  if (broker != output_.broker) {
+    return;
   }
+  for (auto& [entity, known] : announced_[key.number()]) {
+    known.is_current = false;
+  }
+  key.mark_unsaved();
+  introduce(key);
 }
 
 bool Announcer::offers(const Entity& entity) const {
   if (entity.is_alert) {
     return std::ranges::count(alerts_, entity, &OwnAlert::entity) > 0;
   }
-  const Layout& exit = *pipeline_.plan().exit;
+  const Layout& exit = *pipeline_.exit;
   return (exit.is_open() || exit.find(entity.name)) &&
          (entity.window.empty() || exit.find("window"));
 }
 
-void Announcer::withdraw_unless_offered(Key& key, const Announcer* heir) {
+void Announcer::withdraw_unless_offered(const ObservedKey& key, const Announcer* successor) {
   const HomeAssistantDevice device = device_of(key);
-  Entities& entities = announced_[key.number];
+  Entities& entities = announced_[key.number()];
   for (auto each = entities.begin(); each != entities.end();) {
-    if (heir != nullptr && heir->offers(each->first)) {
+    if (successor != nullptr && successor->offers(each->first)) {
       ++each;
       continue;
     }
     const Entity gone = entities.extract(each++).key();
     const std::string state_topic = device.state_topic(gone);
-    publish(device.config_topic(gone), "", true);
+    key.publish(output_, device.config_topic(gone), "", true);
     if (std::ranges::none_of(entities, [&](const auto& other) {
           return device.state_topic(other.first) == state_topic;
         })) {
-      publish(state_topic, "", gone.is_alert);
+      key.publish(output_, state_topic, "", gone.is_alert);
     }
   }
 }
 
-void Announcer::withdraw(Key& key) {
+void Announcer::withdraw(const ObservedKey& key) {
   withdraw_unless_offered(key, nullptr);
-  announced_.erase(key.number);
+  announced_.erase(key.number());
 }
 
-void Announcer::yield_to(Pipeline* heir) {
+void Announcer::yield_to(const ObservedKey& key,
+                         std::span<const std::unique_ptr<KeyObserver>> successors) {
   const Announcer* successor = nullptr;
-  if (heir != nullptr) {
-    const auto found = std::ranges::find(heir->announcers(), meaning_, &Announcer::meaning_);
-    successor = found == heir->announcers().end() ? nullptr : &*found;
+  for (const auto& observer : successors) {
+    const auto* other = dynamic_cast<const Announcer*>(observer.get());
+    successor = other != nullptr && other->meaning_ == meaning_ ? other : successor;
   }
-  for (Key& key : pipeline_.keys()) {
-    withdraw_unless_offered(key, successor);
-  }
+  withdraw_unless_offered(key, successor);
 }
 
-void Announcer::save(const Key& key, PieceWriter& pieces) const {
-  const auto found = announced_.find(key.number);
+void Announcer::save(std::uint64_t key, PieceWriter& pieces) const {
+  const auto found = announced_.find(key);
   if (found == announced_.end() || found->second.empty()) {
     return;
   }
@@ -248,24 +232,24 @@ void Announcer::save(const Key& key, PieceWriter& pieces) const {
   });
 }
 
-void Announcer::restore(const Key& key, PieceReader& pieces) {
+void Announcer::restore(std::uint64_t key, PieceReader& pieces) {
   pieces.piece(meaning_, [&](ByteReader& in) {
     for (std::size_t left = in.count(); left > 0; --left) {
       const Entity entity{in.flag(), std::string(in.text()), std::string(in.text())};
-      announced_[key.number][entity] = {in.choice(Reading::kTime), in.flag()};
+      announced_[key][entity] = {in.choice(Reading::kTime), in.flag()};
     }
     if ((in.at_end() ? 0 : in.u64()) != units_hash_) {
-      for (auto& [entity, known] : announced_[key.number]) {
+      for (auto& [entity, known] : announced_[key]) {
         known.is_current = known.is_current && entity.is_alert;
       }
     }
   });
 }
 
-std::size_t Announcer::bytes(const Key& key) const {
+std::size_t Announcer::bytes(std::uint64_t key) const {
   constexpr std::size_t kEntityBytes = 128;
-  const auto found = announced_.find(key.number);
+  const auto found = announced_.find(key);
   return found == announced_.end() ? 0 : found->second.size() * kEntityBytes;
 }
 
-}  // namespace weir::engine
+}  // namespace weir::integrations

@@ -13,7 +13,7 @@
 
 namespace weir::explain {
 
-class FieldCensus {
+class MissingFields {
  public:
   // A record has arrived by `layout`, with these fields.
   void count(const std::string& pipeline, const Layout& layout, std::span<const Value> slots,

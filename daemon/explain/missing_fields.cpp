@@ -1,4 +1,4 @@
-#include "explain/census.h"
+#include "explain/missing_fields.h"
 
 #include <fmt/format.h>
 
@@ -19,8 +19,8 @@ bool must_arrive(const Layout::Field& field, const Layout& layout) {
 
 }  // namespace
 
-void FieldCensus::count(const std::string& pipeline, const Layout& layout,
-                        std::span<const Value> slots, std::span<const Leaf> fields) {
+void MissingFields::count(const std::string& pipeline, const Layout& layout,
+                          std::span<const Value> slots, std::span<const Leaf> fields) {
   constexpr std::size_t kMostNames = 512;
   Tally& tally = pipelines_[pipeline];
   ++tally.records;
@@ -40,7 +40,7 @@ void FieldCensus::count(const std::string& pipeline, const Layout& layout,
   }
 }
 
-std::vector<std::string> FieldCensus::findings() const {
+std::vector<std::string> MissingFields::findings() const {
   constexpr std::size_t kLongestList = 400;
   std::vector<std::string> sentences;
   for (const auto& [pipeline, tally] : pipelines_) {

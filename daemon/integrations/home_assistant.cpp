@@ -1,12 +1,11 @@
-#include "engine/home_assistant.h"
+#include "integrations/home_assistant.h"
 
 #include <fmt/core.h>
 
 #include "base/json_writer.h"
 #include "base/text.h"
-#include "engine/key.h"
 
-namespace weir::engine {
+namespace weir::integrations {
 namespace {
 
 // For people who read topics. The hash is what tells two ids apart.
@@ -41,16 +40,14 @@ void describe_sensor(const Entity& entity, Reading reading, std::string_view uni
 }  // namespace
 
 HomeAssistantDevice::HomeAssistantDevice(std::string_view prefix, std::string_view status_topic,
-                                         const plan::Pipeline& pipeline, std::span<const Value> key)
+                                         const plan::Pipeline& pipeline, const ObservedKey& key)
     : prefix_(prefix),
       status_topic_(status_topic),
       pipeline_(pipeline.name),
-      label_(key.empty() ? "Weir" : key_label(key)),
+      label_(pipeline.key.empty() ? "Weir" : key.label()),
       identity_(Fingerprint().with(status_topic)) {
-  for (std::size_t i = 0; i < key.size(); ++i) {
-    std::string value;
-    append_key_id(value, key[i]);
-    identity_ = identity_.with(pipeline.key[i].name).with(value);
+  for (std::size_t i = 0; i < pipeline.key.size(); ++i) {
+    identity_ = identity_.with(pipeline.key[i].name).with(key.field_id(i));
   }
 }
 
@@ -105,4 +102,4 @@ std::string HomeAssistantDevice::config(const Entity& entity, Reading reading,
   return text;
 }
 
-}  // namespace weir::engine
+}  // namespace weir::integrations

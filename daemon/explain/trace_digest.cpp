@@ -1,4 +1,4 @@
-#include "explain/dossier.h"
+#include "explain/trace_digest.h"
 
 #include <algorithm>
 
@@ -25,13 +25,13 @@ bool is_key_field(const plan::Pipeline& pipeline, const std::string& name) {
 
 }  // namespace
 
-Dossier::Dossier(const Focus& focus, std::string pipeline, Time since, std::size_t latest)
+TraceDigest::TraceDigest(const Focus& focus, std::string pipeline, Time since, std::size_t latest)
     : pipeline_(std::move(pipeline)),
       since_(since),
       latest_(latest),
       narrator_(focus, [this](Entry entry) { file(std::move(entry)); }) {}
 
-Dossier::Entries Dossier::lead_up() const {
+TraceDigest::Entries TraceDigest::lead_up() const {
   Entries found(recent_readings_.begin(), recent_readings_.end());
   found.insert(found.end(),
                recent_.end() - std::min<std::ptrdiff_t>(std::ssize(recent_), kLeadUpEntries),
@@ -39,7 +39,7 @@ Dossier::Entries Dossier::lead_up() const {
   return found;
 }
 
-Dossier::Entries Dossier::entries() const {
+TraceDigest::Entries TraceDigest::entries() const {
   Entries all(recent_readings_.begin(), recent_readings_.end());
   all.insert(all.end(),
              recent_.end() - static_cast<std::ptrdiff_t>(std::min(recent_.size(), latest_)),
@@ -57,7 +57,7 @@ Dossier::Entries Dossier::entries() const {
   return all;
 }
 
-void Dossier::file(Entry entry) {
+void TraceDigest::file(Entry entry) {
   const auto kept = std::make_shared<const Entry>(std::move(entry));
   push_bounded(recent_, kept, std::max(latest_, kLeadUpEntries));
   if (kept->lines.front().kind == Line::Kind::kReading) {
@@ -74,8 +74,8 @@ void Dossier::file(Entry entry) {
   }
 }
 
-void Dossier::file_line(const Entry& entry, const Line& line) {
-  Story& story = stories[line.alert];
+void TraceDigest::file_line(const Entry& entry, const Line& line) {
+  AlertDigest& story = stories[line.alert];
   if (line.kind == Line::Kind::kCondition) {
     if (!story.last_test || story.last_test->number != entry.number ||
         story.last_test->at != line.of) {
@@ -98,7 +98,7 @@ void Dossier::file_line(const Entry& entry, const Line& line) {
   }
 }
 
-Dossier::Flow& Dossier::flow(const engine::Spot& spot) {
+TraceDigest::Flow& TraceDigest::flow(const engine::Spot& spot) {
   Flow& found = flows[{spot.pipeline.name, spot.step}];
   if (found.kind.empty()) {
     found.kind = spot.pipeline.steps[spot.step].kind;
@@ -107,11 +107,11 @@ Dossier::Flow& Dossier::flow(const engine::Spot& spot) {
 }
 
 // Several devices upstream would make one line of many.
-bool Dossier::is_charted(const engine::Spot& spot) const {
+bool TraceDigest::is_charted(const engine::Spot& spot) const {
   return spot.pipeline.name == pipeline_ || keys.contains(engine::key_label(spot.key));
 }
 
-bool Dossier::follows(const engine::Spot& spot) {
+bool TraceDigest::follows(const engine::Spot& spot) {
   constexpr std::size_t kKeysNamed = 5;
   const bool followed = narrator_.follows(spot);
   if (followed && spot.pipeline.name == pipeline_ && keys.size() < kKeysNamed) {
@@ -120,7 +120,7 @@ bool Dossier::follows(const engine::Spot& spot) {
   return followed && (spot.now >= since_ || episodes.follows(spot));
 }
 
-void Dossier::arrived(const engine::Spot& spot, const Record& record, const Layout& layout) {
+void TraceDigest::arrived(const engine::Spot& spot, const Record& record, const Layout& layout) {
   if (spot.now < since_) {
     return;
   }
@@ -141,7 +141,7 @@ void Dossier::arrived(const engine::Spot& spot, const Record& record, const Layo
   }
 }
 
-void Dossier::taking(const engine::Spot& spot, const Record& record) {
+void TraceDigest::taking(const engine::Spot& spot, const Record& record) {
   if (spot.now >= since_) {
     narrator_.taking(spot, record);
     ++flow(spot).took;
@@ -149,8 +149,8 @@ void Dossier::taking(const engine::Spot& spot, const Record& record) {
   }
 }
 
-void Dossier::refreshed(const engine::Spot& spot, std::string_view alert, std::string_view cause,
-                        const Record& record) {
+void TraceDigest::refreshed(const engine::Spot& spot, std::string_view alert,
+                            std::string_view cause, const Record& record) {
   if (spot.now >= since_) {
     narrator_.refreshed(spot, alert, cause, record);
     record_time_ = spot.now;
@@ -158,7 +158,7 @@ void Dossier::refreshed(const engine::Spot& spot, std::string_view alert, std::s
   }
 }
 
-void Dossier::tested(const engine::Spot& spot, const expr::Finding& finding) {
+void TraceDigest::tested(const engine::Spot& spot, const expr::Finding& finding) {
   if (spot.now < since_) {
     return;
   }
@@ -185,7 +185,7 @@ void Dossier::tested(const engine::Spot& spot, const expr::Finding& finding) {
   }
 }
 
-void Dossier::emitted(const engine::Spot& spot, const Record& record) {
+void TraceDigest::emitted(const engine::Spot& spot, const Record& record) {
   if (spot.pipeline.name == pipeline_ && episodes.follows(spot)) {
     episodes.emitted(spot, record);
     const Arena::Scope scope(arena_);
@@ -215,21 +215,22 @@ void Dossier::emitted(const engine::Spot& spot, const Record& record) {
   }
 }
 
-void Dossier::rested(const engine::Spot& spot, steps::StepState& state, steps::Context& context) {
+void TraceDigest::rested(const engine::Spot& spot, steps::StepState& state,
+                         steps::Context& context) {
   if (spot.now >= since_) {
     narrator_.rested(spot, state, context);
     refreshing_ = false;
   }
 }
 
-void Dossier::dropped(std::string_view origin, Drop reason, std::string_view topic,
-                      std::string_view cause, Time now) {
+void TraceDigest::dropped(std::string_view origin, Drop reason, std::string_view topic,
+                          std::string_view cause, Time now) {
   if (now >= since_) {
     narrator_.dropped(origin, reason, topic, cause, now);
   }
 }
 
-void Dossier::published(const engine::Publication& publication) {
+void TraceDigest::published(const engine::Publication& publication) {
   if (publication.at.wall >= since_) {
     narrator_.published(publication);
   }
