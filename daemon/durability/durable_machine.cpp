@@ -135,6 +135,11 @@ void DurableMachine::on_applied(const store::JournalRecord& record) {
   }
 }
 
+void DurableMachine::on_slice(std::uint64_t inputs, Duration took) {
+  intake_.note_room();
+  scheduler_.applied(inputs, took);
+}
+
 void DurableMachine::on_inputs_lost(std::uint64_t inputs) {
   host_.log(host::Severity::kError,
             fmt::format("{} inputs that were waiting in the journal cannot be read, and are lost",

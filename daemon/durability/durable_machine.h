@@ -82,7 +82,7 @@ class DurableMachine final : private input::Applier::Listener {
   void adopt_plan();
   void record_losses();
   void on_applied(const store::JournalRecord& record) override;
-  void on_slice(std::uint64_t inputs, Duration took) override { scheduler_.applied(inputs, took); }
+  void on_slice(std::uint64_t inputs, Duration took) override;
   void on_inputs_lost(std::uint64_t inputs) override;
 
   host::Host& host_;

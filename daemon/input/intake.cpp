@@ -14,6 +14,8 @@ constexpr std::size_t kLargestIdleBody = std::size_t{256} << 10;
 constexpr Duration kSlowWrite = 250 * kMillisecond;
 // A shorter wait is only the gap between two packets of one burst, and is not journalled.
 constexpr Duration kShortestWait = kMillisecond;
+// A sender that has been waiting is heard within this time once there is room.
+constexpr Duration kTimeToResume = kSecond;
 // At its limit the backlog opens and closes many times a second.
 constexpr Duration kPauseShownFor = 2 * kSecond;
 
@@ -43,16 +45,30 @@ Receipt Intake::submit(Input input, std::optional<Stamp> at) {
   return {is_too_large ? Receipt::Outcome::kTooLarge : receipt.outcome, receipt.position};
 }
 
+void Intake::note_room() {
+  const auto ends_wait = [&] { return waiting_until_ == kNever && flow() == mqtt::Flow::kOpen; };
+  if (ends_wait()) {
+    const MutexLock lock(mutex_);
+    if (ends_wait()) {
+      waiting_until_ = clock_.steady() + kTimeToResume;
+    }
+  }
+}
+
+Duration Intake::time_waited(Time now) const {
+  return waiting_since_ == kNever ? 0 : std::min(now, waiting_until_.load()) - waiting_since_;
+}
+
 Receipt Intake::record_now(const Input& input, bool unacknowledged) {
   const Stamp now = clock_.stamp();
   const Duration stalled = std::max(host_.take_stall(), std::exchange(held_by_disk_, 0));
-  const Time unheard_since = std::min(waiting_since_, now.steady - stalled);
-  if (now.steady - unheard_since >= kShortestWait) {
-    record(UnheardInput{unheard_since}, now);
+  if (const Duration unheard = time_waited(now.steady) + stalled; unheard >= kShortestWait) {
+    record(UnheardInput{now.steady - unheard}, now);
   }
   const Receipt receipt = record(input, now, unacknowledged);
   waiting_since_ = backlog_.flow() == mqtt::Flow::kOpen ? kNever : now.steady;
   if (waiting_since_ != kNever) {
+    waiting_until_ = kNever;
     last_pause_ = host_.monotonic();
   }
   if (const Duration took = clock_.steady() - now.steady; took >= kSlowWrite) {

@@ -60,6 +60,8 @@ class Intake {
   // Submits the rows that were read with the plan.
   void submit_tables(const plan::Plan& plan);
   void set_mode(Mode mode);
+  // Call it when the backlog has shrunk. Senders that no longer wait may have nothing to send.
+  void note_room();
   // Calls `work` while every `submit` waits, so that no message is acknowledged meanwhile.
   void while_held(const std::function<void()>& work) {
     const MutexLock lock(mutex_);
@@ -74,6 +76,8 @@ class Intake {
  private:
   void adopt_limits(const plan::Plan& plan) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void record_tables(const plan::Plan& plan) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // How long the senders have had to wait since the last input.
+  Duration time_waited(Time now) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Receipt record_now(const Input& input, bool unacknowledged = false)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Receipt record(const Input& input, Stamp stamp, bool unacknowledged = false)
@@ -85,6 +89,9 @@ class Intake {
   Backlog& backlog_;
   std::atomic<std::uint64_t> overloads_ = 0;
   std::atomic<Time> last_pause_ = kFirstTime;  // Monotonic.
+  // The steady time at which the senders' wait ended, or kNever while it lasts. It changes only
+  // under the lock.
+  std::atomic<Time> waiting_until_ = kFirstTime;
 
   Mutex mutex_;  // It is held while the disk works.
   std::string body_ ABSL_GUARDED_BY(mutex_);

@@ -60,6 +60,14 @@ TEST_CASE_FIXTURE(BehindRig, "time in which input had to wait is no silence") {
   CHECK(on("quiet/b") == Lines{"raised"});
 }
 
+TEST_CASE_FIXTURE(BehindRig, "a wait ends when there is room, although no message follows") {
+  start(kWatchingSilence);
+  send("1", 1, "in/b");
+  send(std::string(30'000, '1'));
+  world.run_for(4100 * kMillisecond);
+  CHECK(on("quiet/b") == Lines{"raised"});
+}
+
 TEST_CASE_FIXTURE(BehindRig, "a stall is no silence, and the time around it is") {
   start(kWatchingSilence);
   send("1");
