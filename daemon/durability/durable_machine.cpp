@@ -137,6 +137,9 @@ void DurableMachine::on_applied(const store::JournalRecord& record) {
 
 void DurableMachine::on_slice(std::uint64_t inputs, Duration took) {
   intake_.note_room();
+  if (std::exchange(has_gap_, false)) {
+    restate_present();
+  }
   scheduler_.applied(inputs, took);
 }
 
@@ -146,6 +149,18 @@ void DurableMachine::on_inputs_lost(std::uint64_t inputs) {
                         inputs));
   intake_.submit(input::LossInput{input::Loss::Kind::kJournalDamaged, machine_->now().wall});
   scheduler_.request();
+  has_gap_ = true;
+}
+
+// Lost readings are gone for good, but what the engine was to learn of the present can be said
+// again. That waits until inputs are applied again, or it might be lost in turn, without end.
+void DurableMachine::restate_present() {
+  if (!is_reloaded() || machine_->engine().plan().expanded != plan_->expanded) {
+    intake_.submit(input::ReloadInput{plan_->expanded});
+    reloaded_at_ = journal_.next();
+  }
+  intake_.restate_connections();
+  wants_tables_ = true;
 }
 
 bool DurableMachine::replace(const store::Snapshot& snapshot) {

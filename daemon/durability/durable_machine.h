@@ -47,6 +47,8 @@ class DurableMachine final : private input::Applier::Listener {
   void request_snapshot(SnapshotScheduler::Done done) { scheduler_.request(std::move(done)); }
   // Applies the input that waits, for up to `timeout`. Returns whether none is left.
   bool catch_up(Duration timeout) { return applier_.catch_up(journal_.next(), timeout); }
+  // True once after inputs that waited were lost, as a table's rows may have been among them.
+  bool take_need_for_tables() { return std::exchange(wants_tables_, false); }
   // `listener` is called for each input that is applied from the backlog, before the next.
   void listen(OnApplied listener) { on_applied_ = std::move(listener); }
 
@@ -81,6 +83,7 @@ class DurableMachine final : private input::Applier::Listener {
 
   void adopt_plan();
   void record_losses();
+  void restate_present();
   void on_applied(const store::JournalRecord& record) override;
   void on_slice(std::uint64_t inputs, Duration took) override;
   void on_inputs_lost(std::uint64_t inputs) override;
@@ -102,6 +105,8 @@ class DurableMachine final : private input::Applier::Listener {
   OnApplied on_applied_;
   store::Position reloaded_at_ = 0;
   bool has_new_plan_ = true;
+  bool has_gap_ = false;  // Inputs were lost since the last that was applied.
+  bool wants_tables_ = false;
   std::uint64_t replacement_saved_by_ = 0;  // A count of snapshots.
 };
 

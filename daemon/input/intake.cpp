@@ -23,6 +23,9 @@ constexpr Duration kPauseShownFor = 2 * kSecond;
 
 Receipt Intake::submit(Input input, std::optional<Stamp> at) {
   const MutexLock lock(mutex_);
+  if (const auto* connection = std::get_if<ConnectionInput>(&input)) {
+    connected_[std::string(connection->broker)] = connection->connected;
+  }
   if (mode_ == Mode::kShut) {
     return {Receipt::Outcome::kShut};
   }
@@ -113,6 +116,15 @@ void Intake::reload(const plan::Plan& plan) {
   if (mode_ != Mode::kShut) {
     record_now(ReloadInput{plan.expanded});
     record_tables(plan);
+  }
+}
+
+void Intake::restate_connections() {
+  const MutexLock lock(mutex_);
+  if (mode_ != Mode::kShut) {
+    for (const auto& [broker, connected] : connected_) {
+      record_now(ConnectionInput{broker, connected});
+    }
   }
 }
 

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -59,6 +60,8 @@ class Intake {
   void reload(const plan::Plan& plan);
   // Submits the rows that were read with the plan.
   void submit_tables(const plan::Plan& plan);
+  // Submits again whether each broker is connected, for when the inputs that said so may be lost.
+  void restate_connections();
   void set_mode(Mode mode);
   // Call it when the backlog has shrunk. Senders that no longer wait may have nothing to send.
   void note_room();
@@ -101,6 +104,7 @@ class Intake {
   Time waiting_since_ ABSL_GUARDED_BY(mutex_) =
       kNever;  // Steady; the last input, if senders had to wait after it.
   Duration held_by_disk_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<std::string, bool> connected_ ABSL_GUARDED_BY(mutex_);  // By broker.
 };
 
 }  // namespace weir::input

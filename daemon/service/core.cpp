@@ -145,6 +145,10 @@ Duration Core::step(host::Worker worker) {
 
 Duration Core::step_engine() {
   const Duration backlog_wait = state_->applier().step();
+  if (state_->take_need_for_tables()) {
+    table_watch_.read_again();
+    host_.wake(host::Worker::kStore);
+  }
   const Time plugins_due = state_->is_reloaded() ? follow_plugins() : kNever;
   // A standby gets its ticks and samples from the active node.
   const Duration tick_wait = is_serving() ? tick(backlog_wait != kNever) : kNever;

@@ -106,6 +106,46 @@ TEST_CASE_FIXTURE(BehindRig, "input that the journal does not give back is a los
   }
 }
 
+TEST_CASE_FIXTURE(BehindRig, "a reload outlasts the loss of its input") {
+  start(counting("state: {journal: 64KiB}"));
+  flood(200);
+  const auto erase_journal = [&] {
+    const auto segments = *store::list_segments(world.disk(), World::kFolder);
+    for (const store::Segment& segment : segments) {
+      world.disk().erase(store::segment_path(World::kFolder, segment.first));
+    }
+  };
+  erase_journal();
+  world.run_for(kSecond);
+  world.reload(kWatchingSilence);
+  erase_journal();
+  world.run_for(10 * kSecond);
+  REQUIRE(world.logged("cannot be read") > 0);
+  send("1", 1, "in/b");
+  world.run_for(4 * kSecond);
+  CHECK(on("quiet/b") == Lines{"raised"});
+}
+
+TEST_CASE_FIXTURE(Rig, "the intake can say again how each broker last stood") {
+  store::Journal journal(world.disk(), "/elsewhere", 0, 0, 0);
+  input::StampClock clock(world, std::nullopt);
+  input::Backlog backlog(world.disk(), "/elsewhere", journal);
+  input::Intake intake(world, clock, journal, backlog);
+  intake.configure(*plan_from(counting()));
+  intake.submit(input::ConnectionInput{"a", false});
+  intake.submit(input::ConnectionInput{"a", true});
+  intake.submit(input::ConnectionInput{"b", false});
+  while (backlog.next()) {
+  }
+  intake.restate_connections();
+  std::string said;
+  while (const auto record = backlog.next()) {
+    const auto connection = std::get<input::ConnectionInput>(*input::decode_input(record->body));
+    said.append(connection.broker).append(connection.connected ? "+" : "-");
+  }
+  CHECK(said == "a+b-");
+}
+
 TEST_CASE_FIXTURE(Rig, "the intake tells what became of a message") {
   using Outcome = input::Receipt::Outcome;
   store::Journal journal(world.disk(), "/elsewhere", 0, 0, 0);
