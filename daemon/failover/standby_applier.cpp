@@ -91,13 +91,13 @@ void StandbyApplier::take_over(const Node::Takeover& takeover) {
     now = std::max(takeover.clock ? takeover.clock->at(monotonic) : now, last.steady);
     state_.set_clock(now);
   }
+  Time latest = last.steady;
   const auto stamp_of = [&](Time heard_at) {
-    const Time steady = std::max(now - (monotonic - heard_at), state_.machine().now().steady);
-    return Stamp{steady, steady + (last.wall - last.steady)};
+    latest = std::max(now - (monotonic - heard_at), latest);
+    return Stamp{latest, latest + (last.wall - last.steady)};
   };
   const auto submit = [&](const input::Input& input, std::optional<Stamp> at) {
     state_.intake().submit(input, at);
-    state_.catch_up(kNever);
   };
   state_.intake().set_mode(input::Intake::Mode::kRelayed);
 
@@ -114,6 +114,8 @@ void StandbyApplier::take_over(const Node::Takeover& takeover) {
   if (takeover.is_copy) {
     submit(input::NewSessionInput{broker.name}, lost);
   }
+  state_.catch_up(kNever);
+  // The leader may have been minutes behind, so these become a backlog like any other.
   for (const InputMatcher::Heard& each : takeover.lacking) {
     submit(delivery::input_of(broker, {.topic = each.topic,
                                        .payload = each.payload,

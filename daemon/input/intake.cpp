@@ -33,7 +33,7 @@ Receipt Intake::submit(Input input, std::optional<Stamp> at) {
   const bool is_reading = std::holds_alternative<MessageInput>(input);
   // A flood of readings takes no room from commands.
   const bool unacknowledged = is_reading && message->packet_id == 0;
-  if (unacknowledged && !backlog_.has_room_for_unacknowledged()) {
+  if (unacknowledged && !at && !backlog_.has_room_for_unacknowledged()) {
     ++overloads_;
     return {Receipt::Outcome::kOverload};
   }

@@ -49,7 +49,8 @@ class Intake {
   Intake(host::Host& host, StampClock& clock, store::Journal& journal, Backlog& backlog)
       : host_(host), clock_(clock), journal_(journal), backlog_(backlog) {}
 
-  // The input is stamped with `at` if that is given, and else with the present.
+  // The input is stamped with the present, unless it came earlier, `at`. Such an input has been
+  // held elsewhere, and is never refused for overload.
   Receipt submit(Input input, std::optional<Stamp> at = std::nullopt);
   // Whoever can make its senders wait asks this before taking a message from them.
   mqtt::Flow flow() const { return backlog_.flow(); }

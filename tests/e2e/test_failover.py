@@ -9,6 +9,7 @@ from harness import RATE, wait_for
 from operating import alarms, ask, run
 from pairing import Load, Pair, failover_of
 from pipelines import FREEZERS, counts, states
+from test_backlog import flood, slowly
 from test_plugins import LEVELS, built
 from test_quarantine import ALERT, PLANT, quarantines, write_plugin
 
@@ -218,3 +219,15 @@ def test_a_standby_learns_of_a_quarantine(make_pair, client):
     client.publish("in/a", 666)
     assert client.expect("out/count", 2)[-1]["n"] == 2
     assert quarantines(standby)[0].endswith("pipelines: victim")
+
+
+def test_a_takeover_with_a_backlog_stays_in_reach(broker, make_pair):
+    """The backlog would take several times as long as the test may wait for anything."""
+    active, standby = make_pair(slowly(50), timeout="3s").start()
+    flood(broker, 5000)
+    wait_for(lambda: ask(standby, "status")["brokers"][0]["received"] > 5000, "the flood")
+    active.kill()
+    standby.wait_log("this node is now active")
+    assert ask(standby, "status")["backlog_bytes"] > 100_000
+    standby.stop()
+    assert "with the state saved" in standby.log
