@@ -84,7 +84,9 @@ class Connections::SplitTransport final : public host::Transport, private mqtt::
     link_.on_lost(cause);
     give_up(cause);
   }
-  mqtt::Flow flow() const override { return link_.flow(); }
+  mqtt::Flow flow() const override {
+    return connections_.matcher_.wants_more() ? link_.flow() : mqtt::Flow::kStopped;
+  }
   void on_message(const mqtt::Incoming& message) override {
     if (connections_.passes_on(message)) {
       link_.on_message(message);

@@ -27,6 +27,7 @@ void Follower::hear_leader(const Beat& beat, Time now) {
     if (!std::exchange(in_step_, beat.lead.in_step) && in_step_) {
       daemon_.inform(fmt::format("standing by, in step with {}", beat.name));
     }
+    matcher_.set_in_step(in_step_);
   }
 }
 
@@ -78,6 +79,7 @@ Status Follower::install(const store::Snapshot& snapshot) {
 void Follower::interrupt() {
   replica_.reset();
   in_step_ = false;
+  matcher_.set_in_step(false);
 }
 
 void Follower::lose_leader() {

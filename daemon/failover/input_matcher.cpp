@@ -83,6 +83,18 @@ void InputMatcher::forget_session() {
   awaited_.clear();
 }
 
+void InputMatcher::set_in_step(bool in_step) {
+  const MutexLock lock(mutex_);
+  in_step_ = in_step;
+}
+
+// Only a mark frees room, and the next may be yet unread. So it reads on once the stream has
+// brought as many messages as it holds.
+bool InputMatcher::wants_more() const {
+  const MutexLock lock(mutex_);
+  return !in_step_ || heard_bytes_ < kHeardBytes / 4 * 3 || heard_.size() <= applied_.size();
+}
+
 std::uint64_t InputMatcher::make_mark() {
   const MutexLock lock(mutex_);
   return next_mark_++;

@@ -52,6 +52,11 @@ class InputMatcher {
   void hear_mark(std::uint64_t id);
   void forget_session();
 
+  // While the leader's stream is sure to make room, the session is left unread when it is far
+  // ahead of that stream, and the broker keeps the rest.
+  void set_in_step(bool in_step);
+  bool wants_more() const;
+
   std::uint64_t make_mark();
   bool has_heard(std::uint64_t mark) const;
   bool has_heard_any() const;
@@ -103,6 +108,7 @@ class InputMatcher {
   absl::flat_hash_map<std::uint64_t, std::size_t> awaited_
       ABSL_GUARDED_BY(mutex_);  // Counts, by hash.
   bool whole_ ABSL_GUARDED_BY(mutex_) = true;
+  bool in_step_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace weir::failover

@@ -149,6 +149,24 @@ TEST_CASE("a message that never reaches the new leader is owed only until its ne
   CHECK(matcher.admit({"door", "open"}));
 }
 
+TEST_CASE("a matcher that is far ahead of the leader waits for it, and never for ever") {
+  InputMatcher matcher(1, 100);
+  const std::string payload(InputMatcher::kHeardBytes * 2 / 5, 'x');
+  const std::uint64_t mark = matcher.make_mark();
+  matcher.set_in_step(true);
+  matcher.keep({"t", payload}, 0);
+  matcher.hear_mark(mark);
+  CHECK(matcher.wants_more());
+  matcher.keep({"t", payload}, 0);
+  matcher.applied(0, "t", payload);
+  CHECK(!matcher.wants_more());
+  SUBCASE("a mark makes room") { matcher.settle({mark, 1}); }
+  SUBCASE("the leader catches up") { matcher.applied(1, "t", payload); }
+  SUBCASE("the stream breaks") { matcher.set_in_step(false); }
+  CHECK(matcher.wants_more());
+  CHECK(matcher.is_whole());
+}
+
 TEST_CASE("a matcher that overflows says so, until a later mark") {
   InputMatcher matcher(1, 100);
   const std::string payload(InputMatcher::kHeardBytes / 2, 'x');
