@@ -25,6 +25,7 @@
 #include "os/boot_flags.h"
 #include "os/clocks.h"
 #include "os/stall_detector.h"
+#include "os/work_watch.h"
 #include "service/core.h"
 #include "service/notify.h"
 
@@ -40,6 +41,9 @@ constexpr Duration kEngineNap = 2 * kMillisecond;
 // One input or snapshot can take longer than a stop may.
 constexpr Duration kStopWithin = 4 * kSecond;
 
+constexpr Duration kLookAtStartEvery = 250 * kMillisecond;
+constexpr Duration kLongStart = 10 * kSecond;
+
 class PahoTransport final : public host::Transport {
  public:
   PahoTransport(const plan::Broker& broker, mqtt::Session session, mqtt::Listener& listener)
@@ -53,6 +57,12 @@ class PahoTransport final : public host::Transport {
  private:
   mqtt::Connection connection_;
 };
+
+[[noreturn]] void end_in_mid_work() {
+  host::write_log(host::Severity::kInfo,
+                  "stopped in the middle of its work, which the journal holds");
+  std::_Exit(EXIT_SUCCESS);
+}
 
 std::string read_boot_id() {
   std::string id;
@@ -76,6 +86,9 @@ class Daemon::Runtime final : public host::Host {
 
   Status open(std::shared_ptr<const plan::Plan> plan, const std::string& state_folder) {
     const durability::CrashWatch::Watched watched(*crash_watch_);
+    const os::WorkWatch start_watch(
+        kLookAtStartEvery,
+        [this, began = monotonic()](bool has_worked) { look_at_start(began, has_worked); });
     auto core = Core::open(std::move(plan), state_folder, store::real_files(), *this);
     if (!core) {
       return core.error();
@@ -104,12 +117,9 @@ class Daemon::Runtime final : public host::Host {
       run_posted();
       return core_->stop();
     });
-    if (stopped.wait_for(Microseconds(kStopWithin)) == std::future_status::timeout) {
-      core_->abandon([] {
-        host::write_log(host::Severity::kInfo,
-                        "stopped in the middle of its work, which the journal holds");
-        std::_Exit(EXIT_SUCCESS);
-      });
+    const Duration left = std::min(kStopWithin, host::wait_until(stop_by_, monotonic()));
+    if (stopped.wait_for(Microseconds(left)) == std::future_status::timeout) {
+      core_->abandon(end_in_mid_work);
     }
     return stopped.get();
   }
@@ -149,6 +159,20 @@ class Daemon::Runtime final : public host::Host {
   os::Bell& bell(host::Worker worker) { return bells_.at(static_cast<std::size_t>(worker)); }
   void rest(host::Worker worker, Duration at_most) {
     bell(worker).wait_for(Microseconds(std::min(at_most, kDay)));
+  }
+
+  // A recovery can take minutes. It has acknowledged nothing, so it may end at any point.
+  void look_at_start(Time began, bool has_worked) {
+    const Time now = monotonic();
+    if (has_worked && now - began >= kLongStart) {
+      notify_still_starting();
+    }
+    if (is_asked_to_stop()) {
+      stop_by_ = std::min(stop_by_, now + kStopWithin);
+    }
+    if (now >= stop_by_) {
+      end_in_mid_work();
+    }
   }
 
   void spawn(const char* name, std::function<void()> loop) {
@@ -205,6 +229,7 @@ class Daemon::Runtime final : public host::Host {
   os::StallDetector stalls_;
   std::array<os::Bell, 3> bells_;
   std::atomic<bool> stopping_ = false;
+  Time stop_by_ = kNever;  // Monotonic; set if a stop was asked for during the start.
   Mutex posted_mutex_;
   std::vector<std::function<void(Core&)>> posted_ ABSL_GUARDED_BY(posted_mutex_);
   std::optional<durability::CrashWatch> crash_watch_;

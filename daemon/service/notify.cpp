@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdlib>
+#include <functional>
 #include <string_view>
 #include <utility>
 
@@ -22,6 +23,7 @@ namespace {
 
 constexpr Duration kStatusEvery = 10 * kSecond;
 constexpr int kFeedsPerTimeout = 3;
+constexpr Duration kLongestWork = 10 * kMinute;
 
 std::string_view from_systemd(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
@@ -75,6 +77,8 @@ std::string status_line(const DaemonStatus& status) {
 
 }  // namespace
 
+void notify_still_starting() { tell_systemd("EXTEND_TIMEOUT_USEC=30000000", MSG_DONTWAIT); }
+
 void notify_ready() { tell_systemd("READY=1"); }
 
 void notify_reloading() {
@@ -93,7 +97,15 @@ Heartbeat::Heartbeat() {
   if (timeout.is(Type::kInt) && timeout.as_int() > 0 &&
       (watched.is_null() || watched == Value::integer(::getpid()))) {
     feed_every_ = std::clamp(timeout.as_int() / kFeedsPerTimeout, kMillisecond, kDay);
-    next_feed_ = 0;
+    next_feed_ = os::monotonic_now();
+    work_watch_.emplace(feed_every_, std::bind_front(&Heartbeat::feed_if_busy, this));
+  }
+}
+
+void Heartbeat::feed_if_busy(bool has_worked) const {
+  const Duration overdue = os::monotonic_now() - next_feed_;
+  if (has_worked && overdue > 0 && overdue < kLongestWork) {
+    tell_systemd("WATCHDOG=1", MSG_DONTWAIT);
   }
 }
 
@@ -113,7 +125,7 @@ Duration Heartbeat::step(Core& core, Time now) {
       status_ = std::move(line);
     }
   }
-  return host::wait_until(std::min(next_feed_, next_status_), now);
+  return host::wait_until(std::min(next_feed_.load(), next_status_), now);
 }
 
 }  // namespace weir::service

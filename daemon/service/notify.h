@@ -2,21 +2,27 @@
 // this does nothing. Any thread may call.
 #pragma once
 
+#include <atomic>
+#include <optional>
 #include <string>
 
 #include "base/time.h"
+#include "os/work_watch.h"
 
 namespace weir::service {
 
 class Core;
 
+// Asks for half a minute more in which to start.
+void notify_still_starting();
 // Also at the end of a reload, whether it was refused or not.
 void notify_ready();
 void notify_reloading();
 void notify_stopping();
 
 // Feeds the watchdog and keeps the status line true. It belongs in the engine's own loop, so that
-// systemd restarts a daemon whose engine is stuck.
+// systemd restarts a daemon whose engine is stuck. But a restart would only repeat an input that
+// takes long, so the watchdog is also fed for as long as that thread works, up to ten minutes.
 class Heartbeat {
  public:
   Heartbeat();
@@ -25,11 +31,14 @@ class Heartbeat {
   Duration step(Core& core, Time now);
 
  private:
+  void feed_if_busy(bool has_worked) const;
+
   Duration feed_every_ = kNever;
-  Time next_feed_ = kNever;
+  std::atomic<Time> next_feed_ = kNever;
   Time next_status_ = kNever;
   bool was_ready_ = false;
   std::string status_;
+  std::optional<os::WorkWatch> work_watch_;  // Last, as it calls back from the start.
 };
 
 }  // namespace weir::service

@@ -4,6 +4,7 @@ import signal
 import socket
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from harness import PATIENCE, Firehose, build_folder, wait_for
@@ -33,6 +34,10 @@ def flood(broker, count):
         for _ in range(count // 500):
             firehose.publish([("in/a", 1)] * 500)
         firehose.publish([("in/a", 0)])
+
+
+def thread_names(weir):
+    return [each.read_text() for each in Path(f"/proc/{weir.process.pid}/task").glob("*/comm")]
 
 
 @pytest.mark.threads
@@ -111,6 +116,27 @@ def test_a_stop_does_not_wait_for_one_long_input(broker, client, make_weir):
     assert "in the middle of its work" in weir.log
     weir.start()
     assert client.expect("out/count")[0]["n"] == 1
+
+
+def test_one_long_batch_starves_neither_the_watchdog_nor_a_stop(
+    broker, client, make_weir, tmp_path
+):
+    """The batch would take several times as long as the test may wait for anything."""
+    text = slowly(50).replace('"in/{device}"}', '"in/{device}", each: $}')
+    weir = make_weir(text, start=False, main=broker)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as supervisor:
+        supervisor.settimeout(PATIENCE)
+        supervisor.bind(str(tmp_path / "notify"))
+        weir.start(env={"NOTIFY_SOCKET": str(tmp_path / "notify"), "WATCHDOG_USEC": "600000"})
+        client.publish("in/batch", [{"value": 1}] * 5000)
+        wait_for(lambda: b"in/batch" in b"".join(weir.state_files().values()), "the journal")
+        for _ in range(20):
+            wait_for(lambda: supervisor.recv(4096) == b"WATCHDOG=1", "the watchdog")
+    weir.kill()
+    weir.start(ready=False)
+    wait_for(lambda: "weir-work\n" in thread_names(weir), "the recovery")
+    weir.stop()
+    assert "in the middle of its work" in weir.log and "ready" not in weir.log
 
 
 def test_a_freeze_is_no_silence(broker, client, make_weir):
