@@ -1,19 +1,24 @@
 #include "durability/crash_watch.h"
 
+#include <execinfo.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdlib>
+#include <memory>
+#include <span>
 #include <tuple>
 
 #include "base/text.h"
 #include "base/time_text.h"
 #include "host/log.h"
 #include "os/descriptor.h"
+#include "plugin/library.h"
 #include "plugin/trial.h"
 
 namespace weir::durability {
@@ -28,6 +33,20 @@ std::atomic<CrashWatch*> crash_watch = nullptr;
 
 os::Descriptor open_note(const std::string& path) {
   return os::Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0640));
+}
+
+// This takes locks that the crashed thread may hold, so an alarm ends the process if it hangs.
+std::shared_ptr<const plugin::Library> plugin_on_stack() {
+  constexpr unsigned kMostSeconds = 5;
+  ::alarm(kMostSeconds);
+  std::array<void*, 256> frames{};
+  const int depth = ::backtrace(frames.data(), static_cast<int>(frames.size()));
+  for (const void* frame : std::span(frames).first(static_cast<std::size_t>(depth))) {
+    if (auto library = plugin::Library::holding(frame)) {
+      return library;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -81,7 +100,7 @@ void CrashWatch::on_signal(int number, siginfo_t* signal, void* /*context*/) {
   const bool is_from_kernel = signal->si_code > 0;
   const Watched* watched = watch.watched_;
   if (is_from_kernel || signal->si_pid == ::getpid()) {
-    watch.note(plugin::activity, input::whereabouts, number);
+    watch.note_own_crash(number);
   } else if (watched != nullptr && watch.looks_at_call_ >= kLooksAtSuspectCall &&
              watched->activity_.calls == watch.call_seen_ && watched->activity_.guard != nullptr) {
     watch.note(watched->activity_, watched->where_, plugin::kEndlessLoop);
@@ -98,6 +117,24 @@ void CrashWatch::on_exit() {
   if (CrashWatch* watch = crash_watch; watch != nullptr && plugin::activity.guard != nullptr) {
     watch->note(plugin::activity, input::whereabouts, plugin::kCalledExit);
     ::_exit(EXIT_FAILURE);
+  }
+}
+
+void CrashWatch::note_own_crash(int ending) {
+  const bool is_explained = plugin::activity.guard != nullptr ||
+                            input::whereabouts.phase == input::Whereabouts::Phase::kApplying;
+  const std::shared_ptr<const plugin::Library> library = is_explained ? nullptr : plugin_on_stack();
+  ::alarm(0);
+  const Watched* watched = watched_;
+  if (!library) {
+    note(plugin::activity, input::whereabouts, ending);
+  } else if (watched != nullptr && watched->activity_.guard == &library->guard()) {
+    note(watched->activity_, watched->where_, ending);  // That call has handed its work over.
+  } else {
+    const bool has_output = std::ranges::count(library->manifest().offers, plugin::Kind::kOutput,
+                                               &plugin::Offer::kind) > 0;
+    note({&library->guard(), has_output ? plugin::Work::kOutput : plugin::Work::kCompute}, {},
+         ending);
   }
 }
 

@@ -2,10 +2,11 @@
 // hangs.
 //
 // A handler for the fatal signals notes which plugin, or else which input, the crashing thread was
-// in. A signal that another process sends is no evidence, unless a plugin's call is stuck just
-// then, as when systemd's watchdog runs out first. A thread of its own looks twice a second whether
-// the machine is still in the same call. It counts looks rather than time, so a process that was
-// frozen blames nobody. A process has one watch; a second one does nothing.
+// in. A thread that a plugin has started is known by the plugin's code on its stack. A signal that
+// another process sends is no evidence, unless a plugin's call is stuck just then, as when
+// systemd's watchdog runs out first. A thread of its own looks twice a second whether the machine
+// is still in the same call. It counts looks rather than time, so a process that was frozen blames
+// nobody. A process has one watch; a second one does nothing.
 #pragma once
 
 #include <atomic>
@@ -54,6 +55,7 @@ class CrashWatch {
   static void on_signal(int number, siginfo_t* signal, void* context);
   static void on_exit();
 
+  void note_own_crash(int ending);
   void note(const plugin::Activity& activity, const input::Whereabouts& where, int ending);
   void keep_looking();
   void look();

@@ -24,6 +24,11 @@ LoadedLibraries& loaded_libraries() {
   return loaded;
 }
 
+const void* base_of_object_at(const void* address) {
+  Dl_info found{};
+  return ::dladdr(address, &found) != 0 ? found.dli_fbase : nullptr;
+}
+
 }  // namespace
 
 std::string Library::hash_of(std::string_view bytes) {
@@ -36,6 +41,18 @@ std::shared_ptr<const Library> Library::find(const std::string& hash) {
   std::erase_if(loaded.by_hash, [](const auto& entry) { return entry.second.expired(); });
   const auto found = loaded.by_hash.find(hash);
   return found == loaded.by_hash.end() ? nullptr : found->second.lock();
+}
+
+std::shared_ptr<const Library> Library::holding(const void* address) {
+  const void* base = base_of_object_at(address);
+  LoadedLibraries& loaded = loaded_libraries();
+  const MutexLock lock(loaded.mutex);
+  for (const auto& [hash, known] : loaded.by_hash) {
+    if (auto library = known.lock(); library && base_of_object_at(library->exported_) == base) {
+      return library;
+    }
+  }
+  return nullptr;
 }
 
 Result<std::shared_ptr<const Library>> Library::load(std::string_view bytes,

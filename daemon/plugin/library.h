@@ -20,6 +20,8 @@ class Library {
                                                      const std::string& path);
   // Null unless it is loaded.
   static std::shared_ptr<const Library> find(const std::string& hash);
+  // The library that has that address, or null.
+  static std::shared_ptr<const Library> holding(const void* address);
   static std::string hash_of(std::string_view bytes);
 
   Library(const Library&) = delete;

@@ -87,6 +87,7 @@ def assert_counted(client, total):
         ("call overflow", ALERT, "SIGSEGV"),
         ("pointer", ALERT, "SIGSEGV"),
         ("call throw", ALERT, "SIGABRT"),
+        ("call thread", ALERT, "SIGABRT"),
         ("call exit", ALERT, "`exit`"),
         ("call loop", ALERT, "did not return"),
         ("call", WINDOW % ("100ms", "frail(max(value))"), "SIGABRT"),

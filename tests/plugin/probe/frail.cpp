@@ -8,6 +8,7 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 namespace {
 
@@ -41,6 +42,8 @@ void fail_in(const char* place, double value = kPoison) {
     descend(flaw);
   } else if (flaw_has("exit")) {
     std::exit(0);  // NOLINT(concurrency-mt-unsafe)
+  } else if (flaw_has("thread")) {
+    std::thread([] { std::abort(); }).join();
   } else if (flaw_has("throw")) {
     throw std::runtime_error("frail");
   }
