@@ -29,10 +29,10 @@ std::uint64_t lane_of(const Output& output) {
 }
 
 std::uint64_t series_of(const Output& output, std::uint64_t lane) {
-  if (output.notice && output.alarm != 0) {
-    return output.alarm;
+  if (!output.notice) {
+    return 0;
   }
-  return output.notice || output.retain ? lane : 0;
+  return output.alarm != 0 ? output.alarm : lane;
 }
 
 }  // namespace
@@ -82,7 +82,8 @@ void SinkQueue::add(const Output& output, std::string bytes) {
                  .lane = &lane,
                  .earlier = lane.last,
                  .series = series_of(output, id),
-                 .notice = output.notice};
+                 .notice = output.notice,
+                 .retain = output.retain};
   (lane.last != nullptr ? lane.last->second.later : lane.first) = &node;
   lane.last = &node;
   lane.next = lane.next != nullptr ? lane.next : &node;
@@ -235,24 +236,27 @@ void SinkQueue::settle(const OutputRef& output, Fate fate) {
 }
 
 void SinkQueue::confirm(Node& node) {
-  const std::uint64_t series = node.second.series;
-  if (series == 0) {
+  const Entry& entry = node.second;
+  if (!entry.notice && !entry.retain) {
     remove(node, Fate::kDelivered);
     return;
   }
   std::size_t ahead = node.second.lane->ahead;
   for (Node* each = node.second.later; each != nullptr && ahead > 0; each = each->second.later) {
     ahead -= each->second.state == State::kAhead ? 1 : 0;
-    if (each->second.state == State::kAhead && each->second.series == series) {
+    if (each->second.state == State::kAhead && each->second.is_in_order_with(entry)) {
       set_state(*each, State::kWaiting);
     }
   }
   bool has_overtaken = false;
   for (Node* each = node.second.earlier; each != nullptr;) {
     Node& other = *std::exchange(each, each->second.earlier);
-    if (other.second.series == series && other.second.state == State::kAhead) {
+    if (!other.second.is_in_order_with(entry)) {
+      continue;
+    }
+    if (other.second.state == State::kAhead) {
       erase(other, Fate::kDelivered);  // Only the latest has to be repeated.
-    } else if (other.second.series == series && other.second.state == State::kWaiting) {
+    } else if (other.second.state == State::kWaiting) {
       has_overtaken = true;
     }
   }

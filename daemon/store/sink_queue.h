@@ -6,7 +6,7 @@
 // leave from anywhere in the queue, and a delivery mark names a range rather than a prefix.
 //
 // Where a later output does arrive before an earlier one that says something about the same
-// thing (a notice of the same alarm, or a retained result), the later one stays queued until the
+// thing (a notice of the same alarm, or a retained message), the later one stays queued until the
 // earlier one is settled. If that arrives after all, the later one is sent again, so that the far
 // side ends on the truth. Nothing else that was confirmed is ever handed out again.
 #pragma once
@@ -129,7 +129,7 @@ class SinkQueue {
   OutputLoss take_new_loss() { return std::exchange(new_loss_, {}); }
 
  private:
-  // kAhead was confirmed before an earlier output of its series.
+  // kAhead was confirmed before an earlier output that it must follow.
   enum class State : std::uint8_t { kWaiting, kSent, kSentExclusively, kAhead };
 
   struct Lane;
@@ -143,10 +143,16 @@ class SinkQueue {
     Lane* lane = nullptr;
     Node* earlier = nullptr;  // In its lane.
     Node* later = nullptr;
-    std::uint64_t series = 0;  // Shared by outputs of which the latest must arrive last; or 0.
+    std::uint64_t series = 0;  // Shared by the notices of one alarm; 0 for a result.
     State state = State::kWaiting;
     bool notice = false;
+    bool retain = false;
     bool saved = false;
+
+    // Whether the later of two in a lane must arrive last.
+    bool is_in_order_with(const Entry& other) const {
+      return (series != 0 && series == other.series) || (retain && other.retain);
+    }
   };
 
   struct Lane {

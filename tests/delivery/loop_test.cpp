@@ -209,6 +209,23 @@ TEST_CASE("a retained result that was overtaken leaves its topic on the newest")
   CHECK(rig.taken == Payloads{"2", "3", "1", "3"});
 }
 
+TEST_CASE("a retained correction that was overtaken does not hide the alarm's next notice") {
+  Rig rig;
+  rig.judge = [&](const Rig::Message&) {
+    return rig.tried.empty() ? Verdict::kBusy : Verdict::kTaken;
+  };
+  // A correction belongs to no alarm, so the clear does not wait for its answer.
+  store::Output notice{
+      .sink = "s", .topic = "a", .payload = "raised", .retain = true, .notice = true, .made = 0};
+  rig.outbox.add(notice);
+  notice.ticket = {1};
+  notice.payload = "cleared";
+  notice.alarm = 7;
+  rig.outbox.add(notice);
+  rig.run_for(kSecond);
+  CHECK(rig.taken == Payloads{"cleared", "raised", "cleared"});
+}
+
 TEST_CASE("a short outage of a plugin keeps the order of all its messages") {
   Rig rig(true);
   rig.judge = [&](const Rig::Message&) {
