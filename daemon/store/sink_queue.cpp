@@ -10,8 +10,9 @@
 namespace weir::store {
 namespace {
 
-// What an entry is charged against the limit beyond its bytes.
-constexpr std::uint64_t kEntryOverhead = 64;
+// What an entry is charged against the limit beyond its bytes: its node in the tree, and the
+// allocator's own words for that and for the bytes.
+constexpr std::uint64_t kEntryOverhead = 144;
 // While results are confirmed in close succession, one mark covers this many.
 constexpr std::uint64_t kResultsPerMark = 32;
 // The smallest output is looked for among this many lanes, from the newest.
@@ -63,6 +64,7 @@ SinkQueue::Node* SinkQueue::find(const OutputRef& output) {
 }
 
 void SinkQueue::add(const Output& output, std::string bytes) {
+  static_assert(sizeof(Node) + (7 * sizeof(void*)) <= kEntryOverhead);
   if (entries(!output.notice).contains(output.ticket)) {
     return;  // Only a damaged snapshot repeats a ticket.
   }
