@@ -303,11 +303,14 @@ class KafkaOutput {
 
   void await_reports(Clock::time_point deadline) {
     constexpr int kPollMilliseconds = 100;
+    constexpr std::int64_t kPauseMicroseconds = 100'000;
     while (unreported_ > 0) {
       kafka_.rd_kafka_poll(producer_.get(), kPollMilliseconds);
       require(!is_broken_, trouble_);
       if (unreported_ > 0 && Clock::now() >= deadline) {
-        throw weir::Later(trouble_.empty() ? "Kafka has not confirmed the messages" : trouble_);
+        // Asking for a pause tells Weir that no other message would fare better.
+        throw weir::Later(trouble_.empty() ? "Kafka has not confirmed the messages" : trouble_,
+                          kPauseMicroseconds);
       }
     }
     trouble_.clear();

@@ -13,9 +13,10 @@ constexpr Duration kLongestPause = 30 * kSecond;
 // However many lanes are set aside, their refusals come no closer than this.
 constexpr Duration kBetweenRetries = 100 * kMillisecond;
 // The pause before an early round doubles each time that so many new probes have been refused.
-constexpr int kProbeesPerDoubling = 4;
+constexpr int kProbesPerDoubling = 4;
 // Order is given up only for trouble that has outlasted this many tries.
 constexpr int kTriesBeforeOvertaking = 3;
+constexpr Duration kStuckAfter = 2 * kMinute;
 
 }  // namespace
 
@@ -62,11 +63,13 @@ Schedule::Next Schedule::next_retry(SinkQueue& queue, Time now) {
     if (now < std::max(due, retry_at_)) {
       return {.at = std::max(due, retry_at_)};
     }
-    const OutputRef output = aside_.at(lane).output;
+    const Suspect& suspect = aside_.at(lane);
+    const OutputRef output = suspect.output;
     if (queue.first_in(lane) != output) {
       forget(queue, lane);
     } else if (queue.may_send(output, now)) {
-      return {attempt(output, Role::kRetry)};
+      const auto other = suspect.yields_turn ? overtaker(queue, suspect, now) : std::nullopt;
+      return {attempt(other.value_or(output), Role::kRetry)};
     } else {
       break;
     }
@@ -102,10 +105,23 @@ const Schedule::Suspect* Schedule::lead() const {
   return best;
 }
 
-// A probe from its own lane is the last resort, and of use only if it could blame the suspect.
+// A probe from its own lane is the last resort, for a suspect that it could blame or that is stuck.
 bool Schedule::may_be_overtaken(const Suspect& suspect) {
-  return !suspect.released && suspect.evidence.points_at_message() &&
+  return !suspect.released && (suspect.is_stuck || suspect.evidence.points_at_message()) &&
          suspect.evidence.refusals() >= kTriesBeforeOvertaking;
+}
+
+// A notice that has never been tried comes first, and then those that were refused take turns.
+std::optional<OutputRef> Schedule::overtaker(const SinkQueue& queue, const Suspect& suspect,
+                                             Time now) {
+  for (const auto& before :
+       {suspect.furthest_follower, suspect.last_probe, std::optional(suspect.output)}) {
+    const std::optional<OutputRef> next = before ? queue.behind(*before) : std::nullopt;
+    if (next && queue.may_send(*next, now)) {
+      return next;
+    }
+  }
+  return std::nullopt;
 }
 
 // Every other probe is the newest output, so that a new alarm does not wait for a run of bad
@@ -200,8 +216,9 @@ bool Schedule::answer(SinkQueue& queue, const Attempt& attempt, const Answer& an
 
 // A released suspect starts afresh, as the probe says nothing about the time after an outage.
 void Schedule::on_unreached(SinkQueue& queue, const Attempt& attempt, Time now) {
-  const Suspect* suspect = find(attempt.output.lane);
+  Suspect* suspect = find(attempt.output.lane);
   if (suspect != nullptr && attempt.role == Role::kRetry) {
+    suspect->yields_turn = false;
     set_aside(*suspect, now + back_off(std::max(suspect->evidence.refusals(), rounds_)));
   } else if (suspect != nullptr && suspect->released) {
     forget(queue, attempt.output.lane);
@@ -251,35 +268,52 @@ void Schedule::end_rounds() {
 bool Schedule::on_refusal(SinkQueue& queue, const Attempt& attempt, const Answer& answer,
                           Time now) {
   const OutputRef& output = attempt.output;
-  Suspect* known = find(output.lane);
   if (queue.first_in(output.lane) != output) {
-    if (known != nullptr && !known->released &&
-        (!known->furthest_follower || known->furthest_follower->ticket < output.ticket)) {
-      known->furthest_follower = output;
-    }
-    if (attempt.role != Role::kOrdinary || known == nullptr) {
-      on_failure(attempt, answer, Evidence(), now);
-    }
+    on_follower_refused(attempt, answer, now);
     return false;
   }
-  Suspect suspect = known != nullptr && known->output == output ? *known : Suspect{output};
+  const Suspect* known = find(output.lane);
+  Suspect suspect = known != nullptr && known->output == output ? *known : Suspect{output, now};
   forget(queue, output.lane);
   if (suspect.evidence.add(answer.verdict, attempt.size, attempt.taken_before, record_)) {
     blame(queue, suspect, now);
     return true;
   }
   queue.set_held(output.lane, true);
+  suspect.released = false;
+  // A far side that asks for a pause speaks of all messages.
+  suspect.is_stuck = answer.verdict == Verdict::kBusy && answer.retry_after == 0 && output.notice &&
+                     now - suspect.since >= kStuckAfter;
+  suspect.yields_turn = false;
   if (answer.verdict == Verdict::kBusy &&
       (attempt.role == Role::kRetry || suspect.evidence.strikes() > 0)) {
     reason_set_aside_ = answer.cause;
-    retry_at_ = now + kBetweenRetries;
-    set_aside(suspect, now + back_off(suspect.evidence.refusals()));
+    suspect.yields_turn = suspect.is_stuck && overtaker(queue, suspect, now).has_value();
+    retry_at_ = suspect.yields_turn ? now : now + kBetweenRetries;
+    set_aside(suspect,
+              suspect.yields_turn ? kFirstTime : now + back_off(suspect.evidence.refusals()));
   } else {
-    suspect.released = false;
     open_.emplace(output.lane, suspect);
     on_failure(attempt, answer, suspect.evidence, now);
   }
   return false;
+}
+
+// Takes the refusal of an output that is not the first of its lane.
+void Schedule::on_follower_refused(const Attempt& attempt, const Answer& answer, Time now) {
+  const OutputRef& output = attempt.output;
+  Suspect* known = find(output.lane);
+  if (known != nullptr && !known->released &&
+      (!known->furthest_follower || known->furthest_follower->ticket < output.ticket)) {
+    known->furthest_follower = output;
+  }
+  if (known != nullptr && std::exchange(known->yields_turn, false)) {
+    known->last_probe = output;
+    retry_at_ = now + kBetweenRetries;
+    set_aside(*known, now + back_off(known->evidence.refusals()));
+  } else if (attempt.role != Role::kOrdinary || known == nullptr) {
+    on_failure(attempt, answer, Evidence(), now);
+  }
 }
 
 // The outputs behind it that were refused before the probe was taken need no probe of their
@@ -311,7 +345,7 @@ void Schedule::on_failure(const Attempt& attempt, const Answer& answer, const Ev
   verdict_ = answer.verdict;
   if (attempt.role == Role::kNewProbe || attempt.role == Role::kOldProbe) {
     new_probes_ += attempt.role == Role::kNewProbe ? 1 : 0;
-    early_round_at_ = now + back_off(1 + (new_probes_ / kProbeesPerDoubling));
+    early_round_at_ = now + back_off(1 + (new_probes_ / kProbesPerDoubling));
     uses_probes_ = uses_probes_ && verdict_ != Verdict::kFailed;
     return;
   }

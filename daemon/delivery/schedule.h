@@ -9,6 +9,10 @@
 //
 // Once a probe is taken, the rest flows again. A suspect that is then refused once more is either
 // blamed (see evidence.h) or set aside, with a back-off of its own that holds up only its lane.
+//
+// A refusal that should pass, such as HTTP's 500, blames nothing, but may never pass for one
+// notice. Once that has lasted two minutes the notice is stuck: each time that it is refused, a
+// later notice of its lane is tried, so that it cannot silence its alarm for good.
 #pragma once
 
 #include <cstddef>
@@ -35,7 +39,7 @@ struct Attempt {
     kLead,      // The first of a round.
     kNewProbe,  // The second of a round, never tried before.
     kOldProbe,
-    kRetry,  // Of a suspect that was set aside.
+    kRetry,  // Of a suspect that was set aside, or of a notice behind one that is stuck.
   };
 
   store::OutputRef output;
@@ -75,9 +79,12 @@ class Schedule {
 
   struct Suspect {
     store::OutputRef output;
+    Time since = 0;  // Its first refusal.
     Evidence evidence;
-    bool released = false;  // Another was taken, and so it is tried again in its natural turn.
-    Time due = 0;           // If it is set aside.
+    bool is_stuck = false;
+    bool yields_turn = false;  // The next retry is that of a notice behind it.
+    bool released = false;     // Another was taken, and so it is tried again in its natural turn.
+    Time due = 0;              // If it is set aside.
     // The furthest output behind it that has been refused too.
     std::optional<store::OutputRef> furthest_follower;
     // When its lane last gave an old probe, and which.
@@ -91,6 +98,8 @@ class Schedule {
   Next next_round(store::SinkQueue& queue, Time now);
   std::optional<Attempt> new_probe(const store::SinkQueue& queue, Time now) const;
   std::optional<Attempt> old_probe(const store::SinkQueue& queue, Time now);
+  static std::optional<store::OutputRef> overtaker(const store::SinkQueue& queue,
+                                                   const Suspect& suspect, Time now);
   const Suspect* lead() const;
   static bool may_be_overtaken(const Suspect& suspect);
   void drop_stale_suspects(store::SinkQueue& queue);
@@ -99,6 +108,7 @@ class Schedule {
   void hasten_notices();
   void on_success(store::SinkQueue& queue, bool is_proof, Time now);
   bool on_refusal(store::SinkQueue& queue, const Attempt& attempt, const Answer& answer, Time now);
+  void on_follower_refused(const Attempt& attempt, const Answer& answer, Time now);
   void on_failure(const Attempt& attempt, const Answer& answer, const Evidence& evidence, Time now);
   void blame(store::SinkQueue& queue, const Suspect& suspect, Time now);
   void end_rounds();

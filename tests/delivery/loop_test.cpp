@@ -62,6 +62,45 @@ TEST_CASE("a passing refusal of one topic is never blamed, and repeats nothing e
   CHECK(rig.loop.trouble().lanes_refused == 0);
 }
 
+TEST_CASE("a notice that is always refused for a passing reason does not silence its alarm") {
+  for (const bool in_order : {false, true}) {
+    Rig rig(in_order);
+    rig.judge = refusing_bad(Verdict::kBusy);
+    rig.add("a", "!bad");
+    rig.add("a", "!bad too");
+    rig.add("a", "!cleared");
+    rig.run_for(kMinute);
+    CHECK(rig.taken.empty());
+    rig.run_for(4 * kMinute);
+    CHECK(rig.taken == Payloads{"!cleared"});
+    rig.add("a", "!raised");
+    rig.run_for(31 * kSecond);
+    CHECK(rig.taken == Payloads{"!cleared", "!raised"});
+    rig.run_for(10 * kMinute);
+    CHECK(rig.tried.size() < 90);
+
+    rig.judge = refusing_all(Verdict::kTaken);
+    rig.run_for(kMinute);
+    CHECK(Payloads(rig.taken.begin() + 2, rig.taken.end()).front() == "!bad");
+    CHECK(rig.taken.back() == "!raised");
+    CHECK(rig.counts().delivered == 4);
+  }
+}
+
+TEST_CASE("a topic that is refused for long keeps its order when it is taken again") {
+  for (Duration length = 3 * kMinute; length < 4 * kMinute; length += 7 * kSecond) {
+    Rig rig;
+    rig.judge = refusing_bad(Verdict::kBusy);
+    rig.add("a", "!bad raise");
+    rig.add("a", "!bad clear");
+    rig.add("b", "!other");
+    rig.run_for(length);
+    rig.judge = refusing_all(Verdict::kTaken);
+    rig.run_for(kMinute);
+    CHECK(rig.taken == Payloads{"!other", "!bad raise", "!bad clear"});
+  }
+}
+
 TEST_CASE("a declined message waits until another is taken, and is then dropped") {
   Rig rig(true);
   rig.judge = refusing_bad(Verdict::kDeclined);
