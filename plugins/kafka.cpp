@@ -62,6 +62,14 @@ bool may_fault_message(rd_kafka_resp_err_t code) {
          code == RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP || code == RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION;
 }
 
+// Other topics may be open meanwhile.
+bool concerns_topic(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+         code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC || code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
+         code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
+         code == RD_KAFKA_RESP_ERR_POLICY_VIOLATION;
+}
+
 using Properties = std::map<std::string, std::string, std::less<>>;
 
 std::string broker_list(const WeirValue& given) {
@@ -240,6 +248,9 @@ class KafkaOutput {
       return;
     }
     const std::string cause = RdKafka::get().rd_kafka_err2str(outcome.code);
+    if (concerns_topic(outcome.code)) {
+      throw weir::Later(cause);
+    }
     require(may_fault_message(outcome.code), cause);
     if (outcome.reached_producer) {
       throw weir::Declined(cause);

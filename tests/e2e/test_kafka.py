@@ -47,6 +47,10 @@ class MockCluster:
         push = self.library.rd_kafka_mock_push_request_errors_array
         push(self.cluster, ctypes.c_int16(0), ctypes.c_size_t(len(codes)), errors)
 
+    def bar(self, topic, code):
+        """Answers for the topic with this error, or with none if it is 0."""
+        self.library.rd_kafka_mock_topic_set_error(self.cluster, topic.encode(), code)
+
     def read(self):
         command = ["kcat", "-C", "-b", self.brokers, "-t", "readings", "-o", "beginning", "-eqJ"]
         command += ["-F", "/dev/null", "-X", "fetch.wait.max.ms=10"]
@@ -131,6 +135,25 @@ def test_a_refused_batch_is_retried_singly(make_weir, broker, client, cluster, c
     weir.start()
     wait_for(lambda: kafka_status(weir)["queued"] == 0, "an empty queue")
     assert [json.loads(record["payload"])["n"] for record in cluster.read()] == list(range(40))
+
+
+@pytest.mark.parametrize("code", [3, 29], ids=["missing", "not permitted"])
+def test_a_barred_topic_blocks_no_other(make_weir, broker, client, cluster, code):
+    cluster.bar("barred", code)
+    properties = {"topic.metadata.propagation.max.ms": 100}
+    options = json.dumps({"brokers": cluster.brokers, "properties": properties})
+    config = f"""
+sources: {{meters: {{topic: "in/{{kind}}"}}}}
+pipelines:
+  readings: {{from: meters, to: {{kafka: {options}, topic: "{{kind}}"}}}}
+"""
+    weir = make_weir(config, main=broker)
+    client.publish("in/barred", {"n": 1})
+    client.publish("in/readings", {"n": 2})
+    wait_for(lambda: kafka_status(weir)["delivered"] == 1, "the other topic")
+    cluster.bar("barred", 0)
+    wait_for(lambda: kafka_status(weir)["delivered"] == 2, "the mended topic")
+    assert len(cluster.read()) == 1
 
 
 def read_frame(stream):
