@@ -10,11 +10,18 @@ namespace {
 // Under `rate`, a late wake-up is made up for, but no more than this.
 constexpr double kRateCatchUp = 5 * kMillisecond;
 
-// The link reports a broken connection itself, so that cause is not passed on.
-Answer answer_of(mqtt::Delivery outcome, std::string_view cause, bool is_acknowledged) {
+// The lowest bits of the transport's token say what kind of message it is.
+constexpr std::uint64_t kIsAcknowledged = 1;
+constexpr std::uint64_t kIsNotice = 2;
+constexpr unsigned kTagBits = 2;
+
+// The link reports a broken connection itself, so that cause is not passed on. A forbidden topic is
+// the fault of a setting, and all that waits behind the message is forbidden too, so a notice waits
+// for the mended rule. Results may be dropped, lest they fill the queue.
+Answer answer_of(mqtt::Delivery outcome, std::string_view cause, std::uint64_t tags) {
   switch (outcome) {
     case mqtt::Delivery::kConfirmed:
-      return {is_acknowledged ? Verdict::kTaken : Verdict::kWritten};
+      return {(tags & kIsAcknowledged) != 0 ? Verdict::kTaken : Verdict::kWritten};
     case mqtt::Delivery::kRetry:
       break;
     case mqtt::Delivery::kRefused:
@@ -25,6 +32,8 @@ Answer answer_of(mqtt::Delivery outcome, std::string_view cause, bool is_acknowl
       return {Verdict::kDeclined, cause};
     case mqtt::Delivery::kHungUp:
       return {Verdict::kHungUp, cause};
+    case mqtt::Delivery::kForbidden:
+      return {(tags & kIsNotice) != 0 ? Verdict::kBusy : Verdict::kDeclined, cause};
   }
   return {Verdict::kFailed};
 }
@@ -49,7 +58,6 @@ Time BrokerSink::room_at(Time /*now*/) const {
   return link_.is_online() ? began_ + static_cast<Duration>(next_turn_) : kNever;
 }
 
-// The lowest bit of the transport's token says whether the broker acknowledges the message.
 bool BrokerSink::offer(const store::Output& output, std::uint64_t token, Time now) {
   const std::string id = store::weir_id(output, context_.folder.id());
   mqtt::Outgoing message{.topic = output.topic,
@@ -57,7 +65,8 @@ bool BrokerSink::offer(const store::Output& output, std::uint64_t token, Time no
                          .qos = output.qos,
                          .retain = output.retain,
                          .id = id,
-                         .token = (token * 2) + (output.qos > 0 ? 1 : 0)};
+                         .token = (token << kTagBits) | (output.qos > 0 ? kIsAcknowledged : 0) |
+                                  (output.notice ? kIsNotice : 0)};
   if (output.expires != kNever) {
     message.expires_in = output.expires - now;
   }
@@ -73,7 +82,7 @@ bool BrokerSink::offer(const store::Output& output, std::uint64_t token, Time no
 
 void BrokerSink::on_delivery(std::uint64_t tagged_token, mqtt::Delivery outcome,
                              std::string_view cause) {
-  if (loop_.answer(tagged_token / 2, answer_of(outcome, cause, tagged_token % 2 == 1))) {
+  if (loop_.answer(tagged_token >> kTagBits, answer_of(outcome, cause, tagged_token))) {
     context_.host.wake(host::Worker::kPublisher);
   }
 }

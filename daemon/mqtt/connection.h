@@ -49,6 +49,7 @@ enum class Delivery : std::uint8_t {
   kBusy,       // Refused for a reason that passes, such as a quota, or left without an answer.
   kDeclined,   // Refused for its topic, size or content. A mended setting may let it pass.
   kHungUp,     // The broker hung up soon after it, and no other message was unanswered.
+  kForbidden,  // The broker's access rules bar its topic. The connection stands.
 };
 
 // Called on Paho's threads or the connection's own, and `on_delivery` also from within `publish`.

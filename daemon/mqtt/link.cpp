@@ -363,7 +363,8 @@ void Link::on_publish(const paho::token& token) {
   if (failure == 0) {
     answer(entry, Delivery::kConfirmed, {});
   } else {
-    answer(entry, verdict_of(failure, Delivery::kBusy),
+    const bool is_forbidden = failure == MQTTREASONCODE_NOT_AUTHORIZED;
+    answer(entry, is_forbidden ? Delivery::kForbidden : verdict_of(failure, Delivery::kBusy),
            "the broker refused it: " + reason_text(failure));
   }
 }

@@ -116,7 +116,8 @@ def test_a_broker_that_refuses_everything_loses_nothing(make_weir, broker, clien
 
 @pytest.mark.threads
 @pytest.mark.parametrize(
-    ("code", "reason"), [(0x80, "no reason"), (0x83, "implementation specific"), (0x97, "quota")]
+    ("code", "reason"),
+    [(0x80, "no reason"), (0x83, "implementation specific"), (0x97, "quota"), (0x87, "authorised")],
 )
 def test_a_passing_refusal_repeats_nothing_else(make_weir, broker, client, cloud, code, reason):
     cloud.answer = lambda topic: code if topic == "hot/a" else 0
@@ -133,6 +134,16 @@ def test_a_passing_refusal_repeats_nothing_else(make_weir, broker, client, cloud
     weir.start()
     wait_for(lambda: sink(weir, "cloud")["queued"] == 0, "an empty queue")
     assert cloud.taken == ["hot/b", "hot/c", "hot/d", "hot/a"]
+
+
+def test_results_on_a_forbidden_topic_are_dropped(make_weir, broker, client, cloud):
+    cloud.answer = lambda topic: 0x87 if topic == "copy/a" else 0
+    more = '  copy: {from: sensors, to: {topic: "copy/{device}", broker: cloud}}'
+    weir = make_weir(alarms_to("out/hot", more), local=broker, cloud=cloud.settings)
+    client.publish("in/a", {"t": 1})
+    wait_for(lambda: len(cloud.tried) > 1, "a retry")
+    client.publish("in/b", {"t": 1})
+    weir.wait_log("refused, and is dropped: .*not authorised")
 
 
 def test_a_packet_too_large_for_3_1_1_blocks_no_other(make_weir, make_broker, make_client):

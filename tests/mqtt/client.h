@@ -94,7 +94,7 @@ class Client : private mqtt::Listener {
 
   void on_delivery(std::uint64_t token, mqtt::Delivery outcome, std::string_view cause) override {
     const std::vector<std::string> words = {
-        "confirmed", "retry: ", "refused: ", "busy: ", "declined: ", "hung up: "};
+        "confirmed", "retry: ", "refused: ", "busy: ", "declined: ", "hung up: ", "forbidden: "};
     note("delivery " + std::to_string(token) + " " + words[static_cast<std::size_t>(outcome)] +
          std::string(cause));
   }

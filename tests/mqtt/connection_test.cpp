@@ -173,7 +173,7 @@ TEST_CASE("a message that the broker will never take is refused, and the next go
   const std::string rules = broker.files().write("acl", "topic readwrite open\n");
   broker.start("allow_anonymous true\nmax_packet_size 200\nacl_file " + rules);
   Client client({.url = broker.url()}, {"c"});
-  CHECK(client.deliver({.topic = "shut"}) == "declined: the broker refused it: not authorised");
+  CHECK(client.deliver({.topic = "shut"}) == "forbidden: the broker refused it: not authorised");
   CHECK(client.deliver({.topic = "open/#"}).starts_with("refused"));
   // 27 bytes are the packet's own.
   const std::string largest(173, 'x');
