@@ -45,6 +45,7 @@ class Connection::Supervisor {
         client_id_(std::move(session.client_id)),
         reconnects_(session.reconnects),
         session_lasts_(session.lasts),
+        longest_silence_(session.longest_silence),
         listener_(listener),
         wanted_(without_overlap(std::move(session.subscriptions))),
         held_(session.leftovers.begin(), session.leftovers.end()),
@@ -99,6 +100,7 @@ class Connection::Supervisor {
   const std::string client_id_;
   const bool reconnects_;
   const bool session_lasts_;
+  const std::chrono::microseconds longest_silence_;
   Listener& listener_;
   os::Bell bell_;
   SendWindow window_;
@@ -343,7 +345,7 @@ void Connection::Supervisor::watch_link(const Done& done, Clock::time_point dead
     if (bell_.wait_until(awaiting ? std::min(deadline, Clock::now() + interval) : deadline)) {
       interval = kFirstWake;
     } else if (busy() && !link_->loss()) {
-      link_->check_for_stall();
+      link_->check_for_stall(longest_silence_);
       link_->wake_paho();
       interval = std::min(2 * interval, kLongestWake);
     }

@@ -91,6 +91,8 @@ struct Session {
   bool lasts = true;  // Else the broker forgets it when the connection ends.
   // Whether an earlier connection left subscriptions in it, so that the broker should know it.
   bool has_subscribed = false;
+  // The connection is given up if the broker leaves a message unanswered for this long.
+  Duration longest_silence = kMinute;
 };
 
 // Any thread may call it, but not while holding a lock that the listener takes.

@@ -42,9 +42,6 @@ Loss::Kind kind_of_refusal(int connack_code) {
   }
 }
 
-// A broker that is there answers a message well within this.
-constexpr std::chrono::minutes kLongestSilence{1};
-
 // For the reason code of a PUBACK or a DISCONNECT. `otherwise` is for one that tells nothing.
 Delivery verdict_of(int reason, Delivery otherwise) {
   switch (reason) {
@@ -194,10 +191,12 @@ int Link::on_message(void* link, char* topic, int topic_length, MQTTAsync_messag
   return 1;
 }
 
-void Link::check_for_stall() {
+void Link::check_for_stall(Clock::duration longest_silence) {
+  const Clock::time_point now = Clock::now();
+  reads_since_ = listener_.flow() == Flow::kStopped ? now : reads_since_;
   const std::optional<Clock::time_point> since = window_.waits_since();
-  if (since && Clock::now() - *since >= kLongestSilence) {
-    lose(Loss::Kind::kExplained, "the broker has left a message unanswered for a minute");
+  if (since && now - std::max(*since, reads_since_) >= longest_silence) {
+    lose(Loss::Kind::kExplained, "the broker has left a message unanswered for too long");
   }
 }
 

@@ -58,8 +58,9 @@ class Link {
   std::optional<Loss> loss() const;
   // Call it now and then while an answer is awaited, as either of Paho's threads may be dozing.
   void wake_paho() const;
-  // Loses the link if the broker has left a message unanswered for far too long.
-  void check_for_stall();
+  // Loses the link if the broker has left a message unanswered for that long. Time in which its
+  // answer would not have been read does not count.
+  void check_for_stall(Clock::duration longest_silence);
 
   // Requests; these and all below require `has_connected`.
   void subscribe(const Subscription& subscription);
@@ -115,6 +116,7 @@ class Link {
   BrokerLimits limits_;
 
   Gatherer::Window broker_window_;  // The receiving thread's.
+  Clock::time_point reads_since_;   // For `check_for_stall` alone.
 
   std::atomic<bool> connected_ = false;
   std::atomic<int> open_requests_ = 0;

@@ -1,10 +1,12 @@
 #include <doctest/doctest.h>
 
+#include <chrono>
 #include <csignal>
 #include <filesystem>
 #include <optional>
 #include <set>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "client.h"
@@ -191,6 +193,23 @@ TEST_CASE("a hang-up is put down to a message that was alone on its way") {
   CHECK(client.deliver({.topic = "t", .payload = std::string(300, 'x')}).starts_with("hung up"));
   client.await("subscribed", 2);
   CHECK(client.deliver({.topic = "t", .payload = "small"}) == "confirmed");
+}
+
+TEST_CASE("a broker that does not answer is given up, but not while it is not being read") {
+  Mosquitto broker;
+  broker.start();
+  Client client({.url = broker.url()}, {.client_id = "c", .longest_silence = 100 * kMillisecond});
+  client.await("subscribed");
+  client.set_flow(mqtt::Flow::kStopped);
+  broker.process().signal(SIGSTOP);
+  client.send({.topic = "t"});
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  CHECK(client.events("lost").empty());
+  client.set_flow(mqtt::Flow::kOpen);
+  CHECK(text_of(client.await("lost ")) == Contains("unanswered"));
+  CHECK(client.events("delivery 1 ").size() == 1);
+  broker.process().signal(SIGCONT);
+  client.await("subscribed", 2);
 }
 
 TEST_CASE("a refused subscription is named, and the others stand") {
