@@ -111,7 +111,8 @@ class Connection::Supervisor {
   Mutex wanted_mutex_;
   std::vector<Subscription> wanted_ ABSL_GUARDED_BY(wanted_mutex_);
   std::atomic<bool> wanted_changed_ = false;
-  std::set<std::string> held_;  // Every filter that the session may hold.
+  std::set<std::string> held_;   // Every filter that the session may hold.
+  std::set<std::string> brief_;  // Those of them that were `apart`.
 
   std::unique_ptr<Link> link_;  // For the supervisor's thread.
   Mutex link_mutex_;
@@ -277,7 +278,16 @@ void Connection::Supervisor::sync_subscriptions(std::vector<Subscription>& stand
       link_->unsubscribe(filter);
     }
   }
-  held_.insert(filters.begin(), filters.end());
+  // A broker that hangs up on a forbidden filter may also do so on its removal, every time.
+  for (const std::string& filter : std::exchange(brief_, {})) {
+    held_.erase(filter);
+  }
+  for (const Subscription& subscription : wanted) {
+    held_.insert(subscription.filter);
+    if (subscription.apart) {
+      brief_.insert(subscription.filter);
+    }
+  }
   watch_link([this] { return stopping_ || !link_->has_open_requests(); });
   if (link_->has_open_requests()) {
     return;

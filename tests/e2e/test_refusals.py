@@ -15,11 +15,15 @@ from system_libraries import needs_system_libraries
 
 class ScriptedBroker:
     """Speaks enough MQTT 5 to be published to. `answer(topic)` gives a PUBACK's reason code, or
-    its negative for a DISCONNECT, or None to hang up without a word."""
+    its negative for a DISCONNECT, or None to hang up without a word. It grants every filter and
+    shows nothing, unless it `bars_filters` by hanging up."""
 
     def __init__(self):
         self.answer = lambda _: 0
         self.tried, self.taken = [], []
+        self.bars_filters = False
+        self.filter_requests = 0
+        self.on_this_connection = 0  # Messages.
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.settings = {"url": f"mqtt://127.0.0.1:{self.listener.getsockname()[1]}", "version": 5}
         threading.Thread(target=self.accept, daemon=True).start()
@@ -35,9 +39,15 @@ class ScriptedBroker:
             while True:
                 kind, body = self.read_packet(stream)
                 if kind == 1:
+                    self.on_this_connection = 0
                     connection.sendall(b"\x20\x03\0\0\0")
                 elif kind == 12:
                     connection.sendall(b"\xd0\0")
+                elif kind in (8, 10):
+                    self.filter_requests += 1
+                    if self.bars_filters:
+                        return
+                    connection.sendall(bytes([(kind + 1) << 4, 4]) + body[:2] + b"\0\0")
                 elif kind == 3 and not self.take(connection, body):
                     connection.shutdown(socket.SHUT_WR)
                     stream.read()
@@ -53,6 +63,7 @@ class ScriptedBroker:
         """Returns whether the connection goes on."""
         end = 2 + int.from_bytes(body[:2])
         topic = body[2:end].decode()
+        self.on_this_connection += 1
         code = self.answer(topic)
         self.tried.append(topic)
         if code is None:
@@ -83,6 +94,8 @@ pipelines:
 
 
 TO_CLOUD = alarms_to('{topic: "hot/{device}", broker: cloud}')
+# A broker that shows nothing gets retained notices again on each connection.
+UNRETAINED = alarms_to('{topic: "hot/{device}", broker: cloud, retain: false}')
 
 
 def raise_alarms(client, devices):
@@ -104,7 +117,7 @@ def problem(weir, code):
 @pytest.mark.parametrize("code", [None, -0x97, 0x87])
 def test_a_broker_that_refuses_everything_loses_nothing(make_weir, broker, client, cloud, code):
     cloud.answer = lambda _: code
-    weir = make_weir(TO_CLOUD, local=broker, cloud=cloud.settings)
+    weir = make_weir(UNRETAINED, local=broker, cloud=cloud.settings)
     raise_alarms(client, "ab")
     wait_for(lambda: cloud.tried.count("hot/a") >= 6, "six tries")
     assert problem(weir, "outputs_waiting")["subject"] == "broker cloud"
@@ -121,7 +134,7 @@ def test_a_broker_that_refuses_everything_loses_nothing(make_weir, broker, clien
 )
 def test_a_passing_refusal_repeats_nothing_else(make_weir, broker, client, cloud, code, reason):
     cloud.answer = lambda topic: code if topic == "hot/a" else 0
-    weir = make_weir(TO_CLOUD, local=broker, cloud=cloud.settings)
+    weir = make_weir(UNRETAINED, local=broker, cloud=cloud.settings)
     raise_alarms(client, "abcd")
     wait_for(lambda: sink(weir, "cloud")["delivered"] == 3, "the other alarms")
     # A retry that follows shows that the last delivery has been journalled.
@@ -144,6 +157,14 @@ def test_results_on_a_forbidden_topic_are_dropped(make_weir, broker, client, clo
     wait_for(lambda: len(cloud.tried) > 1, "a retry")
     client.publish("in/b", {"t": 1})
     weir.wait_log("refused, and is dropped: .*not authorised")
+
+
+def test_a_broker_that_hangs_up_on_filters_keeps_a_connection(make_weir, broker, client, cloud):
+    cloud.bars_filters = True
+    weir = make_weir(TO_CLOUD, local=broker, cloud=cloud.settings)
+    raise_alarms(client, "a")
+    weir.wait_log("cloud: putting 1 retained notices right")
+    assert cloud.filter_requests <= 4
 
 
 def test_a_packet_too_large_for_3_1_1_blocks_no_other(make_weir, make_broker, make_client):
