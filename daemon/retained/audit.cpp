@@ -116,8 +116,12 @@ std::optional<engine::Correction> Audit::judge(const FoundMessage& found, std::s
   if (*progress.may_miss_a_raise) {
     return std::nullopt;
   }
+  // A power cut alone loses no raise that has left, as its input was synced first.
+  const bool may_have_lost_raises =
+      retained.is_in_doubt(broker) &&
+      (!machine_.losses().empty() || machine_.engine().plan().failover.has_value());
   const bool is_own = found.author == Author::kThisDaemon ||
-                      (found.author == Author::kUnknown && retained.is_in_doubt(broker)) ||
+                      (found.author == Author::kUnknown && may_have_lost_raises) ||
                       is_in_history(likeness.alert_id, progress);
   return engine::Correction{.topic = found.topic, .only_if_known = !is_own};
 }

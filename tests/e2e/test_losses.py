@@ -102,6 +102,20 @@ def test_another_daemon_s_raise_is_left_alone(broker, client, make_weir, retaine
     assert retained() == {"b": "raised", "later": "raised"}
 
 
+def test_a_power_cut_erases_no_other_gateway_s_raise_on_3_1_1(broker, client, make_weir, retained):
+    weir = make_weir(HOT, main={"url": broker.url, "version": "3.1.1"})
+    set_temperatures(client, a=9)
+    weir.kill()
+    marker = weir.state / "intact"
+    marker.write_text("another boot\n" + marker.read_text().partition("\n")[2])
+    client.publish("out/theirs", {"alert": "hot", "state": "raised"}, retain=True)
+    client.publish("out/a", "", retain=True)
+    weir.start()
+    assert "may have lost its latest input" in weir.log
+    wait_for(lambda: "a" in retained(), "the end of the check")
+    assert retained() == {"a": "raised", "theirs": "raised"}
+
+
 def test_a_broker_that_may_not_be_read_gets_the_notices_again(
     tmp_path, make_broker, make_client, make_weir
 ):
