@@ -66,7 +66,7 @@ void Audit::judge(const Findings& findings, std::size_t broker) {
   }
   const bool has_ended = findings.reading != Reading::kUnfinished;
   if (has_ended) {
-    add_missing(broker, progress, corrections);
+    add_missing(findings, broker, progress, corrections);
   }
   leave_out_those_under_way(findings.broker, corrections);
   if (const auto count = std::ranges::count(corrections, false, &engine::Correction::only_if_known);
@@ -133,12 +133,15 @@ bool Audit::is_in_history(const std::string& alert_id, Progress& progress) const
   return progress.alert_ids->contains(alert_id);
 }
 
-void Audit::add_missing(std::size_t broker, const Progress& progress,
+void Audit::add_missing(const Findings& findings, std::size_t broker, const Progress& progress,
                         std::vector<engine::Correction>& corrections) const {
   const engine::RetainedNotices& retained = machine_.engine().retained();
   retained.for_each_topic(broker, [&](std::string_view topic) {
     const auto wanted = retained.wanted(broker, topic);
-    if (wanted && !wanted->expired && !progress.seen.contains(stable_hash(topic))) {
+    const bool is_there =
+        progress.seen.contains(stable_hash(topic)) ||
+        (findings.reading == Reading::kBlind && surveys_.was_sent_before(findings.broker, topic));
+    if (wanted && !wanted->expired && !is_there) {
       corrections.push_back({std::string(topic), wanted->hash});
     }
   });

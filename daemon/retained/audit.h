@@ -44,7 +44,7 @@ class Audit {
   std::optional<engine::Correction> judge(const FoundMessage& found, std::size_t broker,
                                           const NoticeShapes& shapes, Progress& progress) const;
   bool is_in_history(const std::string& alert_id, Progress& progress) const;
-  void add_missing(std::size_t broker, const Progress& progress,
+  void add_missing(const Findings& findings, std::size_t broker, const Progress& progress,
                    std::vector<engine::Correction>& corrections) const;
   void leave_out_those_under_way(const std::string& broker,
                                  std::vector<engine::Correction>& corrections) const;

@@ -91,10 +91,16 @@ bool ReadBack::publish(const mqtt::Outgoing& message) {
   if (!message.retain) {
     return transport_->publish(message);
   }
-  all_.surveys_.note_sent(broker_, message.topic);
+  const std::uint64_t topic_hash = stable_hash(message.topic);
+  all_.surveys_.note_sent(broker_, topic_hash);
   mqtt::Outgoing marked = message;
   marked.origin = origin_;
-  return transport_->publish(marked);
+  if (!transport_->publish(marked)) {
+    return false;
+  }
+  last_topic_hash_ = topic_hash;
+  last_token_ = message.token;
+  return true;
 }
 
 Time ReadBack::step(Time now) {
@@ -264,6 +270,9 @@ bool ReadBack::look_at(const mqtt::Incoming& message) {
 }
 
 void ReadBack::on_delivery(std::uint64_t token, mqtt::Delivery outcome, std::string_view cause) {
+  if (outcome != mqtt::Delivery::kConfirmed && token == last_token_) {
+    all_.surveys_.note_failed(broker_, last_topic_hash_);
+  }
   link_.on_delivery(token, outcome, cause);
 }
 

@@ -115,6 +115,9 @@ class ReadBack final : public host::Transport, private mqtt::Listener {
   std::atomic<int>& hang_ups_;
   std::atomic<Phase> phase_ = Phase::kIdle;       // Changed under `mutex_`.
   mutable std::atomic<bool> was_paused_ = false;  // At any time since the last wait ended.
+  // Of the last retained message. Answers come in order, so it is open whenever any is.
+  std::atomic<std::uint64_t> last_token_ = 0;
+  std::atomic<std::uint64_t> last_topic_hash_ = 0;
 
   Mutex mutex_;  // Never held while calling the transport or the link.
   Time due_ ABSL_GUARDED_BY(mutex_) = kNever;

@@ -10,6 +10,7 @@ void Surveys::begin(const std::string& broker) {
   const store::Position next = journal_.next();
   const MutexLock lock(mutex_);
   surveys_[broker] = {.began_at = next, .findings = {.broker = broker, .are_first = true}};
+  sends_[broker].on_connected(host_.monotonic());
 }
 
 void Surveys::add(const std::string& broker, FoundMessage message) {
@@ -29,13 +30,15 @@ void Surveys::add(const std::string& broker, FoundMessage message) {
   tell_engine();
 }
 
-void Surveys::note_sent(const std::string& broker, std::string_view topic) {
+void Surveys::note_sent(const std::string& broker, std::uint64_t topic_hash) {
+  const Time now = host_.monotonic();
   const MutexLock lock(mutex_);
-  const auto found = surveys_.find(broker);
-  if (found != surveys_.end() && found->second.stage != Survey::Stage::kClosed &&
-      found->second.sent.size() < kMostSentTopics) {
-    found->second.sent.insert(stable_hash(topic));
-  }
+  sends_[broker].on_sent(topic_hash, now);
+}
+
+void Surveys::note_failed(const std::string& broker, std::uint64_t topic_hash) {
+  const MutexLock lock(mutex_);
+  sends_[broker].on_failed(topic_hash);
 }
 
 // A broker may grant a subscription and yet show nothing, so only a message proves it readable.
@@ -43,7 +46,7 @@ void Surveys::end(const std::string& broker, bool hidden) {
   using enum engine::Corrections::Reading;
   const MutexLock lock(mutex_);
   if (const auto found = surveys_.find(broker);
-      found != surveys_.end() && found->second.stage == Survey::Stage::kOpen) {
+      found != surveys_.end() && !found->second.is_taken) {
     Survey& survey = found->second;
     survey.findings.reading = hidden || !survey.found_any ? kBlind : kWhole;
     tell_engine();
@@ -53,6 +56,7 @@ void Surveys::end(const std::string& broker, bool hidden) {
 void Surveys::abandon(const std::string& broker) {
   const MutexLock lock(mutex_);
   surveys_.erase(broker);
+  sends_[broker].on_lost(host_.monotonic());
 }
 
 std::vector<Findings> Surveys::take(store::Position applied) {
@@ -73,23 +77,27 @@ std::vector<Findings> Surveys::take(store::Position applied) {
     }
     all.push_back(std::exchange(survey.findings, {.broker = broker}));
     survey.bytes = 0;
-    survey.stage = has_ended ? Survey::Stage::kTaken : survey.stage;
+    survey.is_taken = survey.is_taken || has_ended;
   }
   return all;
 }
 
 bool Surveys::was_sent(const std::string& broker, std::string_view topic) const {
   const MutexLock lock(mutex_);
-  const auto found = surveys_.find(broker);
-  return found != surveys_.end() && found->second.sent.contains(stable_hash(topic));
+  const auto found = sends_.find(broker);
+  return found != sends_.end() && found->second.was_sent(stable_hash(topic));
+}
+
+bool Surveys::was_sent_before(const std::string& broker, std::string_view topic) const {
+  const MutexLock lock(mutex_);
+  const auto found = sends_.find(broker);
+  return found != sends_.end() && found->second.was_sent_before(stable_hash(topic));
 }
 
 void Surveys::close(const std::string& broker) {
   const MutexLock lock(mutex_);
-  if (const auto found = surveys_.find(broker);
-      found != surveys_.end() && found->second.stage == Survey::Stage::kTaken) {
-    found->second.stage = Survey::Stage::kClosed;
-    found->second.sent = decltype(Survey::sent)();
+  if (const auto found = surveys_.find(broker); found != surveys_.end() && found->second.is_taken) {
+    sends_[broker].on_checked();
   }
 }
 

@@ -2,8 +2,6 @@
 // A broker has one survey for each connection. Any thread may call.
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
-
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +13,7 @@
 #include "base/mutex.h"
 #include "engine/corrections.h"
 #include "host/host.h"
+#include "retained/recent_sends.h"
 #include "store/journal.h"
 
 namespace weir::retained {
@@ -39,15 +38,15 @@ class Surveys {
  public:
   // With this much waiting for the engine, further messages of a broker are left out.
   static constexpr std::size_t kMostBytes = std::size_t{8} << 20;
-  // A topic beyond these may get its notice once more.
-  static constexpr std::size_t kMostSentTopics = std::size_t{1} << 18;
 
   Surveys(host::Host& host, const store::Journal& journal) : host_(host), journal_(journal) {}
 
   void begin(const std::string& broker);
   void add(const std::string& broker, FoundMessage message);
   // A retained message has left on this connection, so that topic is right whatever was found.
-  void note_sent(const std::string& broker, std::string_view topic);
+  void note_sent(const std::string& broker, std::uint64_t topic_hash);
+  // It was refused, or the connection ended before its answer.
+  void note_failed(const std::string& broker, std::uint64_t topic_hash);
   // `hidden` if some filter could not be read. Messages that come later are still passed on.
   void end(const std::string& broker, bool hidden);
   void abandon(const std::string& broker);
@@ -55,20 +54,19 @@ class Surveys {
   // What has been found since the last call. A survey is held back until the engine has applied
   // every input from before it, as the broker may hold their notices already.
   std::vector<Findings> take(store::Position applied);
+  // As in RecentSends.
   bool was_sent(const std::string& broker, std::string_view topic) const;
+  bool was_sent_before(const std::string& broker, std::string_view topic) const;
   // The last findings of its survey have been dealt with.
   void close(const std::string& broker);
 
  private:
   struct Survey {
-    enum class Stage : std::uint8_t { kOpen, kTaken, kClosed };
-
     store::Position began_at = 0;
     Findings findings;
     std::size_t bytes = 0;
     bool found_any = false;
-    Stage stage = Stage::kOpen;
-    absl::flat_hash_set<std::uint64_t> sent;  // Hashes of topics.
+    bool is_taken = false;  // Its last findings.
   };
 
   void tell_engine();
@@ -78,6 +76,7 @@ class Surveys {
   std::atomic<bool> has_news_ = false;
   mutable Mutex mutex_;
   std::map<std::string, Survey> surveys_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, RecentSends> sends_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace weir::retained

@@ -4,6 +4,7 @@ import re
 import socket
 import ssl
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -165,6 +166,18 @@ def test_a_broker_that_hangs_up_on_filters_keeps_a_connection(make_weir, broker,
     raise_alarms(client, "a")
     weir.wait_log("cloud: putting 1 retained notices right")
     assert cloud.filter_requests <= 4
+
+
+def test_repeats_end_where_a_broker_limits_the_rate_by_hanging_up(make_weir, broker, client, cloud):
+    weir = make_weir(TO_CLOUD, local=broker, cloud=cloud.settings)
+    raise_alarms(client, "abcdef")
+    wait_for(lambda: sink(weir, "cloud")["delivered"] == 6, "the alarms")
+    cloud.answer = lambda _: -0x96 if cloud.on_this_connection > 4 else 0
+    weir.restart("stop")
+    wait_for(lambda: len(cloud.taken) >= 12, "each alarm again")
+    # Nothing shows that a check has found nothing to do.
+    time.sleep(2)
+    assert weir.log.count("retained notices right") == 1
 
 
 def test_a_packet_too_large_for_3_1_1_blocks_no_other(make_weir, make_broker, make_client):

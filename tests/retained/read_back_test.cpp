@@ -31,6 +31,28 @@ TEST_CASE_FIXTURE(Rig, "a notice that waited for the broker is not repeated") {
   CHECK(on("hot/a") == Lines{"raised"});
 }
 
+TEST_CASE_FIXTURE(Rig, "a notice that was dropped for breaking the connection is not sent again") {
+  int tries = 0;
+  world.broker().judge = [&](const Broker::Publication& publication) {
+    const bool is_bad = publication.topic.starts_with("hot/long");
+    tries += is_bad ? 1 : 0;
+    return is_bad ? mqtt::Delivery::kHungUp : mqtt::Delivery::kConfirmed;
+  };
+  start_and_read_back();
+  send("9", 1, "in/long" + std::string(100, 'g'));
+  send("9");
+  world.run_for(2 * kMinute);
+  CHECK(status().outputs.refused == 1);
+  const int before = tries;
+  world.run_for(2 * kMinute);
+  CHECK(tries == before);
+
+  world.broker().judge = nullptr;
+  world.broker().restart_with(world.broker().retained());
+  world.run_for(kTimeToReadBack);
+  CHECK(world.broker().retained().size() == 2);
+}
+
 TEST_CASE_FIXTURE(Rig, "what only shares the notices' filter is never erased") {
   const std::string yaml = counting(R"(
   kept:
