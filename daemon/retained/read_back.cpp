@@ -147,9 +147,9 @@ void ReadBack::advance(Time now) {
   }
 }
 
-// A broker may deliver a message once for each filter that takes it. So a filter that one of the
-// link's covers is not added, and is read through that. Nor is one added that covers the
-// link's, or that lies within a shared subscription, which brings no retained messages.
+// A broker may deliver a message once for each filter that takes it, and the copies cannot be told
+// from two readings. So a filter that overlaps one of the link's is never added. If the link's
+// covers it, it is read through that, unless that is shared and so brings no retained messages.
 void ReadBack::choose_filters() {
   filters_ = all_.filters_of(broker_);
   hidden_ = false;
@@ -160,7 +160,7 @@ void ReadBack::choose_filters() {
       return share_of(own.filter).empty() && mqtt::covers(own.filter, filter);
     };
     const auto would_double = [&](const auto& own) {
-      return mqtt::covers(filter, own.filter) || mqtt::covers(own.filter, filter);
+      return merge_overlapping(filter, own.filter).has_value();
     };
     if (std::ranges::any_of(wanted_, takes_it)) {
       continue;
@@ -264,9 +264,7 @@ bool ReadBack::look_at(const mqtt::Incoming& message) {
       enter(Phase::kListening, kQuiet);
     }
   }
-  // Where an added filter overlaps one of the link's, the link has had the retained messages.
-  const bool is_second_copy = is_asking() && message.retained && message.qos == 0;
-  return !is_second_copy && std::ranges::any_of(wanted_, takes, &mqtt::Subscription::filter);
+  return std::ranges::any_of(wanted_, takes, &mqtt::Subscription::filter);
 }
 
 void ReadBack::on_delivery(std::uint64_t token, mqtt::Delivery outcome, std::string_view cause) {

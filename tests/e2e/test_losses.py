@@ -116,6 +116,22 @@ def test_a_power_cut_erases_no_other_gateway_s_raise_on_3_1_1(broker, client, ma
     assert retained() == {"a": "raised", "theirs": "raised"}
 
 
+def test_a_reading_that_fits_the_notices_filter_counts_once(broker, client, make_weir):
+    weir = make_weir(HOT.replace("in/{device}", "{device}/t"), main=broker)
+    client.publish("a/t", {"t": 9})
+    client.expect("out/a")
+    weir.stop()
+    client.publish("out/a", "", retain=True)
+    weir.start()
+    sent = 0
+    while "retained notices right" not in weir.log:
+        client.publish("out/t", {"t": 1})
+        sent += 1
+    client.publish("b/t", {"t": 9})
+    client.expect("out/b")
+    assert ask(weir, "status")["brokers"][0]["received"] == sent + 1
+
+
 def test_a_broker_that_may_not_be_read_gets_the_notices_again(
     tmp_path, make_broker, make_client, make_weir
 ):
