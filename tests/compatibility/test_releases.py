@@ -55,6 +55,10 @@ def test_the_state_carries_on_as_if_the_daemon_had_never_stopped(release, site):
     (HERE / "state/intact").write_text(Path("/proc/sys/kernel/random/boot_id").read_text())
     site.weir.start()
     site.weir.wait_log(r"recovered .* replaying [1-9]\d+ inputs")
+    # This broker is not the one that retained the notices, so it is given each again.
+    for topic in json.loads((release / "daemon/last_notices.json").read_text()):
+        assert len(site.client.expect(topic)) == 1
+        del site.client.by_topic[topic]
     site.play(read_lines(release / "daemon/after.jsonl"))
     expected = json.loads((release / "daemon/expected.json").read_text())
     site.client.expect("out/revised", len(expected["out/revised"]))  # Revisions are paced.

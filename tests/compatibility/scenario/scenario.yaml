@@ -234,6 +234,7 @@ pipelines:
             levels:
               - {severity: warning, when: open, for: 2m}
               - {severity: critical, when: open, for: 30m}
+          - {name: loading, when: open, clear_for: 10m, internal: true}
           - {name: silent, missing: 30d, watch: limits}
     to: out/{alert}/{device}
   announced:
