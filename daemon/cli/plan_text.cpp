@@ -77,7 +77,8 @@ class PlanPage {
     for (const TopicPattern& topic : source.exclude) {
       row("exclude", topic.text());
     }
-    row("format", source.name == plan::kHealthSource ? "built in" : plan::describe(source.format));
+    row("format",
+        source.name == plan::kHealthSource ? "built in" : plan::traits_of(source.format).name);
     for (const plan::Path& path : source.each) {
       row("each", plan::describe(path));
     }
@@ -134,22 +135,22 @@ class PlanPage {
 
   void add_outputs(std::string_view label, std::span<const plan::Output> outputs) {
     for (const plan::Output& output : outputs) {
-      if (const std::optional<plan::HistoryTable>& table = output.table) {
+      if (const plan::HistoryTable* table = output.table()) {
         row(label, fmt::format("table {} (kept {})", table->name,
                                table->keep == kNever ? "forever" : format_duration(table->keep)));
         continue;
       }
-      std::string how = output.is_mqtt() ? fmt::format("QoS {}", output.qos) : "by a plugin";
-      if (output.is_mqtt() && output.retain) {
-        how += *output.retain ? ", retained" : ", not retained";
+      std::string how = output.is_mqtt() ? fmt::format("QoS {}", output.qos()) : "by a plugin";
+      if (const std::optional<bool> retain = output.retain(); retain && output.is_mqtt()) {
+        how += *retain ? ", retained" : ", not retained";
       }
-      if (!output.discovery_prefix.empty()) {
-        how += ", announced under " + output.discovery_prefix;
+      if (!output.discovery_prefix().empty()) {
+        how += fmt::format(", announced under {}", output.discovery_prefix());
       }
       if (output.expire) {
         how += ", expires after " + format_duration(*output.expire);
       }
-      row(label, fmt::format("{}{} ({})", output.topic.text(), on_broker(output.broker), how));
+      row(label, fmt::format("{}{} ({})", output.topic.text(), on_broker(output.broker()), how));
       row("", output.payload ? "as " + output.payload->text() : "");
     }
   }

@@ -67,7 +67,7 @@ class ReplayPrinter final : public replay::Observer {
     line_.clear();
     codec::append_capture(
         line_, {publication.at.wall, publication.topic, publication.payload, publication.retain},
-        {publication.output.qos, publication.origin, publication.is_json});
+        {publication.output.qos(), publication.origin, publication.is_json});
     open_ = print(line_);
   }
 

@@ -1,59 +1,49 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/commands.h"
 #include "cli/remote.h"
 #include "cli/status_text.h"
 #include "cli/table.h"
 #include "cli/wording.h"
+#include "service/status.h"
 
 namespace weir::cli {
 namespace {
 
-Table::Cell drops_cell(Value part) { return {pairs_text(part.member("drops")), Tone::kWarning}; }
-
-std::string broker_table(Value status) {
-  Table table({"BROKER", "URL", "STATE", ">RECEIVED", ">IN/S", ">DELIVERED", ">OUT/S", ">QUEUED"});
-  for (const Value broker : items_of(status.member("brokers"))) {
-    const bool connected = broker.member("connected") == Value::boolean(true);
-    table.add({text_in(broker, "name"),
-               text_in(broker, "url"),
-               {connected ? "connected" : "down", connected ? Tone::kGood : Tone::kBad},
-               text_in(broker, "received"),
-               rate_text(broker.member("received_per_second")),
-               text_in(broker, "delivered"),
-               rate_text(broker.member("delivered_per_second")),
-               text_in(broker, "queued")});
+// A field's name tells how it is shown.
+Table::Cell status_cell(Value owner, std::string_view name) {
+  const Value value = owner.member(name);
+  if (name == "connected") {
+    const bool connected = value == Value::boolean(true);
+    return {connected ? "connected" : "down", connected ? Tone::kGood : Tone::kBad};
   }
-  return table.render();
+  if (name == "drops") {
+    return {pairs_text(value), Tone::kWarning};
+  }
+  if (name == "alerts_raised") {
+    return raised_cell(owner);
+  }
+  if (name.ends_with("_per_second")) {
+    return rate_text(value);
+  }
+  return name.ends_with("_bytes") ? size_text(value) : text_in(owner, name);
 }
 
-std::string source_table(Value status) {
-  Table table({"SOURCE", ">MESSAGES", ">IN/S", ">RECORDS", "DROPS"});
-  for (const Value source : items_of(status.member("sources"))) {
-    table.add({text_in(source, "name"), text_in(source, "messages"),
-               rate_text(source.member("messages_per_second")), text_in(source, "records"),
-               drops_cell(source)});
-  }
-  return table.render();
-}
-
-std::string pipeline_table(Value status) {
-  Table table(
-      {"PIPELINE", ">IN", ">IN/S", ">OUT", ">OUT/S", ">KEYS", ">MEMORY", ">RAISED", "DROPS"});
-  for (const Value pipeline : items_of(status.member("pipelines"))) {
-    table.add({text_in(pipeline, "name"), text_in(pipeline, "records_in"),
-               rate_text(pipeline.member("in_per_second")), text_in(pipeline, "records_out"),
-               rate_text(pipeline.member("out_per_second")), text_in(pipeline, "keys"),
-               size_text(pipeline.member("memory_bytes")), raised_cell(pipeline),
-               drops_cell(pipeline)});
-  }
-  return table.render();
-}
-
-std::string table_sizes(Value status) {
-  Table table({"TABLE", ">ROWS"});
-  for (const Value each : items_of(status.member("tables"))) {
-    table.add({text_in(each, "name"), text_in(each, "rows")});
+std::string part_table(Value status, service::StatusPart part) {
+  std::erase_if(part.fields,
+                [](const service::StatusField& field) { return field.column.empty(); });
+  std::vector<std::string> headings(part.fields.size());
+  std::ranges::transform(part.fields, headings.begin(), &service::StatusField::column);
+  Table table(headings);
+  for (const Value owner : items_of(status.member(part.name))) {
+    std::vector<Table::Cell> row;
+    row.reserve(part.fields.size());
+    for (const service::StatusField& field : part.fields) {
+      row.push_back(status_cell(owner, field.name));
+    }
+    table.add(std::move(row));
   }
   return table.render();
 }
@@ -96,11 +86,12 @@ std::string problem_list(Value status) {
 
 std::string status_page(Value status) {
   std::string page = headline(status);
-  for (const std::string& part :
-       {broker_table(status), source_table(status), pipeline_table(status), table_sizes(status),
-        queues_and_disk(status), problem_list(status)}) {
-    page += part.empty() ? "" : "\n" + part;
+  const auto add = [&](const std::string& text) { page += text.empty() ? "" : "\n" + text; };
+  for (const service::StatusPart& part : service::status_parts()) {
+    add(part_table(status, part));
   }
+  add(queues_and_disk(status));
+  add(problem_list(status));
   return page;
 }
 

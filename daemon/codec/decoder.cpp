@@ -5,33 +5,6 @@
 #include "base/value_text.h"
 
 namespace weir::codec {
-namespace {
-
-FormatReader reader_of(plan::Format format) {
-  switch (format) {
-    case plan::Format::kAuto:
-      return read_auto;
-    case plan::Format::kJson:
-      return read_json;
-    case plan::Format::kText:
-      return read_text;
-    case plan::Format::kCsv:
-      return read_csv;
-    case plan::Format::kInflux:
-      return read_influx;
-    case plan::Format::kSenml:
-      return read_senml;
-    case plan::Format::kCbor:
-      return read_cbor;
-    case plan::Format::kMsgpack:
-      return read_msgpack;
-    case plan::Format::kSparkplug:
-      break;
-  }
-  bug("a format cannot be read without its state");
-}
-
-}  // namespace
 
 bool is_named_level(const plan::Source& source, std::string_view name) {
   return std::ranges::any_of(source.topics, [&](const TopicPattern& topic) {
@@ -43,7 +16,7 @@ Decoder::Decoder(const plan::Source& source, JsonParser& json)
     : source_(source),
       json_(json),
       splitter_(source.each),
-      object_is_record_(source.each.empty() && source.format <= plan::Format::kJson),
+      object_is_record_(source.each.empty() && plan::traits_of(source.format).is_json),
       slot_count_(source.layout->size()) {
   for (Slot slot = 0; slot < slot_count_; ++slot) {
     const Layout::Field& field = source.layout->fields()[slot];

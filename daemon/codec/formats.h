@@ -2,6 +2,7 @@
 // codec/each.h then turns that value into records. Each is defined in format_NAME.cpp.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,6 +39,18 @@ Read read_influx(std::string_view payload, Reading& reading);
 Read read_senml(std::string_view payload, Reading& reading);
 Read read_cbor(std::string_view payload, Reading& reading);
 Read read_msgpack(std::string_view payload, Reading& reading);
+
+// In the order of `plan::kFormats`. A format that keeps state has none.
+inline constexpr auto kReaders =
+    std::to_array<FormatReader>({read_auto, read_json, read_text, read_csv, read_influx, read_senml,
+                                 nullptr, read_cbor, read_msgpack});
+static_assert(kReaders.size() == plan::kFormats.size());
+
+inline FormatReader reader_of(plan::Format format) {
+  const FormatReader reader = kReaders.at(static_cast<std::size_t>(format));
+  check(reader != nullptr, "a format cannot be read without its state");
+  return reader;
+}
 
 // The number or boolean that `text` spells; else the text.
 Value spelled_value(std::string_view text);

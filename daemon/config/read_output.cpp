@@ -70,7 +70,7 @@ std::optional<plan::draft::Output> read_table_output(const Section& section) {
     section.read("keep", table.keep);
   }
   return plan::draft::Output{
-      .settings = {.retain = false, .table = std::move(table)},
+      .settings = {.to = std::move(table)},
       .topic = {{.text_after = fmt::format("{}/{}", plan::kHistoryQueue, *name)},
                 section.origin("table")}};
 }
@@ -106,15 +106,16 @@ std::optional<plan::draft::Output> read_mqtt_output(const Section& section,
                                                     const plan::draft::Plan& plan) {
   section.refuse("keep", "needs `table`");
   plan::draft::Output output{.payload = section.text_template("payload")};
-  output.settings.broker = read_broker_name(section, plan);
-  output.settings.discovery_prefix = read_discovery_prefix(section);
-  output.settings.units = read_units(section);
+  plan::MqttTopic mqtt{.broker = read_broker_name(section, plan),
+                       .discovery_prefix = read_discovery_prefix(section),
+                       .units = read_units(section)};
   section.read("format", output.is_csv);
-  section.read("qos", output.settings.qos);
-  section.read("retain", output.settings.retain);
+  section.read("qos", mqtt.qos);
+  section.read("retain", mqtt.retain);
   section.read("expire", output.settings.expire);
   if (std::optional<plan::draft::Template> topic = section.text_template("topic")) {
     output.topic = std::move(*topic);
+    output.settings.to = std::move(mqtt);
     return output;
   }
   if (section.understood()) {
@@ -155,8 +156,8 @@ std::vector<plan::draft::Output> read_outputs(const Section& owner, std::string_
 void provide_status_topics(plan::draft::Plan& plan) {
   for (const plan::draft::Pipeline& pipeline : plan.pipelines) {
     for (const plan::draft::Output& output : pipeline.outputs) {
-      if (!output.settings.discovery_prefix.empty()) {
-        std::string& topic = plan.settings.brokers[output.settings.broker].status_topic;
+      if (!output.settings.discovery_prefix().empty()) {
+        std::string& topic = plan.settings.brokers[output.settings.broker()].status_topic;
         topic = topic.empty() ? "weir/status" : topic;
       }
     }

@@ -124,7 +124,8 @@ std::string queue_name(const plugin::OutputKind& kind, const Section& owner, std
 void check_queue_is_free(const plugin::Destination& destination, const Section& output,
                          std::span<const plan::draft::Output> earlier) {
   const bool is_taken = std::ranges::any_of(earlier, [&](const plan::draft::Output& other) {
-    return other.settings.destination && other.settings.destination->name == destination.name;
+    const plan::PluginOutput* to = other.settings.plugin();
+    return to != nullptr && to->destination->name == destination.name;
   });
   const std::string& kind = destination.kind->name;
   if (is_taken && output.has("name")) {
@@ -195,8 +196,8 @@ std::optional<plan::draft::Output> read_plugin_output(const Node& output, const 
     check_options(destination, written, report);
   }
   plan::draft::Output read{
-      .settings = {.retain = false,
-                   .destination = std::make_shared<plugin::Destination>(std::move(destination))},
+      .settings = {.to = plan::PluginOutput{std::make_shared<plugin::Destination>(
+                       std::move(destination))}},
       .topic = section.text_template("topic").value_or(
           plan::draft::Template{{.text_after = owner.title().text}, owner.title().id}),
       .payload = section.text_template("payload")};

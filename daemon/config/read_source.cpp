@@ -1,20 +1,32 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "config/readers.h"
 #include "config/values.h"
 #include "expr/parse.h"
-#include "plan/describe.h"
 
 namespace weir::config {
 namespace {
+
+// The formats' names, with spaces between them.
+constexpr auto kFormatNames = [] {
+  std::array<char, 256> text{};
+  std::size_t size = 0;
+  for (const plan::FormatTraits& format : plan::kFormats) {
+    std::ranges::copy(format.name, &text.at(size));
+    size += format.name.size();
+    text.at(size++) = &format == &plan::kFormats.back() ? '\0' : ' ';
+  }
+  return text;
+}();
 
 constexpr auto kSourceKeys = std::to_array<Key>({
     safe({"topic", kTexts, "", "Topic filters; {name} and {name...} make levels into fields"}),
     safe({"exclude", kTexts, "", "Topic filters to leave out"}),
     safe({"broker", kText, "", "The broker's name; by default the first"}),
     safe({"qos", kChoice, "1", "The MQTT quality of service", "0 1 2"}),
-    safe({"format", kChoice, "auto", "How payloads are read",
-          "auto json text csv influx senml sparkplug cbor msgpack"}),
+    safe({"format", kChoice, "auto", "How payloads are read", kFormatNames.data()}),
     safe({"columns", kTexts, "", "For `csv`: the names of the cells, if payloads have no header"}),
     safe({"rebirth", kPeriod, "1m",
           "For `sparkplug`: asks a node for its births, at most this often", "never"}),
@@ -85,7 +97,6 @@ plan::Path read_path(const Node& node, Report& report) {
 }
 
 void read_format_settings(const Section& section, plan::Source& source) {
-  using plan::Format;
   for (const Node* column : section.scalars("columns")) {
     if (!column->text.empty() && std::ranges::count(source.columns, column->text) > 0) {
       section.report().error(*column, "this column is repeated", "write \"\" for one to leave out");
@@ -98,19 +109,16 @@ void read_format_settings(const Section& section, plan::Source& source) {
     section.read("rebirth", source.rebirth);
   }
   section.read("historical", source.keeps_historical);
-  if (source.format == Format::kText || source.format == Format::kCsv ||
-      source.format == Format::kInflux || source.format == Format::kSenml) {
-    section.refuse(
-        "each", fmt::format("finds no list in the format `{}`", plan::describe(source.format)),
-        source.format == Format::kText ? "use the format `json`"
-                                       : "remove it; the format makes a record of each reading");
+  const plan::FormatTraits& format = plan::traits_of(source.format);
+  if (!format.instead_of_each.empty()) {
+    section.refuse("each", fmt::format("finds no list in the format `{}`", format.name),
+                   format.instead_of_each);
   }
-  if (source.format != Format::kCsv) {
-    section.refuse("columns", "is only for the format `csv`", "add `format: csv`");
-  }
-  if (source.format != Format::kSparkplug) {
-    section.refuse("rebirth historical", "is only for the format `sparkplug`",
-                   "add `format: sparkplug`");
+  for (const plan::FormatTraits& other : plan::kFormats) {
+    if (other.name != format.name) {
+      section.refuse(other.own_keys, fmt::format("is only for the format `{}`", other.name),
+                     fmt::format("add `format: {}`", other.name));
+    }
   }
 }
 
@@ -156,7 +164,7 @@ plan::draft::Source read_source(const Section& section, const plan::draft::Plan&
 
   read_format_settings(section, settings);
   warn_if_unused(section, "timezone max_ahead max_behind", "time");
-  if (settings.format != plan::Format::kInflux) {
+  if (!plan::traits_of(settings.format).uses_time_unit) {
     warn_if_unused(section, "time_unit", "time");
   }
   warn_if_unused(section, "dedupe_within", "dedupe");

@@ -2,62 +2,18 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <map>
 
 #include "base/drop.h"
 #include "base/value_text.h"
 #include "explain/words.h"
+#include "service/status.h"
 
 namespace weir::console {
 namespace {
 
 using explain::items_of;
 using explain::text_in;
-
-struct Metric {
-  std::string_view name;   // A counter's ends in `_total`.
-  std::string_view part;   // Of the status: a list of named things, an object, or the whole.
-  std::string_view field;  // `drops` makes a sample for each reason.
-  std::string_view help;
-};
-
-constexpr auto kMetrics = std::to_array<Metric>({
-    {"uptime_seconds", "", "uptime", "How long the daemon has run"},
-    {"ready", "", "ready", "Whether the first subscriptions stand"},
-    {"messages_total", "", "messages", "Messages given to the pipelines"},
-    {"unmatched_total", "", "unmatched", "Messages that no source wanted"},
-    {"published_total", "", "published", "Outputs made"},
-    {"drops_total", "", "drops", "Drops anywhere in the daemon"},
-    {"backlog_bytes", "", "backlog_bytes", "Input that waits for the pipelines"},
-    {"backlog_age_seconds", "", "backlog_age", "How far the pipelines are behind"},
-    {"queued_outputs", "", "queued", "Outputs that wait for delivery"},
-    {"queued_bytes", "", "queued_bytes", "The size of those outputs"},
-    {"state_ok", "", "state_ok", "Whether no loss of state waits to be dismissed"},
-    {"disk_ok", "disk", "ok", "Whether writes to the state folder succeed"},
-    {"disk_free_bytes", "disk", "free_bytes", "Room left on its disk"},
-    {"disk_written_bytes_total", "disk", "bytes_written", "Bytes written to it"},
-    {"journal_bytes", "disk", "journal_bytes", "The size of the journal"},
-    {"snapshot_age_seconds", "disk", "snapshot_age", "The time since the last snapshot"},
-    {"failover_in_step", "failover", "in_step", "Whether the standby has the active node's state"},
-    {"failover_lag_seconds", "failover", "lag", "How far the standby is behind"},
-    {"broker_connected", "brokers", "connected", "Whether the broker is connected"},
-    {"broker_received_total", "brokers", "received", "Messages received from it"},
-    {"broker_delivered_total", "brokers", "delivered", "Outputs that it has taken"},
-    {"broker_refused_total", "brokers", "refused", "Outputs that it has refused"},
-    {"broker_queued_outputs", "brokers", "queued", "Outputs that wait for it"},
-    {"source_messages_total", "sources", "messages", "Messages that the source matched"},
-    {"source_records_total", "sources", "records", "Records made of them"},
-    {"source_drops_total", "sources", "drops", "Drops in the source"},
-    {"pipeline_records_in_total", "pipelines", "records_in", "Records into the pipeline"},
-    {"pipeline_records_out_total", "pipelines", "records_out", "Records out of it"},
-    {"pipeline_drops_total", "pipelines", "drops", "Drops in it"},
-    {"pipeline_keys", "pipelines", "keys", "Keys that it holds"},
-    {"pipeline_memory_bytes", "pipelines", "memory_bytes", "The size of their state"},
-    {"pipeline_alerts_raised", "pipelines", "alerts_raised", "Its alerts that are raised"},
-    {"pipeline_bad_clocks", "pipelines", "bad_clocks", "Keys whose last time was not believed"},
-});
 
 std::string label(std::string_view name, std::string_view value) {
   std::string text = std::string(name) + "=\"";
@@ -97,6 +53,17 @@ class Exposition {
     }
   }
 
+  // A list has a sample for each of its items, labelled with the item's name.
+  void sample_part(Value status, std::string_view name, std::string_view field) {
+    const Value part = name.empty() ? status : status.member(name);
+    if (!part.is(Type::kList)) {
+      sample_field("", part, field);
+    }
+    for (const Value owner : items_of(part)) {
+      sample_field(label(name.substr(0, name.size() - 1), text_in(owner, "name")), owner, field);
+    }
+  }
+
   const std::string& text() const { return text_; }
 
  private:
@@ -113,15 +80,12 @@ std::string metrics_text(Value status) {
   if (status.is_null()) {
     return out.text();
   }
-  for (const Metric& metric : kMetrics) {
-    out.begin(metric.name, metric.help);
-    const Value part = metric.part.empty() ? status : status.member(metric.part);
-    if (!part.is(Type::kList)) {
-      out.sample_field("", part, metric.field);
-    }
-    for (const Value owner : items_of(part)) {
-      const std::string_view singular = metric.part.substr(0, metric.part.size() - 1);
-      out.sample_field(label(singular, text_in(owner, "name")), owner, metric.field);
+  for (const service::StatusPart& part : service::status_parts()) {
+    for (const service::StatusField& field : part.fields) {
+      if (!field.metric.empty()) {
+        out.begin(field.metric, field.help);
+        out.sample_part(status, part.name, field.name);
+      }
     }
   }
   if (const Value pair = status.member("failover"); !pair.is_null()) {

@@ -78,7 +78,7 @@ class PlanJson {
         source.topics.empty() ? Value() : Value::text(plan_.brokers[source.broker].name));
     texts("topics", source.topics, &TopicPattern::text);
     texts("exclude", source.exclude, &TopicPattern::text);
-    json_.key("format").text(plan::describe(source.format));
+    json_.key("format").text(plan::traits_of(source.format).name);
     texts("each", source.each, [](const plan::Path& path) { return plan::describe(path); });
     texts("decodes", plan::wanted_fields(source));
     texts("fields", source.fields,
@@ -111,17 +111,18 @@ class PlanJson {
   void outputs(std::string_view name, std::span<const plan::Output> all) {
     objects(name, all, [&](const plan::Output& output) {
       json_.key("topic").text(output.topic.text());
-      json_.key("broker").text(plan_.brokers[output.broker].name);
-      json_.key("qos").integer(output.qos);
-      json_.key("retain").value(output.retain ? Value::boolean(*output.retain) : Value());
+      json_.key("broker").text(plan_.brokers[output.broker()].name);
+      json_.key("qos").integer(output.qos());
+      const std::optional<bool> retain = output.retain();
+      json_.key("retain").value(retain ? Value::boolean(*retain) : Value());
       code("payload", output.payload);
       seconds("expire", output.expire);
-      if (const std::optional<plan::HistoryTable>& table = output.table) {
+      if (const plan::HistoryTable* table = output.table()) {
         json_.key("table").text(table->name);
         seconds("keep", table->keep == kNever ? std::nullopt : std::optional(table->keep));
       }
-      if (!output.discovery_prefix.empty()) {
-        json_.key("discovery_prefix").text(output.discovery_prefix);
+      if (!output.discovery_prefix().empty()) {
+        json_.key("discovery_prefix").text(output.discovery_prefix());
       }
     });
   }

@@ -124,8 +124,8 @@ class ProblemFinder {
       add(Severity::kError, "subscription_refused", sink.problem,
           "Allow the topic in the broker's access list, then run `weir reload`.");
     }
-    examine_delivery(sink, namesake(before_.sinks, sink));
-    examine(sink.session, namesake(before_.sinks, sink).session);
+    examine_delivery(sink, service::namesake(before_.sinks, sink));
+    examine(sink.session, service::namesake(before_.sinks, sink).session);
   }
 
   void examine_delivery(const delivery::SinkStatus& sink, const delivery::SinkStatus& before) {
@@ -234,7 +234,7 @@ class ProblemFinder {
 
   void examine(const engine::SourceStats& source) {
     subject_ = "source " + source.name;
-    const engine::SourceStats before = namesake(before_.engine.sources, source);
+    const engine::SourceStats before = service::namesake(before_.engine.sources, source);
     if (source.messages == 0 && source.records == 0 && now_.uptime >= kTimeToHear) {
       add(Severity::kWarning, "no_messages", "has never had a message",
           "Compare its `topic` with what `mosquitto_sub -v -t '#'` shows.");
@@ -271,7 +271,7 @@ class ProblemFinder {
               : "Set those senders' clocks, give them a source with a `timezone`, or raise "
                 "`max_skew`.");
     }
-    add_all_drops(pipeline.drops, namesake(before_.engine.pipelines, pipeline).drops);
+    add_all_drops(pipeline.drops, service::namesake(before_.engine.pipelines, pipeline).drops);
   }
 
   void blame_memory(const engine::PipelineStats& largest) {

@@ -7,7 +7,7 @@
 
 #include "base/value_text.h"
 #include "control/plan_json.h"
-#include "control/status_json.h"
+#include "control/problems.h"
 #include "control/unstored.h"
 #include "input/command_text.h"
 
@@ -71,6 +71,27 @@ std::string describe_alarms(bool history, const Subject& subject) {
   return text;
 }
 
+std::string describe_status(const service::DaemonStatus& status,
+                            const service::DaemonStatus* earlier) {
+  std::string text;
+  JsonWriter json(text);
+  json.begin_object();
+  service::write_status(status, earlier, json);
+  json.key("problems").begin_list();
+  for (const Problem& problem : find_problems(status, earlier != nullptr ? *earlier : status)) {
+    json.begin_object();
+    json.key("severity").text(kProblemSeverities.at(static_cast<std::size_t>(problem.severity)));
+    json.key("code").text(problem.code);
+    json.key("subject").text(problem.subject);
+    json.key("message").text(problem.message);
+    json.key("advice").text(problem.advice);
+    json.end_object();
+  }
+  json.end_list();
+  json.end_object();
+  return text;
+}
+
 std::string describe_plan(const plan::Plan& plan) {
   std::string text;
   JsonWriter json(text);
@@ -84,7 +105,7 @@ std::string describe_plan(const plan::Plan& plan) {
 Outcome describe_subject(const Document& request, const Subject& subject) {
   const std::string_view command = request["command"].as_text();
   if (command == "status") {
-    return status_json(subject.status(), subject.earlier);
+    return describe_status(subject.status(), subject.earlier);
   }
   if (command == "state" || command == "keys") {
     return describe_state(request, subject);

@@ -16,7 +16,7 @@ constexpr std::size_t kMostUnstoredBytes = std::size_t{16} << 20;
 // The fields that are known before any row has come.
 void write_known_fields(const plan::Plan& plan, std::string_view table, JsonWriter& json) {
   const auto writes_to_it = [&](const plan::Output& output) {
-    return output.table && equal_ignoring_case(output.table->name, table);
+    return output.table() != nullptr && equal_ignoring_case(output.table()->name, table);
   };
   json.begin_list();
   for (const plan::Pipeline& pipeline : plan.pipelines) {
@@ -82,9 +82,8 @@ std::string unstored_json(const engine::Engine& engine, const store::Outbox& out
   const auto write_window = [&](const engine::OpenWindow& window) {
     const std::string series = input::history_series(window.pipeline.name, window.key);
     for (const plan::Output& output : window.pipeline.outputs) {
-      if (output.table) {
-        write_unstored_row(output.table->name, "", {series, window.time}, to_json(window.fields),
-                           json);
+      if (const plan::HistoryTable* table = output.table()) {
+        write_unstored_row(table->name, "", {series, window.time}, to_json(window.fields), json);
       }
     }
     return ++open <= kMostUnstoredRows && text.size() < kMostUnstoredBytes;

@@ -84,10 +84,10 @@ std::vector<store::HistoryRules> history_rules(const plan::Plan& plan) {
   });
   std::vector<store::HistoryRules> all;
   plan::for_each_output(plan, [&](const plan::Output& output) {
-    if (!output.table) {
+    if (output.table() == nullptr) {
       return;
     }
-    const plan::HistoryTable& table = *output.table;
+    const plan::HistoryTable& table = *output.table();
     const auto found = std::ranges::find_if(
         all, [&](const auto& rules) { return equal_ignoring_case(rules.table, table.name); });
     if (found == all.end()) {

@@ -152,7 +152,7 @@ class StarterWriter {
 
   void write_format(const Family& family, std::size_t unnamed_columns) {
     if (family.format != Format::kAuto) {
-      setting("format", plan::describe(family.format));
+      setting("format", plan::traits_of(family.format).name);
     }
     if (family.format == Format::kSparkplug) {
       setting("by", "[group, node, device, metric]");

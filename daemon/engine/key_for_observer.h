@@ -28,7 +28,7 @@ class KeyForObserver final : public integrations::ObservedKey {
     World& world = pipeline_.world();
     ++world.published;
     world.sink.publish({.origin = pipeline_.plan().name,
-                        .broker = world.plan.brokers[output.broker],
+                        .broker = world.plan.brokers[output.broker()],
                         .output = output,
                         .topic = topic,
                         .payload = payload,

@@ -44,8 +44,9 @@ void Outlet::publish(std::span<const plan::Output> outputs, const Record& record
   std::string& topic = world_.topic_text;
   std::string& payload = world_.payload_text;
   for (const plan::Output& output : outputs) {
-    const bool retain = output.retain.value_or(is_notice);
-    if ((resend != Resend::kNone && !retain) || (output.table && record.header.has(kPartial))) {
+    const bool retain = output.retain().value_or(is_notice);
+    if ((resend != Resend::kNone && !retain) ||
+        (output.table() != nullptr && record.header.has(kPartial))) {
       continue;
     }
     topic.clear();
@@ -66,7 +67,7 @@ void Outlet::publish(std::span<const plan::Output> outputs, const Record& record
       output.payload->render(frame, payload);
     }
     Publication publication{name_,
-                            world_.plan.brokers[output.broker],
+                            world_.plan.brokers[output.broker()],
                             output,
                             topic,
                             payload,

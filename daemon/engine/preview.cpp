@@ -42,8 +42,9 @@ void Engine::preview_windows(const std::function<bool(const OpenWindow&)>& take)
   bool wanted = true;
   for (Pipeline& pipeline : graph_->pipelines) {
     const plan::Pipeline& plan = pipeline.plan();
-    if (pipeline.quarantined() ||
-        std::ranges::none_of(plan.outputs, [](const auto& out) { return out.table.has_value(); })) {
+    if (pipeline.quarantined() || std::ranges::none_of(plan.outputs, [](const auto& out) {
+          return out.table() != nullptr;
+        })) {
       continue;
     }
     for (auto key = pipeline.keys().begin(); wanted && key != pipeline.keys().end(); ++key) {

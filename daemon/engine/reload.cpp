@@ -40,12 +40,13 @@ AlertHandle* successor_of(const AlertHandle& old, Graph& next) {
 
 bool same_places(const Graph& old_graph, const Pipeline& old, const Graph& next_graph,
                  const Pipeline& next) {
-  return std::ranges::equal(
-      old.plan().outputs, next.plan().outputs,
-      [&](const plan::Output& was, const plan::Output& is) {
-        return was.topic.text() == is.topic.text() && was.retain == is.retain &&
-               old_graph.plan->brokers[was.broker].name == next_graph.plan->brokers[is.broker].name;
-      });
+  return std::ranges::equal(old.plan().outputs, next.plan().outputs,
+                            [&](const plan::Output& was, const plan::Output& is) {
+                              return was.topic.text() == is.topic.text() &&
+                                     was.retain() == is.retain() &&
+                                     old_graph.plan->brokers[was.broker()].name ==
+                                         next_graph.plan->brokers[is.broker()].name;
+                            });
 }
 
 void resend_raised(const AlertHandle& handle, Resend resend) {

@@ -25,7 +25,7 @@ RetainedNotices::RetainedNotices(World& world, AlertBoard& board)
     for (const plan::Output& output : pipeline.outputs) {
       if (pipeline.retains_notices_on(output)) {
         const std::uint64_t meaning = Fingerprint()
-                                          .with(world.plan.brokers[output.broker].name)
+                                          .with(world.plan.brokers[output.broker()].name)
                                           .with(output.topic.text())
                                           .bits();
         place_of_[&output] =
@@ -58,7 +58,7 @@ bool RetainedNotices::admit(Publication& notice, const Record& record, const Lay
     return diversion_(notice, place);
   }
   const std::optional<Owner> owner = owner_of(notice, record, layout);
-  const std::size_t broker = place.output->broker;
+  const std::size_t broker = place.output->broker();
   if (!owner) {
     untraced_ = true;
     notice.retain = place.insists() || users_of(broker, notice.topic).empty();
@@ -90,13 +90,13 @@ bool RetainedNotices::admit_erasure(const Publication& notice, const Owner& owne
   if (had_use) {
     leave(last, notice.topic);
   }
-  return users_of(place.output->broker, notice.topic).empty() || (had_use && place.insists());
+  return users_of(place.output->broker(), notice.topic).empty() || (had_use && place.insists());
 }
 
 void RetainedNotices::leave(Uses::iterator use, std::string_view next_topic) {
   const Use& last = use->second;
   if (last.owner.raised && last.topic != next_topic &&
-      !users_of(last.place->output->broker, last.topic).are_several()) {
+      !users_of(last.place->output->broker(), last.topic).are_several()) {
     publish(*last.place, last.topic, "");
   }
   remove(use);
@@ -120,7 +120,7 @@ std::optional<RetainedNotices::Owner> RetainedNotices::owner_of(const Publicatio
     owner.key = owner.handle->pipeline().find(id);
   }
   if (owner.key == nullptr) {
-    const Users users = users_of(notice.output.broker, notice.topic);
+    const Users users = users_of(notice.output.broker(), notice.topic);
     if (users.empty() || users.are_several()) {
       return std::nullopt;
     }
@@ -149,13 +149,13 @@ void RetainedNotices::note(const Publication& notice, const Owner& owner, const 
 void RetainedNotices::insert(Use use) {
   const UseId id = id_of(use.owner, *use.place);
   if (const auto [entry, is_new] = uses_.try_emplace(id, std::move(use)); is_new) {
-    by_topic_.emplace(entry->second.place->output->broker, entry->second.topic, id);
+    by_topic_.emplace(entry->second.place->output->broker(), entry->second.topic, id);
   }
 }
 
 void RetainedNotices::remove(Uses::iterator use) {
   use->second.owner.key->unsaved = true;
-  by_topic_.erase({use->second.place->output->broker, use->second.topic, use->first});
+  by_topic_.erase({use->second.place->output->broker(), use->second.topic, use->first});
   uses_.erase(use);
 }
 
@@ -217,7 +217,7 @@ void RetainedNotices::publish(const Place& place, std::string_view topic, std::s
   const Time steady = at.value_or(world_.now.time());
   ++world_.published;
   world_.sink.publish({.origin = place.pipeline->name,
-                       .broker = world_.plan.brokers[place.output->broker],
+                       .broker = world_.plan.brokers[place.output->broker()],
                        .output = *place.output,
                        .topic = topic,
                        .payload = payload,

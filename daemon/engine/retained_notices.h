@@ -88,7 +88,7 @@ class RetainedNotices {
     const plan::Output* output = nullptr;
     std::uint64_t meaning = 0;
 
-    bool insists() const { return output->retain.value_or(false); }
+    bool insists() const { return output->retain().value_or(false); }
   };
 
   struct UseId {

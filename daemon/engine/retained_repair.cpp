@@ -53,7 +53,7 @@ void RetainedNotices::doubt() { std::ranges::fill(brokers_, BrokerState{Trust::k
 
 void RetainedNotices::correct(std::size_t broker, const Corrections& corrections) {
   const auto place = std::ranges::find_if(
-      places_, [&](const auto& entry) { return entry.second.output->broker == broker; });
+      places_, [&](const auto& entry) { return entry.second.output->broker() == broker; });
   if (place == places_.end()) {
     return;
   }
@@ -106,7 +106,8 @@ void RetainedNotices::erase_unused(std::size_t broker, std::uint64_t after_key,
                                    const std::function<bool(std::string_view)>& selects) {
   std::map<std::string, const Place*> topics;
   const auto collect = [&](Publication& notice, const Place& place) {
-    if (place.output->broker == broker && selects(notice.topic) && !is_used(broker, notice.topic)) {
+    if (place.output->broker() == broker && selects(notice.topic) &&
+        !is_used(broker, notice.topic)) {
       topics.emplace(notice.topic, &place);
     }
     return false;

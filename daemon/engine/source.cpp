@@ -170,7 +170,8 @@ void Source::fire() {
   }
   while (stateful_->next_request() <= world_.now.time()) {
     const codec::StatefulDecoder::Request request = stateful_->take_request(world_.stamp());
-    const plan::Output output{.broker = plan_.broker, .qos = 0, .expire = request.expire};
+    const plan::Output output{.expire = request.expire,
+                              .to = plan::MqttTopic{.broker = plan_.broker, .qos = 0}};
     ++world_.published;
     world_.sink.publish({.origin = plan_.name,
                          .broker = world_.plan.brokers[plan_.broker],

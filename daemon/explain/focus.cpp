@@ -130,11 +130,7 @@ void Focus::widen(const plan::Plan& plan) {
 }
 
 void Focus::add_feeds(const plan::Source& source, const Fields& shared) {
-  // In other formats one topic's messages may say how to read another's.
-  const bool stands_alone = source.format == plan::Format::kAuto ||
-                            source.format == plan::Format::kJson ||
-                            source.format == plan::Format::kText;
-  Fields levels = stands_alone ? shared : Fields();
+  Fields levels = plan::traits_of(source.format).stands_alone ? shared : Fields();
   for (const plan::Assignment& computed : source.fields) {
     levels.erase(computed.name);
   }

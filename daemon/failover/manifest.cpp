@@ -67,8 +67,8 @@ Manifest manifest_of(const plan::Plan& plan) {
     order = order.with(pipeline.name);
     // Home Assistant's ids are made from it.
     for (const plan::Output& output : pipeline.outputs) {
-      if (const plan::Broker& broker = plan.brokers[output.broker];
-          !output.discovery_prefix.empty()) {
+      if (const plan::Broker& broker = plan.brokers[output.broker()];
+          !output.discovery_prefix().empty()) {
         manifest.parts["brokers." + broker.name + ".status_topic"] =
             stable_hash(broker.status_topic);
       }

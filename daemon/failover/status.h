@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/json_writer.h"
 #include "base/time.h"
 
 namespace weir::failover {
@@ -26,8 +25,5 @@ struct NodeStatus {
   std::uint64_t lag_inputs = 0;
   std::string problem;  // Why it is not in step.
 };
-
-// Writes the member `failover` of an object.
-void write_status(const NodeStatus& status, JsonWriter& json);
 
 }  // namespace weir::failover

@@ -103,8 +103,7 @@ void check_source(const draft::Source& source, const Relation& payload, Job& job
   if (settings.topics.empty()) {
     job.refuse(source.origin, fmt::format("`{}`", settings.name));
   }
-  if (source.dedupe || !settings.each.empty() ||
-      (settings.format != plan::Format::kAuto && settings.format != plan::Format::kJson)) {
+  if (source.dedupe || !settings.each.empty() || !plan::traits_of(settings.format).is_json) {
     job.warn(source.origin, "Flink reads JSON records, and applies no `format`, `each` or `dedupe`",
              "apply them on the gateway that forwards the records");
   }

@@ -256,10 +256,10 @@ void Machine::publish(const engine::Publication& publication) {
   const std::optional<Duration> expire = publication.output.expire;
   std::string_view queue = publication.broker.name;
   std::string key;
-  if (const plugin::Destination* destination = publication.output.destination.get()) {
-    queue = destination->name;
+  if (const plan::PluginOutput* to = publication.output.plugin()) {
+    queue = to->destination->name;
     key = engine::key_label(publication.key);
-  } else if (publication.output.table) {
+  } else if (publication.output.table() != nullptr) {
     queue = plan::kHistoryQueue;
     key = history_series(publication.origin, publication.key);
   }
@@ -268,7 +268,7 @@ void Machine::publish(const engine::Publication& publication) {
                .sink = queue,
                .topic = publication.topic,
                .payload = publication.payload,
-               .qos = publication.output.qos,
+               .qos = publication.output.qos(),
                .retain = publication.retain,
                .notice = publication.is_notice,
                .expires = expire ? publication.at.steady + *expire : kNever,

@@ -32,23 +32,24 @@ Reading reading_of(Value sample) {
 }  // namespace
 
 bool announce_alike(const plan::Output& one, const plan::Output& other) {
-  return one.broker == other.broker && one.discovery_prefix == other.discovery_prefix;
+  return one.broker() == other.broker() && one.discovery_prefix() == other.discovery_prefix();
 }
 
 Announcer::Announcer(const plan::Plan& plan, const plan::Pipeline& pipeline,
                      const plan::Output& output)
     : pipeline_(pipeline),
-      status_topic_(plan.brokers[output.broker].status_topic),
-      output_{.broker = output.broker, .discovery_prefix = output.discovery_prefix} {
-  const plan::Broker& broker = plan.brokers[output.broker];
-  meaning_ = Fingerprint().with("discovery").with(output.discovery_prefix);
+      status_topic_(plan.brokers[output.broker()].status_topic),
+      output_{.to = plan::MqttTopic{.broker = output.broker(),
+                                    .discovery_prefix = std::string(output.discovery_prefix())}} {
+  const plan::Broker& broker = plan.brokers[output.broker()];
+  meaning_ = Fingerprint().with("discovery").with(output.discovery_prefix());
   meaning_ = meaning_.with(broker.name).with(broker.status_topic);
   for (const plan::Output& other : pipeline.outputs) {
     if (announce_alike(output, other)) {
-      output_.units.insert(other.units.begin(), other.units.end());
+      units_.insert(other.mqtt()->units.begin(), other.mqtt()->units.end());
     }
   }
-  for (const auto& [field, unit] : output_.units) {
+  for (const auto& [field, unit] : units_) {
     units_hash_ = stable_hash(unit, stable_hash(field, units_hash_));
   }
   const std::vector<plan::Step>& steps = pipeline.steps;
@@ -67,7 +68,7 @@ Announcer::Announcer(const plan::Plan& plan, const plan::Pipeline& pipeline,
 }
 
 HomeAssistantDevice Announcer::device_of(const ObservedKey& key) const {
-  return {output_.discovery_prefix, status_topic_, pipeline_, key};
+  return {output_.discovery_prefix(), status_topic_, pipeline_, key};
 }
 
 void Announcer::announce(const ObservedKey& key, const Entity& entity, Value sample) {
@@ -102,8 +103,8 @@ void Announcer::announce(const ObservedKey& key, const Entity& entity, Value sam
 }
 
 std::string_view Announcer::unit_of(const Entity& entity) const {
-  const auto found = output_.units.find(entity.name);
-  return entity.is_alert || found == output_.units.end() ? std::string_view() : found->second;
+  const auto found = units_.find(entity.name);
+  return entity.is_alert || found == units_.end() ? std::string_view() : found->second;
 }
 
 bool Announcer::is_measurement(const Member& field, bool of_window) const {
@@ -159,7 +160,7 @@ void Announcer::introduce(const ObservedKey& key) {
 }
 
 void Announcer::connected(const ObservedKey& key, std::size_t broker) {
-  if (broker != output_.broker) {
+  if (broker != output_.broker()) {
     return;
   }
   for (auto& [entity, known] : announced_[key.number()]) {

@@ -1,7 +1,7 @@
 // Keeps Home Assistant's picture of one pipeline true: it announces each entity once, publishes its
 // state, and withdraws it when its key, field or alert is gone.
 //
-// States go to retained topics of tsuccessor own. The output's topic may be shared between keys,
+// States go to retained topics of their own. The output's topic may be shared between keys,
 // hold any payload, or lie behind a filter, and each of those could show an alarm as over.
 #pragma once
 
@@ -31,7 +31,7 @@ class Announcer final : public KeyObserver {
   void take_notice(const ObservedKey& key, const Record& notice) override;
   // Announces the key's alerts that have had no notice yet, so that they show as fine.
   void introduce(const ObservedKey& key) override;
-  // Alerts are announced again at once, and sensors with tsuccessor next value.
+  // Alerts are announced again at once, and sensors with their next value.
   void connected(const ObservedKey& key, std::size_t broker) override;
   void withdraw(const ObservedKey& key) override;
   // Withdraws what no successor will announce.
@@ -66,6 +66,7 @@ class Announcer final : public KeyObserver {
   const plan::Pipeline& pipeline_;
   std::string_view status_topic_;
   plan::Output output_;
+  std::map<std::string, std::string> units_;
   Fingerprint meaning_;
   std::uint64_t units_hash_ = 0;  // 0 for no units.
   std::vector<OwnAlert> alerts_;

@@ -11,7 +11,7 @@ KeyObservers make_observers(const plan::Plan& plan, const plan::Pipeline& pipeli
   KeyObservers observers;
   for (const plan::Output& output : pipeline.outputs) {
     const auto is_alike = [&](const plan::Output& other) { return announce_alike(output, other); };
-    if (!output.discovery_prefix.empty() &&
+    if (!output.discovery_prefix().empty() &&
         &*std::ranges::find_if(pipeline.outputs, is_alike) == &output) {
       observers.push_back(std::make_unique<Announcer>(plan, pipeline, output));
     }

@@ -48,7 +48,7 @@ std::string sample_topic(const expr::TemplateSyntax& topic, const TopicPattern& 
 }
 
 bool is_read_by(const draft::Output& output, const Source& source) {
-  if (!output.settings.is_mqtt() || output.settings.broker != source.broker) {
+  if (!output.settings.is_mqtt() || output.settings.broker() != source.broker) {
     return false;
   }
   std::vector<std::string_view> named;
@@ -56,7 +56,7 @@ bool is_read_by(const draft::Output& output, const Source& source) {
     const auto matches = [&](const TopicPattern& pattern) { return pattern.match(sample, named); };
     return matches(topic) && std::ranges::none_of(source.exclude, matches);
   };
-  const std::string& prefix = output.settings.discovery_prefix;
+  const std::string prefix(output.settings.discovery_prefix());
   return std::ranges::any_of(source.topics, [&](const TopicPattern& topic) {
     return reads(topic, sample_topic(output.topic.syntax, topic)) ||
            (!prefix.empty() && (reads(topic, prefix + "/sensor/\x01/state") ||
@@ -109,7 +109,7 @@ class FeedGraph {
     std::set<std::size_t> sources;
     std::ranges::copy(topics_.overlapping(filter_of_samples(output.topic.syntax)),
                       std::inserter(sources, sources.end()));
-    if (const std::string& prefix = output.settings.discovery_prefix; !prefix.empty()) {
+    if (const std::string prefix(output.settings.discovery_prefix()); !prefix.empty()) {
       std::ranges::copy(topics_.overlapping(prefix + "/#"), std::inserter(sources, sources.end()));
     }
     return sources;

@@ -143,7 +143,7 @@ bool has_step(const draft::Pipeline& draft) {
 void check_discovery(const draft::Pipeline& draft, const Flow& flow, Compiler& compiler) {
   const bool has_alert = has_step<draft::Alerts>(draft);
   for (const draft::Output& output : draft.outputs) {
-    if (!output.settings.discovery_prefix.empty() && flow.notices && !has_alert) {
+    if (!output.settings.discovery_prefix().empty() && flow.notices && !has_alert) {
       compiler.error(output.topic.origin, "`discovery` cannot announce another pipeline's alerts",
                      "put it on an output of the pipeline that has the alert");
     }

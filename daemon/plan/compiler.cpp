@@ -191,8 +191,11 @@ draft::Template csv_row_of(const draft::Output& output, const Flow& flow, Compil
 }
 
 void check_units(const draft::Output& output, const Flow& flow, Compiler& compiler) {
+  if (!output.settings.is_mqtt()) {
+    return;
+  }
   const Layout& layout = *flow.stream.layout;
-  for (const auto& [field, unit] : output.settings.units) {
+  for (const auto& [field, unit] : output.settings.mqtt()->units) {
     if (!layout.is_open() && !flow.doubtful && !layout.find(field)) {
       compiler.error(output.topic.origin, "`units` names `" + field + "`, which the results lack",
                      "name a field that the pipeline's last step gives");

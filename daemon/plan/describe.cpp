@@ -22,12 +22,6 @@ std::string describe(const Path& path) {
   return text.starts_with("$.") ? text.substr(2) : text;
 }
 
-std::string_view describe(Format format) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"auto", "json", "text", "csv", "influx", "senml", "sparkplug", "cbor", "msgpack"});
-  return kNames.at(static_cast<std::size_t>(format));
-}
-
 std::string_view describe(Retained retained) {
   constexpr auto kNames = std::to_array<std::string_view>({"new", "skip", "always"});
   return kNames.at(static_cast<std::size_t>(retained));

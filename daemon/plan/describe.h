@@ -12,7 +12,6 @@ namespace weir::plan {
 // `name = expression`, or just the name of a field that is passed on.
 std::string describe(const Assignment& assignment);
 std::string describe(const Path& path);
-std::string_view describe(Format format);
 std::string_view describe(Retained retained);
 // Such as `64MiB`.
 std::string describe_size(std::uint64_t bytes);

@@ -18,12 +18,12 @@ void for_each_output(AnyPlan& plan, const Visit& visit) {
   }
 }
 
-// Calls `visit` with each Output::destination that is set.
+// Calls `visit` with the destination of each output that a plugin delivers.
 template <typename AnyPlan, typename Visit>
 void for_each_destination(AnyPlan& plan, const Visit& visit) {
   for_each_output(plan, [&](auto& output) {
-    if (output.destination) {
-      visit(output.destination);
+    if (auto* to = std::get_if<PluginOutput>(&output.to)) {
+      visit(to->destination);
     }
   });
 }

@@ -17,6 +17,7 @@
 #include "plan/aggregate.h"
 #include "plan/alert.h"
 #include "plan/calls.h"
+#include "plan/format.h"
 #include "plan/notation.h"
 #include "plan/pattern.h"
 #include "plan/settings.h"
@@ -41,21 +42,39 @@ struct HistoryTable {
 // The queue of all tables' rows. A row's topic is this, a slash and its table's name.
 inline constexpr std::string_view kHistoryQueue = "$table";
 
+struct MqttTopic {
+  std::size_t broker = 0;
+  int qos = 1;
+  std::optional<bool> retain;                // By default, only notices are retained.
+  std::string discovery_prefix;              // Empty unless it is announced to Home Assistant.
+  std::map<std::string, std::string> units;  // Of its sensors there, by field.
+};
+
+// Its output's topic starts with `$KIND/`.
+struct PluginOutput {
+  std::shared_ptr<const plugin::Destination> destination;
+};
+
 // Its templates call no remembering function.
 struct Output {
   expr::Template topic;
-  std::size_t broker = 0;
-  int qos = 1;
-  std::optional<bool> retain;  // By default, only notices are retained.
   std::optional<expr::Template> payload;
   std::optional<Duration> expire;
-  // Set if a plugin delivers it. The topic then starts with `$KIND/`, and `broker` means nothing.
-  std::shared_ptr<const plugin::Destination> destination;
-  std::optional<HistoryTable> table;
-  std::string discovery_prefix;              // Empty unless it is announced to Home Assistant.
-  std::map<std::string, std::string> units;  // Of its sensors there, by field.
+  std::variant<MqttTopic, PluginOutput, HistoryTable> to;
 
-  bool is_mqtt() const { return !destination && !table; }
+  // Each is null for the other kinds.
+  const MqttTopic* mqtt() const { return std::get_if<MqttTopic>(&to); }
+  const PluginOutput* plugin() const { return std::get_if<PluginOutput>(&to); }
+  const HistoryTable* table() const { return std::get_if<HistoryTable>(&to); }
+
+  // All kinds are queued alike. The others count as the first broker's, at QoS 1 and unretained.
+  bool is_mqtt() const { return mqtt() != nullptr; }
+  std::size_t broker() const { return is_mqtt() ? mqtt()->broker : 0; }
+  int qos() const { return is_mqtt() ? mqtt()->qos : 1; }
+  std::optional<bool> retain() const { return is_mqtt() ? mqtt()->retain : false; }
+  std::string_view discovery_prefix() const {
+    return is_mqtt() ? mqtt()->discovery_prefix : std::string_view();
+  }
 };
 
 // The templates of a `rejects` output see a closed layout of these fields.
@@ -63,17 +82,6 @@ inline constexpr auto kRejectFields =
     std::to_array<std::string_view>({"reason", "topic", "payload"});
 
 // The numbers are part of the stored format.
-enum class Format : std::uint8_t {
-  kAuto,
-  kJson,
-  kText,
-  kCsv,
-  kInflux,
-  kSenml,
-  kSparkplug,
-  kCbor,
-  kMsgpack
-};
 enum class Retained : std::uint8_t { kNew, kSkip, kAlways };
 
 // Member names and list positions, outermost first. Empty for `$`.
@@ -92,7 +100,7 @@ struct Source {
   Format format = Format::kAuto;
   Notation notation;
   std::vector<std::string> columns;  // Of the format `csv`; none if each payload has a header.
-  std::optional<Duration> rebirth;   // As `codec::sparkplug::Host` takes it.
+  std::optional<Duration> rebirth;   // As `codec::sparkplug::NodeTracker` takes it.
   bool keeps_historical = false;
   std::vector<Path> each;
   // Open. Every named level is a written field; the wanted ones come from the payload.
@@ -152,7 +160,7 @@ struct Pipeline {
   bool gives_notices = false;
 
   bool retains_notices_on(const Output& output) const {
-    return gives_notices && output.is_mqtt() && output.retain.value_or(true);
+    return gives_notices && output.is_mqtt() && output.retain().value_or(true);
   }
 };
 

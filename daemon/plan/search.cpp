@@ -27,7 +27,7 @@ std::span<const Alert> alerts_of(const Step& step) {
 }
 
 bool has_keyed_state(const Pipeline& pipeline) {
-  const auto announces = [](const Output& output) { return !output.discovery_prefix.empty(); };
+  const auto announces = [](const Output& output) { return !output.discovery_prefix().empty(); };
   return std::ranges::any_of(pipeline.steps, &Step::keeps_state) ||
          std::ranges::any_of(pipeline.outputs, announces);
 }

@@ -97,7 +97,7 @@ std::vector<std::string> notice_filters(const plan::Plan& plan, std::size_t brok
   std::vector<mqtt::Subscription> wanted;
   for (const plan::Pipeline& pipeline : plan.pipelines) {
     for (const plan::Output& output : pipeline.outputs) {
-      if (output.broker != broker || !pipeline.retains_notices_on(output)) {
+      if (output.broker() != broker || !pipeline.retains_notices_on(output)) {
         continue;
       }
       for (const std::string& alert : alert_names(plan, pipeline)) {
@@ -115,7 +115,7 @@ std::vector<std::string> notice_filters(const plan::Plan& plan, std::size_t brok
 NoticeShapes::NoticeShapes(const plan::Plan& plan, std::size_t broker) {
   for (const plan::Pipeline& pipeline : plan.pipelines) {
     for (const plan::Output& output : pipeline.outputs) {
-      if (output.broker != broker || !output.is_mqtt()) {
+      if (output.broker() != broker || !output.is_mqtt()) {
         continue;
       }
       if (pipeline.retains_notices_on(output)) {
@@ -123,11 +123,11 @@ NoticeShapes::NoticeShapes(const plan::Plan& plan, std::size_t broker) {
         shapes_.push_back({pattern_of(output.topic, true, alerts),
                            output.payload ? pattern_of(*output.payload, false, alerts) : nullptr,
                            pipeline.exit->find("alert") ? alerts : std::vector<std::string>()});
-      } else if (output.retain.value_or(false)) {
+      } else if (output.retain().value_or(false)) {
         other_topics_.push_back(pattern_of(output.topic, true, {}));
       }
-      if (!output.discovery_prefix.empty()) {
-        other_topics_.push_back(compile_pattern(literally(output.discovery_prefix) + "/.*"));
+      if (!output.discovery_prefix().empty()) {
+        other_topics_.push_back(compile_pattern(literally(output.discovery_prefix()) + "/.*"));
       }
     }
   }

@@ -1,12 +1,16 @@
-// How the daemon is doing, in one struct. `$health` is made from it.
+// How the daemon is doing, in one struct. status.cpp has the one table of its fields, from which
+// `status --json`, `$health`, the columns of `weir status` and the metrics follow.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/drop.h"
+#include "base/json_writer.h"
 #include "base/time.h"
 #include "delivery/status.h"
 #include "durability/status.h"
@@ -44,6 +48,35 @@ struct DaemonStatus {
   // Everywhere in the daemon.
   DropCounts drops() const;
 };
+
+// The part of an earlier status that has the same name as `part`, or one with nothing counted.
+template <typename Part>
+Part namesake(const std::vector<Part>& earlier, const Part& part) {
+  const auto found = std::ranges::find(earlier, part.name, &Part::name);
+  return found == earlier.end() ? Part() : *found;
+}
+
+// A field is left out of each place for which it has no name.
+struct StatusField {
+  std::string_view name;    // In `status --json`.
+  std::string json;         // Its value; empty if it has none at present.
+  std::string_view health;  // In `$health`.
+  std::string_view column;  // Its heading in `weir status`, as `cli::Table` takes it.
+  std::string_view metric;  // A counter's ends in `_total`.
+  std::string_view help;    // The metric's.
+};
+
+struct StatusPart {
+  std::string_view name;  // Of an object or a list in `status --json`; empty for the whole.
+  std::vector<StatusField> fields;
+};
+
+// For those who read `status --json`. The fields' values mean nothing.
+std::vector<StatusPart> status_parts();
+
+// Writes members of an object. Rates run from `earlier`. Without it the status is a snapshot's, and
+// whatever only a running daemon knows is left out.
+void write_status(const DaemonStatus& status, const DaemonStatus* earlier, JsonWriter& json);
 
 // The payload of a `$health` record.
 std::string health_json(const DaemonStatus& status);

@@ -248,7 +248,7 @@ TEST_CASE("the output `file` appends whole lines, also after a torn one") {
   const Workspace scratch;
   const auto plan = load_in(scratch, WEIR_SHIPPED_PLUGINS, "to: {file: logs/out}").plan;
   REQUIRE(plan);
-  plugin::Channel channel(plan->pipelines[0].outputs[0].destination);
+  plugin::Channel channel(plan->pipelines[0].outputs[0].plugin()->destination);
   const std::vector<plugin::Message> batch = {{.payload = "1"}, {.payload = "2"}};
   CHECK(doctest::String(channel.send(batch).cause.c_str()) == Contains("logs/out: No such file"));
   std::filesystem::create_directory(scratch.folder() + "/logs");
