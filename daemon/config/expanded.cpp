@@ -85,7 +85,7 @@ std::string write_expanded(const Node& root, const plan::Plan& plan) {
     out += "}\n";
   }
   std::set<const Node*> withheld;
-  for (const Node::Entry& options : foreign_output_entries(root)) {
+  for (const Node::Entry& options : foreign_output_entries(root, &plan.plugins)) {
     withheld.insert(options.key);
   }
   for (const auto& [section, body] : root.entries) {

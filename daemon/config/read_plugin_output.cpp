@@ -18,15 +18,9 @@ bool is_foreign(const Node::Entry& entry) {
          kPluginOutputSection.find(entry.key->text) == nullptr;
 }
 
-void add_foreign_entries(const Node& outputs, std::vector<Node::Entry>& found) {
-  for (const Node* output : outputs.items) {
-    add_foreign_entries(*output, found);
-  }
-  for (const Node::Entry& entry : outputs.entries) {
-    if (is_foreign(entry)) {
-      found.push_back(entry);
-    }
-  }
+// Plugins could give these names to their outputs before Weir had such keys, and so they win.
+bool yields_to_plugins(const Node::Entry& entry) {
+  return entry.key->text == "format" || entry.key->text == "units";
 }
 
 OutputKindPtr find_output_kind(std::string_view name, const Plugins& plugins) {
@@ -36,6 +30,22 @@ OutputKindPtr find_output_kind(std::string_view name, const Plugins& plugins) {
     }
   }
   return nullptr;
+}
+
+void add_foreign_entries(const Node& outputs, const Plugins* loaded,
+                         std::vector<Node::Entry>& found) {
+  for (const Node* output : outputs.items) {
+    add_foreign_entries(*output, loaded, found);
+  }
+  const auto kind = std::ranges::find_if(outputs.entries, [&](const Node::Entry& entry) {
+    return loaded != nullptr && find_output_kind(entry.key->text, *loaded) != nullptr;
+  });
+  for (const Node::Entry& entry : outputs.entries) {
+    const bool is_kind = kind != outputs.entries.end() && &*kind == &entry;
+    if (is_foreign(entry) || (yields_to_plugins(entry) && (loaded == nullptr || is_kind))) {
+      found.push_back(entry);
+    }
+  }
 }
 
 // Every scalar is text.
@@ -151,13 +161,13 @@ std::string folder_of(const Node& node) {
 
 }  // namespace
 
-std::vector<Node::Entry> foreign_output_entries(const Node& root) {
+std::vector<Node::Entry> foreign_output_entries(const Node& root, const Plugins* loaded) {
   std::vector<Node::Entry> found;
   for (const auto& [section, body] : root.entries) {
     for (const Node::Entry& owner : body->entries) {
       for (const auto& [key, value] : owner.value->entries) {
         if (key->text == "to" || key->text == "rejects") {
-          add_foreign_entries(*value, found);
+          add_foreign_entries(*value, loaded, found);
         }
       }
     }
@@ -173,13 +183,17 @@ std::optional<plan::draft::Output> read_plugin_output(const Node& output, const 
   Node rest = output;
   OutputKindPtr kind;
   Node::Entry written;
+  const bool has_discovery = std::ranges::any_of(
+      output.entries, [](const Node::Entry& entry) { return entry.key->text == "discovery"; });
   std::erase_if(rest.entries, [&](const Node::Entry& entry) {
     if (auto named = kind ? nullptr : find_output_kind(entry.key->text, plan.settings.plugins)) {
       kind = std::move(named);
       written = entry;
       return true;
     }
-    if (is_foreign(entry)) {
+    // These may be the options of a plugin that has failed to load.
+    if (is_foreign(entry) ||
+        (yields_to_plugins(entry) && !has_discovery && entry.value->is(Node::Kind::kMap))) {
       hide_all(*entry.value, report);
     }
     return false;

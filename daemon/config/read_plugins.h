@@ -31,7 +31,8 @@ std::string pin_of(const plugin::Plugin& plugin);
 Plugins load_pinned_plugins(const Gathered& gathered, const std::string& copies, Report& report);
 
 // The entries of all outputs whose key is none of an MQTT output's: a plugin's kind, if anything.
-std::vector<Node::Entry> foreign_output_entries(const Node& root);
+// A key that a plugin may also have as its name counts until `loaded` shows that none does.
+std::vector<Node::Entry> foreign_output_entries(const Node& root, const Plugins* loaded = nullptr);
 
 // Nothing unless `output` names a plugin's kind. `earlier` are those before it under `key`.
 std::optional<plan::draft::Output> read_plugin_output(const Node& output, const Section& owner,

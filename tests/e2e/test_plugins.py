@@ -171,6 +171,19 @@ def test_an_output_is_retried_in_order_and_keeps_its_secret(make_weir, broker, c
     assert not any(b"hunter2" in content for content in weir.state_files().values())
 
 
+@pytest.mark.parametrize("name", ["format", "units"])
+def test_an_output_may_have_the_name_of_a_later_key(make_weir, broker, client, name):
+    weir = make_weir(PROBED.replace("{probe:", f"{{{name}:"), start=False, main=broker)
+    old, new = (each.encode().ljust(44, b"\0") for each in ("probe", name))
+    weir.file.with_name("probe.so").write_bytes(built("probe.so").replace(old, new))
+    weir.start()
+    client.publish("in/a", "one")
+    wait_for(lambda: lines(weir.file.with_name("sent")), "the message")
+    weir.restart("kill")
+    assert "hunter2" not in weir.all_logs
+    assert not any(b"hunter2" in content for content in weir.state_files().values())
+
+
 def test_a_hung_output_holds_up_neither_brokers_nor_a_stop(make_weir, broker, client):
     weir = start(make_weir, broker, PROBED, "probe.so")
     sent = weir.file.with_name("sent")
