@@ -10,8 +10,8 @@ endif()
 
 find_file(WEIR_DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED
           NO_CMAKE_FIND_ROOT_PATH DOC "The chart library of the console")
-file(GLOB page CONFIGURE_DEPENDS console/web/*.html console/web/*.css console/web/*.js
-     console/web/*.svg)
+set(web tools/console/web)
+file(GLOB page CONFIGURE_DEPENDS ${web}/*.html ${web}/*.css ${web}/*.js ${web}/*.svg)
 list(APPEND page ${WEIR_DYGRAPHS})
 add_custom_command(
   OUTPUT console_assets.cpp
@@ -20,7 +20,7 @@ add_custom_command(
   DEPENDS ${page} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   VERBATIM)
 
-add_executable(weir-console console/main.cpp ${CMAKE_CURRENT_BINARY_DIR}/console_assets.cpp)
+add_executable(weir-console tools/console/main.cpp ${CMAKE_CURRENT_BINARY_DIR}/console_assets.cpp)
 target_link_libraries(weir-console PRIVATE weir_console)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/console_assets.cpp
                             PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)

@@ -1,6 +1,6 @@
 # The target `paho`: Paho C++ over a copy of the static Paho C in which the calls listed here go to
-# daemon/mqtt/paho.cpp instead. That file gives the reasons. Backpressure depends on one of them, so
-# there is no build against the shared libraries.
+# daemon/runtime/mqtt/paho.cpp instead. That file gives the reasons. Backpressure depends on one of
+# them, so there is no build against the shared libraries.
 set(redirected_calls poll usleep getenv socket connect getsockopt recv SSL_connect SSL_read
                      SSL_write X509_check_ip_asc StackTrace_entry StackTrace_exit)
 
@@ -30,7 +30,7 @@ set(renames "")
 foreach(call IN LISTS redirected_calls)
   # With a 64-bit time_t on a 32-bit machine, the C library has names such as __getsockopt64.
   if(paho_calls MATCHES " U __${call}_chk\n" OR NOT paho_calls MATCHES " U (${call}|__${call}64)\n")
-    message(FATAL_ERROR "${WEIR_PAHO_C} does not call `${call}` as daemon/mqtt/paho.cpp expects.")
+    message(FATAL_ERROR "${WEIR_PAHO_C} does not call `${call}` as daemon/runtime/mqtt/paho.cpp expects.")
   endif()
   string(TOLOWER weir_paho_${call} replacement)
   list(APPEND renames --redefine-sym ${CMAKE_MATCH_1}=${replacement})

@@ -1,79 +1,53 @@
-# One library a folder. A folder may use only those listed above it.
-function(weir_layer name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+# One library for each layer, which may use only those listed above it. Its headers are included
+# without the group, as in "plan/plan.h".
+function(weir_layer folder)
+  cmake_path(GET folder PARENT_PATH group)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  if(NOT sources)
-    add_library(weir_${name} INTERFACE)
-    target_link_libraries(weir_${name} INTERFACE ${ARGN})
-    return()
-  endif()
   add_library(weir_${name} STATIC ${sources})
-  target_include_directories(weir_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(weir_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/${group})
   target_link_libraries(weir_${name} PUBLIC ${ARGN})
 endfunction()
 
-weir_layer(base absl::flat_hash_map absl::flat_hash_set absl::time fmt::fmt PkgConfig::xxhash)
+weir_layer(foundation/base absl::flat_hash_map absl::flat_hash_set absl::time fmt::fmt
+           PkgConfig::xxhash)
+weir_layer(foundation/os weir_base)
+weir_layer(foundation/learn weir_base)
+weir_layer(foundation/window weir_base)
 
-weir_layer(os weir_base)
+weir_layer(language/expr weir_learn absl::strings PkgConfig::re2)
+weir_layer(language/plugin weir_expr weir_os weir_window Weir::plugin ${CMAKE_DL_LIBS})
+weir_layer(language/plan weir_expr weir_window)
+weir_layer(language/sql weir_plan)
+weir_layer(language/config weir_sql weir_plugin yaml-cpp)
 
-weir_layer(learn weir_base)
-
-weir_layer(window weir_base)
-
-weir_layer(expr weir_learn absl::strings PkgConfig::re2)
-
-weir_layer(plugin weir_expr weir_os weir_window Weir::plugin ${CMAKE_DL_LIBS})
-
-weir_layer(plan weir_expr weir_window)
-
-weir_layer(sql weir_plan)
-
-weir_layer(config weir_sql weir_plugin yaml-cpp)
-
-weir_layer(codec weir_plan simdjson::simdjson absl::hash absl::strings)
+weir_layer(engine/codec weir_plan simdjson::simdjson absl::hash absl::strings)
 target_include_directories(weir_codec SYSTEM PRIVATE ${PROTOZERO_HEADERS})
+weir_layer(engine/steps weir_codec)
+weir_layer(engine/integrations weir_steps)
+weir_layer(engine/engine weir_integrations)
 
-weir_layer(textfile weir_codec weir_os)
+weir_layer(runtime/textfile weir_codec weir_os)
+weir_layer(runtime/store weir_os SQLite::SQLite3 absl::node_hash_map)
+weir_layer(runtime/table weir_textfile weir_store)
+weir_layer(runtime/mqtt weir_os weir_plan paho)
+weir_layer(runtime/host weir_plugin weir_mqtt spdlog::spdlog)
+weir_layer(runtime/input weir_config weir_engine weir_table weir_host)
+weir_layer(runtime/durability weir_input)
+weir_layer(runtime/delivery weir_durability)
+weir_layer(runtime/retained weir_input)
+weir_layer(runtime/failover weir_delivery)
+weir_layer(runtime/service weir_failover weir_retained)
+weir_layer(runtime/control weir_service)
 
-weir_layer(discover weir_codec)
+weir_layer(tools/discover weir_codec)
+weir_layer(tools/flink weir_steps weir_textfile)
+weir_layer(tools/replay weir_engine weir_textfile)
+weir_layer(tools/explain weir_control weir_replay)
+weir_layer(tools/cli weir_discover weir_explain weir_flink)
 
-weir_layer(steps weir_codec)
-
-weir_layer(flink weir_steps weir_textfile)
-
-weir_layer(integrations weir_steps)
-
-weir_layer(engine weir_integrations)
-
-weir_layer(store weir_os SQLite::SQLite3 absl::node_hash_map)
-
-weir_layer(table weir_textfile weir_store)
-
-weir_layer(mqtt weir_os weir_plan paho)
-
-weir_layer(replay weir_engine weir_textfile)
-
-weir_layer(host weir_plugin weir_mqtt spdlog::spdlog)
-
-weir_layer(input weir_config weir_engine weir_table weir_host)
-
-weir_layer(durability weir_input)
-
-weir_layer(delivery weir_durability)
-
-weir_layer(retained weir_input)
-
-weir_layer(failover weir_delivery)
-
-weir_layer(service weir_failover weir_retained)
-
-weir_layer(control weir_service)
-
-weir_layer(explain weir_control weir_replay)
-
-weir_layer(cli weir_discover weir_explain weir_flink)
-
-add_executable(weir cli/main.cpp)
+add_executable(weir tools/cli/main.cpp)
 add_dependencies(weir shipped_plugins)
 target_link_libraries(weir PRIVATE weir_cli CLI11::CLI11)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
@@ -89,6 +63,6 @@ if(WEIR_PORTABLE)
 endif()
 
 if(WEIR_CONSOLE)
-  weir_layer(console weir_explain PkgConfig::httplib OpenSSL::Crypto)
+  weir_layer(tools/console weir_explain PkgConfig::httplib OpenSSL::Crypto)
   include(${PROJECT_SOURCE_DIR}/cmake/console.cmake)
 endif()

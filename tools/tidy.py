@@ -25,6 +25,8 @@ FOLDERS_OF_PROGRAMS = (
     Path("plugins"),
 )
 
+GROUPS = [f"daemon/{name}" for name in ("foundation", "language", "engine", "runtime", "tools")]
+
 BUILD = Path("build/lint")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "weir/tidy"
 TIDY = ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy"]
@@ -86,7 +88,8 @@ def check(name: Path, files: list[Path], flags_of: dict[Path, list[str]]) -> str
         source = BUILD / f"{'-'.join(name.parts)}.cpp"
         source.write_text("".join(f'#include "{file}"  // NOLINT\n' for file in files))
     own_flags = dict.fromkeys(flag for file in files for flag in flags_of.get(file, []))
-    flags = ["-std=c++20", *WARNINGS, "-Idaemon", "-Itests", "-Iplugins/include", "-I.", *own_flags]
+    includes = [f"-I{folder}" for folder in (*GROUPS, "tests", "plugins/include", ".")]
+    flags = ["-std=c++20", *WARNINGS, *includes, *own_flags]
     own_files = "|".join(re.escape(str(file)) for file in files)
     command = [*TIDY, f"--header-filter=(^|/)({own_files})$", str(source), "--", *flags]
 

@@ -1,6 +1,6 @@
-// What daemon/mqtt/paho.cpp relies on. A failure here after an upgrade of Paho points to the
-// workaround to revisit. cmake/paho.cmake checks that Paho still makes the redirected calls, and
-// connection_test.cpp the causes that TLS gives.
+// What daemon/runtime/mqtt/paho.cpp relies on. A failure here after an upgrade of Paho points to
+// the workaround to revisit. cmake/paho.cmake checks that Paho still makes the redirected calls,
+// and connection_test.cpp the causes that TLS gives.
 #include "mqtt/paho.h"
 
 #include <doctest/doctest.h>
