@@ -64,6 +64,25 @@ def test_the_broker_keeps_what_does_not_fit(broker, client, make_weir, version):
     assert "lost" not in weir.log
 
 
+@pytest.mark.threads
+@pytest.mark.parametrize("version", ["3.1.1", 5])
+def test_outputs_leave_while_input_waits(broker, client, make_weir, version):
+    """The input behind the alarms would take longer than the test may wait for anything."""
+    weir = make_weir(
+        slowly(20, "state: {journal: 64KiB}"), main={"url": broker.url, "version": version}
+    )
+    weir.stop()
+    with closing(Firehose(broker)) as firehose:
+        firehose.publish([("in/b", 9), ("in/b", 1)] * 100)
+    flood(broker, 8000)
+    weir.start(ready=False)
+    assert [each["state"] for each in client.expect("out/hot/b", 200)] == [
+        "raised",
+        "cleared",
+    ] * 100
+    assert len(client.received("out/hot/b")) == 200
+
+
 def test_a_busy_daemon_stays_in_reach(broker, client, make_weir, tmp_path):
     """The backlog would take several times as long as the test may wait for anything."""
     weir = make_weir(slowly(50), start=False, main=broker)

@@ -71,7 +71,7 @@ class Listener {
   virtual void on_refused(std::string_view filter, std::string_view cause) = 0;
   // The connection broke, or an attempt to make one failed. Every open token has been answered.
   virtual void on_lost(std::string_view cause) = 0;
-  // Asked before each packet is read, so it must be quick and take no lock.
+  // Asked before each packet is read, so it must be quick.
   virtual Flow flow() const { return Flow::kOpen; }
   // The message is acknowledged when this returns. An exception is swallowed.
   virtual void on_message(const Incoming& message) = 0;

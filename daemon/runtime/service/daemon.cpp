@@ -21,6 +21,7 @@
 #include "base/pace.h"
 #include "durability/crash_watch.h"
 #include "host/log.h"
+#include "mqtt/dual_connection.h"
 #include "os/bell.h"
 #include "os/boot_flags.h"
 #include "os/clocks.h"
@@ -46,8 +47,9 @@ constexpr Duration kLongStart = 10 * kSecond;
 
 class PahoTransport final : public host::Transport {
  public:
-  PahoTransport(const plan::Broker& broker, mqtt::Session session, mqtt::Listener& listener)
-      : connection_(broker, std::move(session), listener) {}
+  PahoTransport(const plan::Broker& broker, mqtt::Session session, mqtt::Listener& listener,
+                std::function<void()> on_room)
+      : connection_(broker, std::move(session), listener, std::move(on_room)) {}
 
   void subscribe(std::vector<mqtt::Subscription> subscriptions) override {
     connection_.subscribe(std::move(subscriptions));
@@ -55,7 +57,7 @@ class PahoTransport final : public host::Transport {
   bool publish(const mqtt::Outgoing& message) override { return connection_.publish(message); }
 
  private:
-  mqtt::Connection connection_;
+  mqtt::DualConnection connection_;
 };
 
 [[noreturn]] void end_in_mid_work() {
@@ -152,7 +154,8 @@ class Daemon::Runtime final : public host::Host {
 
   std::unique_ptr<host::Transport> connect(const plan::Broker& broker, mqtt::Session session,
                                            mqtt::Listener& listener) override {
-    return std::make_unique<PahoTransport>(broker, std::move(session), listener);
+    return std::make_unique<PahoTransport>(broker, std::move(session), listener,
+                                           [this] { wake(host::Worker::kPublisher); });
   }
 
  private:
