@@ -94,6 +94,7 @@ def test_a_busy_daemon_stays_in_reach(broker, client, make_weir, tmp_path):
         wait_for(lambda: ask(weir, "status")["backlog_bytes"] > 200_000, "the backlog")
         for _ in range(20):
             wait_for(lambda: supervisor.recv(4096) == b"WATCHDOG=1", "the watchdog")
+    assert "behind" in run(weir, "alerts").stdout
     assert "takes effect after" in run(weir, "shelve", "hot", "--for", "1h").stdout
     weir.restart("stop")
     assert ask(weir, "status")["backlog_bytes"] > 100_000

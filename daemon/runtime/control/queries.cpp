@@ -58,8 +58,12 @@ std::string describe_alarms(bool history, const Subject& subject) {
     engine.describe_history(json.key("history"));
   } else {
     engine.describe_alerts(json.key("alerts"));
+    const service::DaemonStatus status = subject.status();
+    if (status.backlog_age >= kSecond) {
+      json.key("backlog_age").real(to_seconds(status.backlog_age));
+    }
     json.key("quarantined").begin_list();
-    for (const engine::PipelineStats& pipeline : engine.stats().pipelines) {
+    for (const engine::PipelineStats& pipeline : status.engine.pipelines) {
       if (pipeline.quarantined) {
         json.text(pipeline.name);
       }

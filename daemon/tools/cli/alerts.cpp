@@ -81,6 +81,14 @@ std::string loss_lines(Value result) {
                             "`weir dismiss` ends this warning.\n\n";
 }
 
+std::string backlog_line(Value result) {
+  const Value age = result.member("backlog_age");
+  return age.is_null()
+             ? ""
+             : fmt::format("The pipelines are {} behind, and later alarms are not listed yet.\n\n",
+                           span_text(age));
+}
+
 std::string alarm_table(Value result) {
   const std::span<const Value> listed = items_of(result.member("alerts"));
   std::vector<Value> alarms(listed.begin(), listed.end());
@@ -97,9 +105,9 @@ std::string alarm_table(Value result) {
                alarm_notes(alarm),
                text_in(alarm, "message")});
   }
-  const std::string losses = loss_lines(result);
-  const std::string none = losses.empty() ? "No alerts\n" : "No alerts are known\n";
-  return losses + (table.empty() ? none : table.render()) + quarantine_lines(result);
+  const std::string doubts = loss_lines(result) + backlog_line(result);
+  const std::string none = doubts.empty() ? "No alerts\n" : "No alerts are known\n";
+  return doubts + (table.empty() ? none : table.render()) + quarantine_lines(result);
 }
 
 std::string history_table(Value result) {
