@@ -3,7 +3,8 @@
 // Idempotence holds only within one producer, and only if each message is given to it once. So an
 // outage closes nothing: the producer keeps the batch and goes on trying, and when Weir offers the
 // same messages again they are known by their ids. Only a refused login closes the producer, so
-// that the next one reads `password_file` and the certificates again.
+// that the next one reads `password_file` and the certificates again. The producer also keeps the
+// messages of a topic that it may not use, so each topic waits only for its own.
 //
 // Kafka refuses a batch as a whole. The messages of a refused batch are therefore produced again
 // one at a time, and only the answer to a lone message is held against it.
@@ -18,6 +19,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "output_support.h"
@@ -43,6 +45,9 @@ struct RdKafka {
   WEIR_IMPORT(rd_kafka_conf_set_log_cb);
   WEIR_IMPORT(rd_kafka_new);
   WEIR_IMPORT(rd_kafka_destroy);
+  WEIR_IMPORT(rd_kafka_headers_new);
+  WEIR_IMPORT(rd_kafka_header_add);
+  WEIR_IMPORT(rd_kafka_headers_destroy);
   WEIR_IMPORT(rd_kafka_produceva);
   WEIR_IMPORT(rd_kafka_poll);
   WEIR_IMPORT(rd_kafka_err2str);
@@ -196,19 +201,22 @@ class KafkaOutput {
 
   void send(weir::Messages messages, std::size_t& sent) {
     const auto deadline = Clock::now() + kPatience;
-    await_reports(deadline);  // So that the producer never holds more than one batch.
+    std::erase_if(backlogs_, [](const auto& entry) { return entry.second.unreported == 0; });
     forget_strays(messages);
     for (; sent < messages.size(); ++sent) {
       const WeirMessage& message = *messages[sent];
+      Backlog& backlog = backlog_of(message);
+      await_reports(backlog, deadline);
       if (!outcomes_.contains(message.id)) {
         produce_batch(messages.subspan(sent));
-        await_reports(deadline);
+        await_reports(backlog, deadline);
       }
       Outcome& outcome = outcomes_.at(message.id);
       if (may_fault_message(outcome.code) && outcome.batch_bytes > 0) {
         produce_alone(message, outcome);
-        await_reports(deadline);
+        await_reports(backlog, deadline);
       }
+      trouble_.clear();
       judge(outcomes_.extract(message.id).mapped());
     }
   }
@@ -216,7 +224,14 @@ class KafkaOutput {
  private:
   using Clock = std::chrono::steady_clock;
 
+  // What the producer holds for one topic.
+  struct Backlog {
+    std::size_t unreported = 0;
+    bool is_overdue = false;
+  };
+
   struct Outcome {
+    Backlog* awaited_in = nullptr;  // Until its report.
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     std::size_t batch_bytes = 0;  // Of all that were produced together with it; 0 if none was.
     bool reached_producer = false;
@@ -224,13 +239,16 @@ class KafkaOutput {
 
   // Within the time that a stopping daemon waits.
   static constexpr std::chrono::seconds kPatience{3};
+  static constexpr std::size_t kLargestBacklog = 256;
   static constexpr std::size_t kMostRemembered = 4096;
   static constexpr std::size_t kRecordOverhead = 40;  // Its framing and `weir-id`.
   static constexpr std::size_t kSmallestBatch = 4096;
 
-  static void on_report(rd_kafka_t* /*producer*/, const rd_kafka_message_t* report, void* self) {
-    static_cast<Outcome*>(report->_private)->code = report->err;
-    --static_cast<KafkaOutput*>(self)->unreported_;
+  static void on_report(rd_kafka_t* /*producer*/, const rd_kafka_message_t* report,
+                        void* /*self*/) {
+    Outcome& outcome = *static_cast<Outcome*>(report->_private);
+    outcome.code = report->err;
+    --std::exchange(outcome.awaited_in, nullptr)->unreported;
   }
 
   static void on_error(rd_kafka_t* /*producer*/, int code, const char* reason, void* self) {
@@ -258,13 +276,24 @@ class KafkaOutput {
     throw weir::Refused(cause);
   }
 
+  const char* topic_of(const WeirMessage& message) const {
+    return topic_.empty() ? message.topic : topic_.c_str();
+  }
+
+  Backlog& backlog_of(const WeirMessage& message) {
+    const std::string_view topic = topic_of(message);
+    const auto found = backlogs_.find(topic);
+    return found != backlogs_.end() ? found->second : backlogs_[std::string(topic)];
+  }
+
   // Produces as many of the messages as a batch may hold, and at least the first.
   void produce_batch(weir::Messages messages) {
     std::vector<Outcome*> batch;
     std::size_t bytes = 0;
     for (const WeirMessage* message : messages) {
       const std::size_t size = message->payload_size + message->key_size + kRecordOverhead;
-      if (outcomes_.contains(message->id) || (bytes > 0 && bytes + size > largest_batch_)) {
+      if (outcomes_.contains(message->id) || (bytes > 0 && bytes + size > largest_batch_) ||
+          backlog_of(*message).unreported >= kLargestBacklog) {
         break;
       }
       Outcome& outcome = outcomes_[message->id];
@@ -289,49 +318,58 @@ class KafkaOutput {
   }
 
   void produce(const WeirMessage& message, Outcome& outcome) {
-    const char* topic = topic_.empty() ? message.topic : topic_.c_str();
+    const char* topic = topic_of(message);
     if (!is_topic_name(topic)) {
       outcome.code = RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION;
       return;
     }
+    // The producer takes these over only if it takes the message. Given a single header instead,
+    // librdkafka 2.0 crashes when it refuses a message for a topic that it knows to be missing.
+    rd_kafka_headers_t* headers = kafka_.rd_kafka_headers_new(1);
+    kafka_.rd_kafka_header_add(headers, "weir-id", -1, message.id, -1);
     const auto parts = std::to_array<rd_kafka_vu_t>({
         {RD_KAFKA_VTYPE_TOPIC, {.cstr = topic}},
         {RD_KAFKA_VTYPE_KEY, {.mem = {const_cast<char*>(message.key), message.key_size}}},
         {RD_KAFKA_VTYPE_VALUE, {.mem = {const_cast<char*>(message.payload), message.payload_size}}},
         {RD_KAFKA_VTYPE_TIMESTAMP, {.i64 = std::max<std::int64_t>(message.time / 1000, 1)}},
-        {RD_KAFKA_VTYPE_HEADER, {.header = {"weir-id", message.id, -1}}},
+        {RD_KAFKA_VTYPE_HEADERS, {.headers = headers}},
         {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
         {RD_KAFKA_VTYPE_OPAQUE, {.ptr = &outcome}},
     });
     if (auto* error = kafka_.rd_kafka_produceva(producer_.get(), parts.data(), parts.size())) {
       outcome.code = kafka_.rd_kafka_error_code(error);
       kafka_.rd_kafka_error_destroy(error);
+      kafka_.rd_kafka_headers_destroy(headers);
     } else {
       outcome.reached_producer = true;
-      ++unreported_;
+      outcome.awaited_in = &backlog_of(message);
+      ++outcome.awaited_in->unreported;
     }
   }
 
-  void await_reports(Clock::time_point deadline) {
+  // A topic that has used up its patience is only looked at, so that it holds up no other again.
+  void await_reports(Backlog& backlog, Clock::time_point deadline) {
     constexpr int kPollMilliseconds = 100;
     constexpr std::int64_t kPauseMicroseconds = 100'000;
-    while (unreported_ > 0) {
+    while (backlog.unreported > 0) {
       kafka_.rd_kafka_poll(producer_.get(), kPollMilliseconds);
       require(!is_broken_, trouble_);
-      if (unreported_ > 0 && Clock::now() >= deadline) {
+      if (backlog.unreported > 0 && (backlog.is_overdue || Clock::now() >= deadline)) {
+        backlog.is_overdue = true;
         // Asking for a pause tells Weir that no other message would fare better.
         throw weir::Later(trouble_.empty() ? "Kafka has not confirmed the messages" : trouble_,
                           kPauseMicroseconds);
       }
     }
-    trouble_.clear();
+    backlog.is_overdue = false;
   }
 
   // A message that Weir does not offer again has been overtaken by notices, or has expired.
   void forget_strays(weir::Messages offered) {
     if (outcomes_.size() > kMostRemembered) {
       std::erase_if(outcomes_, [&](const auto& entry) {
-        return std::ranges::count(offered, entry.first, &WeirMessage::id) == 0;
+        return entry.second.awaited_in == nullptr &&
+               std::ranges::count(offered, entry.first, &WeirMessage::id) == 0;
       });
     }
   }
@@ -339,7 +377,7 @@ class KafkaOutput {
   const RdKafka& kafka_;
   std::string topic_;
   std::map<std::string, Outcome, std::less<>> outcomes_;  // By id, until Weir has been told.
-  std::size_t unreported_ = 0;
+  std::map<std::string, Backlog, std::less<>> backlogs_;  // By topic.
   std::size_t largest_batch_ = std::numeric_limits<std::size_t>::max();  // In bytes.
   std::string trouble_;
   bool is_broken_ = false;
