@@ -142,5 +142,26 @@ TEST_CASE("a latest-value join takes the last partner while it is young enough")
   CHECK(run.said({"n", "flow.n"}) == "1m out 2 8");
 }
 
+TEST_CASE("a side whose clock is slow does not look absent, until it is") {
+  for (const char* join : {"within: 2s, unmatched: keep", "latest: 15s, unmatched: keep"}) {
+    CAPTURE(join);
+    Harness run(joining(join));
+    const auto unmatched_between = [&](int from, int until, bool with_flow) {
+      for (int now = from; now < until; now += 10) {
+        run.send(now * kSecond, "pump/a", numbered(now, now));
+        if (with_flow) {
+          run.send(now * kSecond, "flow/a", numbered(now - 40, now));
+        }
+      }
+      return std::ranges::count_if(run.take(),
+                                   [](const Published& out) { return out["flow"] == "null"; });
+    };
+    unmatched_between(100, 130, true);
+    CHECK(unmatched_between(130, 300, true) == 0);
+    unmatched_between(300, 400, false);
+    CHECK(unmatched_between(400, 500, false) == 10);
+  }
+}
+
 }  // namespace
 }  // namespace weir::test

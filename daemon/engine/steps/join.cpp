@@ -17,6 +17,7 @@ class JoinState final : public StepState {
       newest = std::max(newest, record.header.time());
     }
     if (is_other) {
+      note_lag(record.header, context.clocks.clock);
       take_other(record, context);
     } else {
       take_own(record, context);
@@ -56,7 +57,7 @@ class JoinState final : public StepState {
   Moment finish(Time /*end*/, Context& /*context*/) override {
     Moment last = Moment::dawn();
     for (const JoinSide::Entry& entry : own_.entries()) {
-      last = entry.owed ? end_of(entry, wait()) : last;
+      last = entry.owed ? end_of(entry, patience()) : last;
     }
     return last;
   }
@@ -78,6 +79,12 @@ class JoinState final : public StepState {
         }
       }
     });
+    if (last_lag_ != 0) {
+      pieces.piece(plan_.meaning.with("lag"), [&](ByteWriter& out) {
+        out.i64(last_lag_);
+        out.i64(others_lag_);
+      });
+    }
   }
 
   void restore(PieceReader& pieces, Context& context) override {
@@ -87,6 +94,10 @@ class JoinState final : public StepState {
       others_newest_ = std::min(in.time(), kLastTime);
       read_side(in, own_, context.arena());
       read_side(in, others_, context.arena());
+    });
+    pieces.piece(plan_.meaning.with("lag"), [&](ByteReader& in) {
+      last_lag_ = std::clamp<Duration>(in.time(), 0, lag_);
+      others_lag_ = std::clamp<Duration>(in.time(), 0, last_lag_);
     });
   }
 
@@ -106,11 +117,31 @@ class JoinState final : public StepState {
   Duration wait() const { return std::max<Duration>(plan_.after, 0); }
 
   // How long after its own time a record of the other side can be a partner.
-  Duration reach() const { return plan_.latest ? *plan_.latest - 1 : plan_.before; }
+  Duration reach() const { return plan_.latest ? *plan_.latest - 1 + others_lag_ : plan_.before; }
+
+  // How long after its own time a record counts as unmatched. The key's clock may have stood still
+  // for `idle` when the lag was measured, hence the margin.
+  Duration patience() const {
+    constexpr Duration kMargin = 5 * kSecond;
+    return wait() + std::min(others_lag_ + std::min(others_lag_, kMargin), lag_);
+  }
+
+  // Two records in a row that come behind the key's clock show that their own clock is slow. One
+  // alone was only delayed, and nobody waits for a side that is more than `lag_` behind.
+  void note_lag(const RecordHeader& other, Moment clock) {
+    if ((!plan_.latest && !plan_.keeps_unmatched) || !clock.finite() ||
+        other.has(kBadTime | kAlertOnly | kRetained)) {
+      return;
+    }
+    const Duration behind = clock.time() - other.time();
+    const Duration lag = behind > 0 && behind <= lag_ ? behind : 0;
+    others_lag_ = std::min(lag, last_lag_);
+    last_lag_ = lag;
+  }
 
   Moment first_debt() const {
     const JoinSide::Entry* owed = own_.first_owed();
-    return owed == nullptr ? Moment::never() : end_of(*owed, wait());
+    return owed == nullptr ? Moment::never() : end_of(*owed, patience());
   }
 
   void take_own(const Record& record, Context& context) {
@@ -207,6 +238,8 @@ class JoinState final : public StepState {
   JoinSide others_;
   Time own_newest_ = kFirstTime;
   Time others_newest_ = kFirstTime;
+  Duration last_lag_ = 0;    // Of the other side's last record.
+  Duration others_lag_ = 0;  // The lesser of its last two.
   Moment last_output_ = Moment::dawn();
 };
 
