@@ -189,6 +189,20 @@ TEST_CASE("refresh: check warns of a cause that is out of reach") {
             .empty());
 }
 
+TEST_CASE("refresh: check warns of a cause on a join's other side") {
+  const auto warnings_if = [](std::string_view when) {
+    return warnings_for(fmt::format(R"yaml(
+sources: {{s: {{topic: "in/{{device}}"}}, f: {{topic: "flow/{{device}}"}}}}
+pipelines:
+  meter: {{from: f, steps: [set: {{flow: "latest(rate, 1m)"}}]}}
+  p: {{from: s, to: out, steps: [join: {{with: meter, latest: 1h}}, alert: {{when: {}}}]}}
+)yaml",
+                                    when));
+  };
+  CHECK(warnings_if("meter.flow is null").find("runs out") != std::string::npos);
+  CHECK(warnings_if("meter.rate < 5").empty());
+}
+
 TEST_CASE("settings: a table gives waits and severity, also to a key that never sent") {
   Harness run(
       with_limits("lookup: limits, alert: {missing: limits.quiet, repeat: limits.again, "

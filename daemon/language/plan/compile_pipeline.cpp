@@ -172,6 +172,7 @@ Pipeline compile_pipeline(const draft::Pipeline& draft, std::span<const Flow* co
     const auto* join = step.as<draft::Join>();
     if (const std::size_t next = flow.sides.size(); join != nullptr && next < sides.size()) {
       merge_clocks(flow, *sides[next]);
+      flow.lineage.inherit_nested(join->settings.name, sides[next]->lineage);
       flow.after_alert = flow.after_alert || sides[next]->after_alert;
       flow.sides.push_back(compile_side(sides[next], inputs.size() + next, *join, key, compiler));
     }

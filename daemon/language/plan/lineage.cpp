@@ -66,13 +66,28 @@ Dependence Lineage::of_paths(std::span<const FieldPath> spellings) const {
     }
     return dependence;
   }
-  return {.readings = {spellings.begin(), spellings.end()}};
+  Dependence reading{.readings = {spellings.begin(), spellings.end()}};
+  for (const FieldPath& path : spellings) {
+    if (const auto found = nested_causes_.find(path.front()); found != nested_causes_.end()) {
+      reading.out_of_reach = found->second;
+    }
+  }
+  return reading;
 }
 
 void Lineage::inherit(const Lineage& upstream) {
   Lineage ended = upstream;
   ended.end_reach();
   derived_.merge(ended.derived_);
+  nested_causes_.merge(ended.nested_causes_);
+}
+
+void Lineage::inherit_nested(const std::string& name, const Lineage& side) {
+  Lineage ended = side;
+  ended.end_reach();
+  for (const auto& [field, derived] : ended.derived_) {
+    nested_causes_[fmt::format("{}.{}", name, field)] = derived.dependence.out_of_reach;
+  }
 }
 
 void Lineage::pass(std::shared_ptr<Layout> input, bool in_reach) {

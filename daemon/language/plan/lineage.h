@@ -32,6 +32,8 @@ class Lineage {
  public:
   // Takes over from one of the pipeline's inputs.
   void inherit(const Lineage& upstream);
+  // Likewise from a join's other side, whose records are nested under `name`.
+  void inherit_nested(const std::string& name, const Lineage& side);
   // A step that writes fields says so with one of these, while it is compiled.
   void assign(const draft::Fields& fields);
   void look_up(const draft::Lookup& written, const Lookup& compiled);
@@ -56,6 +58,7 @@ class Lineage {
   void end_reach();
 
   std::map<std::string, Derived> derived_;
+  std::map<std::string, std::string> nested_causes_;  // By dotted name; all are out of reach.
   std::map<std::size_t, std::string> table_names_;
   std::vector<std::shared_ptr<Layout>> reach_;
   FieldPaths read_in_reach_;
