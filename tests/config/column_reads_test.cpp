@@ -40,5 +40,17 @@ TEST_CASE("a column that is read as a number holds no words") {
   }
 }
 
+TEST_CASE("a column of numbers with units is no column of text") {
+  const auto with_cell = [](const std::string& cell) {
+    return over_limits("{device: a, high: '" + cell + "'}", "where: t > row.high");
+  };
+  for (const char* cell : {"8 °C", "-15,5", "−18", "80%", "2.5bar"}) {
+    refused(with_cell(cell), "is read as a number");
+  }
+  for (const char* cell : {"2026-01-31", "08:00", "1.2.3", "B"}) {
+    valid(replaced(with_cell(cell), "§", ""));
+  }
+}
+
 }  // namespace
 }  // namespace weir::config

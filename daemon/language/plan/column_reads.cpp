@@ -56,9 +56,30 @@ std::optional<std::size_t> find_cell(const TableRows& rows, const std::string& c
   return std::nullopt;
 }
 
+// Such as `8 °C` or `-15,5`. A date, a time of day and a version have further digits.
+bool is_miswritten_number(Value cell) {
+  constexpr std::string_view kDigits = "0123456789";
+  if (!cell.is(Type::kText) || !is_word(cell)) {
+    return false;
+  }
+  std::string_view rest = trim(cell.as_text());
+  const auto skip = [&](std::string_view characters) {
+    const std::size_t count = std::min(rest.find_first_not_of(characters), rest.size());
+    rest.remove_prefix(count);
+    return count > 0;
+  };
+  skip("+-\u2212");
+  const bool has_digits = skip(kDigits);
+  if (skip(".,")) {
+    skip(kDigits);
+  }
+  return has_digits && rest.find_first_of(kDigits) == std::string_view::npos;
+}
+
 bool has_numbers(const TableRows* rows, const std::string& column) {
-  return rows != nullptr &&
-         find_cell(*rows, column, [](Value cell) { return to_number(cell).is_number(); });
+  return rows != nullptr && find_cell(*rows, column, [](Value cell) {
+           return to_number(cell).is_number() || is_miswritten_number(cell);
+         });
 }
 
 }  // namespace
