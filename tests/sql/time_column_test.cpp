@@ -71,5 +71,12 @@ TEST_CASE("a number stays a number of its unit, and text becomes a time") {
   CHECK(column_x(kTimeForms[1], "SELECT ts + 5 AS x FROM s").starts_with("1767225600005 "));
 }
 
+TEST_CASE("a date beside a duration is read in the source's date order") {
+  const auto write = [](Time /*time*/) { return std::string(R"("02/01/2026 00:00:00")"); };
+  constexpr std::string_view kDue = "SELECT ts + 1m AS x FROM s";
+  CHECK(column_x({"date_order: day_first", write}, kDue).starts_with("2026-01-02T00:01:00Z "));
+  CHECK(column_x({"date_order: month_first", write}, kDue).starts_with("2026-02-01T00:01:00Z "));
+}
+
 }  // namespace
 }  // namespace weir::test

@@ -75,8 +75,17 @@ Value written_duration(const Call& call) {
 }
 
 Value time_if_text(const Call& call) {
-  const bool is_date = call[0].is(Type::kText) && to_number(call[0]).is_null();
-  return is_date ? to_time(call[0], call.zone, call.arrival) : call[0];
+  if (!call[0].is(Type::kText) || !to_number(call[0]).is_null()) {
+    return call[0];
+  }
+  TimeRules rules{.zone = call.zone, .near = call.arrival};
+  if (const std::string_view order = call.text_or(1, ""); order == "day_first") {
+    rules.date_order = DateOrder::kDayFirst;
+  } else if (order == "month_first") {
+    rules.date_order = DateOrder::kMonthFirst;
+  }
+  const std::optional<TimeReading> reading = read_time(call[0], rules);
+  return reading ? Value::time(reading->time) : Value();
 }
 
 // A time counts seconds, and so does text, which is read as one.
@@ -104,7 +113,7 @@ Value seconds_in_unit(const Call& call) {
 
 constexpr auto kTimeFunctions = std::to_array<Builtin>({
     {"time", "t|z", [](const Call& c) { return c[0]; }},
-    {"time_if_text", "v|z", time_if_text},
+    {"time_if_text", "v|sz", time_if_text},
     {"in_unit_of", "nv|s", seconds_in_unit},
     {"parse_time", "sp|z", scanned_time},
     {"make_time", "iiiiii|z", assembled_time},

@@ -21,6 +21,7 @@ struct RawTime {
   std::string name;
   TimeUnit unit = TimeUnit::kAuto;
   std::optional<TimeZone> zone;
+  DateOrder date_order = DateOrder::kAuto;
 };
 using RawTimes = std::vector<RawTime>;
 

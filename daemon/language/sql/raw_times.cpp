@@ -90,11 +90,16 @@ void read_as_time(Node& time, const RawTime& column) {
        inner = &inner->operands.front()) {
     value = is_call(*inner, "min") || is_call(*inner, "max") ? &inner->operands.front() : value;
   }
-  std::vector<Node> zone;
-  if (column.zone) {
-    zone.push_back(literal_node(Value::text(column.zone->name()), time.offset));
+  constexpr auto kOrders = std::to_array<std::string_view>({"auto", "day_first", "month_first"});
+  std::vector<Node> rules;
+  if (column.zone || column.date_order != DateOrder::kAuto) {
+    const std::string_view order = kOrders.at(static_cast<std::size_t>(column.date_order));
+    rules.push_back(literal_node(Value::text(order), time.offset));
   }
-  wrap(*value, "time_if_text", std::move(zone));
+  if (column.zone) {
+    rules.push_back(literal_node(Value::text(column.zone->name()), time.offset));
+  }
+  wrap(*value, "time_if_text", std::move(rules));
 }
 
 void match_terms(const std::vector<Node*>& terms, const RawTimes& raw, const Builder& builder) {
@@ -124,14 +129,15 @@ RawTimes raw_times_of(const draft::Source& source) {
   if (!source.time || !is_column(source.time->tree) || settings.time_unit == TimeUnit::kSeconds) {
     return {};
   }
-  return {{source.time->tree.name, settings.time_unit, settings.timezone}};
+  return {{source.time->tree.name, settings.time_unit, settings.timezone,
+           settings.notation.date_order}};
 }
 
 RawTimes raw_times_among(const std::vector<Item>& items, const RawTimes& raw) {
   RawTimes handed_on;
   for (const Item& item : items) {
     if (const RawTime* column = raw_time_in(item.value, raw)) {
-      handed_on.push_back({item.name.text, column->unit, column->zone});
+      handed_on.push_back({item.name.text, column->unit, column->zone, column->date_order});
     }
   }
   return handed_on;
