@@ -230,6 +230,14 @@ TEST_CASE("settings: the severity follows the reading, and a payload cannot floo
         "0s out/a/p info null; 1m out/a/p critical null; 1m1s out/a/p critical 1");
 }
 
+TEST_CASE("settings: a heartbeat changes none while `missing` is unknown") {
+  Harness run(with_limits("alert: {when: t > 8, for: (wait), missing: (quiet), severity: (rank)}"));
+  run.send(0, "in/a", R"({"t":9,"wait":300,"rank":"critical"})");
+  run.send(kMinute, "in/a", R"({"battery":90})");
+  run.tick(kHour);
+  CHECK(run.said({"severity"}) == "5m out/a/p critical");
+}
+
 TEST_CASE("settings: an edit to an expression ends no wait early") {
   Harness run(with_limits("alert: {when: t > 8, for: 10m}"));
   run.send(0, "in/a", R"({"t":9})");

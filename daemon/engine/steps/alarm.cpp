@@ -39,7 +39,7 @@ void Alarm::hear(const Record& record, Context& context) {
   if (rule_.alert.minds_silence()) {
     const Judgement judgement = judge({record, context.arena(), &memory_, true});
     usable = usable && judgement.known();
-    if (!settings_.missing(rule_.alert) || settings_.lacks_values(rule_.alert)) {
+    if (settings_.lacks_values(rule_.alert) || (usable && !settings_.missing(rule_.alert))) {
       take_settings(judgement, record.header.time());
     }
   }
