@@ -110,5 +110,14 @@ TEST_CASE("throttle: a delayed notice survives an edit, a forget and the end of 
   }
 }
 
+TEST_CASE("holding back: a raise that is announced later says what was not heard") {
+  Harness run(while_defrosting("when: t > -15, for: 10m"));
+  run.send(0, "in/a", R"({"defrost":true,"t":-10})");
+  run.set_connected(kMinute, false);
+  run.set_connected(4 * kMinute, true);
+  run.send(20 * kMinute, "in/a", R"({"defrost":false})");
+  CHECK(run.said({"state", "unheard"}) == "20m out/a/warm raised 180");
+}
+
 }  // namespace
 }  // namespace weir::test

@@ -70,6 +70,10 @@ void Alarm::review_at(Time time, const KeptRecord& data, Ending ending, Context&
     return;
   }
   if (occurrence.announced != now && !(was_held && is_in_band())) {
+    if (was_held && !occurrence.announced_raised()) {
+      unheard = now.no_data ? context.unheard_over(context.listening - heard_)
+                            : context.unheard_in(time - occurrence.since);
+    }
     occurrence.announced = now;
     occurrence.reminders = 0;
     announce(time, data, context, unheard);
