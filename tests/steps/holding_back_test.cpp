@@ -119,5 +119,40 @@ TEST_CASE("holding back: a raise that is announced later says what was not heard
   CHECK(run.said({"state", "unheard"}) == "20m out/a/warm raised 180");
 }
 
+TEST_CASE("holding back: a device that dies under an internal alert is reported") {
+  Harness run(while_defrosting("when: t > -15, missing: 30m, repeat: 3h"));
+  run.send(0, "in/dead", R"({"defrost":true,"t":-10})");
+  run.send(0, "in/alive", R"({"defrost":true,"t":-10})");
+  for (Duration now = kHour; now <= 5 * kHour; now += kHour) {
+    run.send(now, "in/alive", R"({"defrost":true})");
+  }
+  CHECK(run.said({"reason"}) == "2h out/dead/warm no_data; 5h out/dead/warm no_data");
+  run.send(6 * kHour, "in/dead", R"({"defrost":false,"t":-20})");
+  CHECK(run.said({"state"}) == "6h out/dead/warm cleared");
+}
+
+TEST_CASE("holding back: a silence that an internal alert explains stays held") {
+  const auto said_after_a_day = [](std::string_view stopped) {
+    Harness run(fmt::format(R"(
+sources: {{meters: {{topic: "meter/{{pump}}"}}, states: {{topic: "state/{{pump}}"}}}}
+pipelines:
+  quiet: {{from: meters, to: out, steps: [alert: {{missing: 5m, unless: [stopped]}}]}}
+  stopped: {{to: told, {}}}
+)",
+                            stopped));
+    run.send(0, "state/a", R"({"run":false})");
+    run.send(0, "meter/a", R"({"run":false})");
+    run.tick(kDay);
+    return run.said({"reason"});
+  };
+  CHECK(said_after_a_day("from: meters, steps: [alert: {when: not run, internal: true}]") ==
+        "2h out no_data");
+  CHECK(said_after_a_day("from: states, steps: [alert: {when: not run, internal: true}]").empty());
+  CHECK(said_after_a_day(
+            "from: meters, steps: [alert: {when: not run, internal: true, clear_after: 7d}]")
+            .empty());
+  CHECK(said_after_a_day("from: meters, steps: [alert: {when: not run}]") == "0s told null");
+}
+
 }  // namespace
 }  // namespace weir::test

@@ -25,6 +25,27 @@ std::string project_key(std::span<const Value> key, const Pipeline& from, const 
   return id;
 }
 
+// The one source that all of the pipeline's records come from, if there is only one.
+std::optional<std::size_t> sole_source(const plan::Plan& plan, const plan::Pipeline& pipeline) {
+  const plan::Pipeline* reader = &pipeline;
+  while (std::ranges::count(reader->inputs, false, &plan::Input::joined) == 1) {
+    const plan::Input& input = reader->inputs.front();
+    if (input.kind == plan::Input::Kind::kSource) {
+      return input.index;
+    }
+    reader = &plan.pipelines[input.index];
+  }
+  return std::nullopt;
+}
+
+// Whether a key falls silent in both for one and the same reason. `held` has all the key fields of
+// `holder`.
+bool have_same_devices(const plan::Plan& plan, const plan::Pipeline& held,
+                       const plan::Pipeline& holder) {
+  const std::optional<std::size_t> source = sole_source(plan, held);
+  return source && source == sole_source(plan, holder) && held.key.size() == holder.key.size();
+}
+
 std::span<const Value> watched_key(const plan::WatchedTable& watch, Value row, Arena& arena) {
   const std::span<Value> key = arena.allocate<Value>(watch.parts.size());
   std::ranges::transform(watch.parts, key.begin(), [&](const plan::WatchedTable::Part& part) {
@@ -141,14 +162,19 @@ void AlertHandle::inhibit_by(AlertHandle& inhibitor) {
   inhibitor.inhibits_.push_back(this);
 }
 
-Time AlertHandle::inhibited_until(std::span<const Value> key) {
+Time AlertHandle::inhibited_until(std::span<const Value> key, bool no_data) {
   Time until = kFirstTime;
   for (const AlertHandle* inhibitor : inhibitors_) {
     if (inhibitor->pipeline_.quarantined()) {
       continue;  // Its alarm could never clear, and so would hold this one back for ever.
     }
     const Key* found = inhibitor->pipeline_.find(project_key(key, pipeline_, inhibitor->pipeline_));
-    if (const auto* cause = found != nullptr ? inhibitor->alarm(*found).occurrence() : nullptr) {
+    if (found == nullptr ||
+        (no_data && inhibitor->alarm(*found).is_stale() &&
+         have_same_devices(board_.world_.plan, pipeline_.plan(), inhibitor->pipeline_.plan()))) {
+      continue;
+    }
+    if (const steps::Occurrence* cause = inhibitor->alarm(*found).occurrence()) {
       until = std::max(until, cause->standing.raised ? kNever : cause->ended_at);
     }
   }

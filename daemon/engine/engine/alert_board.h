@@ -50,7 +50,7 @@ class AlertHandle final : public steps::AlertLink {
   // Adds an entry to the history, with `details` among its members.
   void log(std::span<const Value> key, std::string_view event, std::span<const Member> details);
 
-  Time inhibited_until(std::span<const Value> key) override;
+  Time inhibited_until(std::span<const Value> key, bool no_data) override;
   void released(std::span<const Value> key) override;
   void announced(std::span<const Value> key, const Record& notice) override;
   void saw_unknown(Value fields) override;

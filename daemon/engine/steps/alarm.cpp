@@ -45,6 +45,7 @@ void Alarm::hear(const Record& record, Context& context) {
   }
   if (usable || heard_ == kNever) {
     heard_ = context.listening;
+    stale_ = false;
   }
   stirred_ = silent_ && (stirred_ || usable);
   seen_ = true;
@@ -242,6 +243,16 @@ Time Alarm::next_reminder() const {
   return repeat ? occurrence_->remind_from + *repeat : kNever;
 }
 
+// With `missing` or `clear_after`, the configuration says what a silence means.
+bool Alarm::can_go_stale() const {
+  return rule_.alert.internal && !rule_.alert.clear_after && !rule_.alert.minds_silence();
+}
+
+Time Alarm::goes_stale_at() const {
+  constexpr Duration kStaleAfter = 2 * kHour;
+  return raised() && !stale_ && heard_ != kNever && can_go_stale() ? heard_ + kStaleAfter : kNever;
+}
+
 Due Alarm::due() const {
   Due due;
   if (const Time next = next_deadline(); next != kNever) {
@@ -253,6 +264,7 @@ Due Alarm::due() const {
     due.listening = heard_ + *missing;
   }
   if (occurrence_) {
+    due.listening = std::min(due.listening, goes_stale_at());
     due.steady = occurrence_->shelved_until;
   }
   return due;
@@ -271,6 +283,9 @@ void Alarm::fire(Context& context) {
     }
   } else if (next.steady <= context.now.steady) {
     shelve({}, 0, context);
+  } else if (can_go_stale()) {
+    stale_ = true;
+    rule_.link.released(context.key);
   } else {
     silent_ = true;
     review_at(context.clocks.clock.time(), records_.data(), Ending::kNone, context,
@@ -330,7 +345,7 @@ void Alarm::end(Ending ending, Context& context) {
     trigger.reset();
   }
   const bool was_silent = std::exchange(silent_, false);
-  stirred_ = false;
+  stirred_ = stale_ = false;
   heard_ = changes_at_ = again_after_ = kNever;
   review(context, ending);
   // The reading of a device that has fallen silent is nothing for a successor to judge.

@@ -41,6 +41,9 @@ class Alarm {
   const Occurrence* occurrence() const { return occurrence_.get(); }
   bool raised() const { return occurrence_ && occurrence_->standing.raised; }
   bool pending() const;
+  // Whether it is internal, and has stayed raised through a silence longer than any defrost. Its
+  // device has then probably died, which nobody would learn if it went on holding back `no_data`.
+  bool is_stale() const { return stale_; }
   bool has_seen_records() const { return seen_; }
 
   // `missing` counts from a record's arrival, however long it then waits to be taken in order.
@@ -113,6 +116,9 @@ class Alarm {
   void take_past(const Record& record, std::span<const Verdict> verdicts, Context& context);
   Time next_flip() const;
   Time next_reminder() const;
+  bool can_go_stale() const;
+  // In listening time, or kNever.
+  Time goes_stale_at() const;
   // Flips each trigger that is due by `time`, and reviews.
   void flip_due(Time time, Context& context);
   void remind(Context& context);
@@ -170,6 +176,7 @@ class Alarm {
   bool silent_ = false;
   bool stirred_ = false;  // A usable record has arrived since it fell silent.
   bool seen_ = false;
+  bool stale_ = false;
   std::unique_ptr<Occurrence> occurrence_;
 };
 

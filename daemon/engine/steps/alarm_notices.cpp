@@ -65,7 +65,7 @@ void Alarm::review_at(Time time, const KeptRecord& data, Ending ending, Context&
     }
     return;
   }
-  occurrence.inhibited = rule_.link.inhibited_until(context.key) == kNever;
+  occurrence.inhibited = rule_.link.inhibited_until(context.key, now.no_data) == kNever;
   if (occurrence.inhibited || occurrence.shelved) {
     return;
   }
@@ -113,7 +113,7 @@ bool Alarm::is_in_band() const {
 // alarm's own end: a batch of readings, or a jump of the clock.
 void Alarm::review_if_released(Time before, Context& context) {
   if (occurrence_ && occurrence_->inhibited) {
-    if (const Time released = rule_.link.inhibited_until(context.key); released < before) {
+    if (const Time released = rule_.link.inhibited_until(context.key, false); released < before) {
       review_at(std::max(released, occurrence_->since), records_.data(), Ending::kNone, context);
     }
   }
@@ -122,7 +122,7 @@ void Alarm::review_if_released(Time before, Context& context) {
 void Alarm::remind(Context& context) {
   Occurrence& occurrence = *occurrence_;
   const Time time = next_reminder();
-  occurrence.inhibited = rule_.link.inhibited_until(context.key) == kNever;
+  occurrence.inhibited = rule_.link.inhibited_until(context.key, silent_) == kNever;
   if (occurrence.inhibited) {
     return;
   }

@@ -8,6 +8,7 @@ namespace weir::steps {
 namespace {
 
 Fingerprint extras_piece(const plan::Alert& alert) { return alert.meaning.with("refresh"); }
+Fingerprint stale_piece(const plan::Alert& alert) { return alert.meaning.with("stale"); }
 
 void describe_action(JsonWriter& json, const OperatorAction& action) {
   json.key("by").text(action.who);
@@ -72,6 +73,9 @@ void Alarm::save(PieceWriter& pieces) const {
   if (has_extras()) {
     pieces.piece(extras_piece(rule_.alert), [&](ByteWriter& out) { save_extras(out); });
   }
+  if (stale_) {
+    pieces.piece(stale_piece(rule_.alert), [](ByteWriter& out) { out.flag(true); });
+  }
 }
 
 bool Alarm::has_extras() const {
@@ -124,6 +128,9 @@ void Alarm::restore(PieceReader& pieces, Arena& arena) {
   });
   settings_.restore(rule_.alert, pieces);
   pieces.piece(extras_piece(rule_.alert), [&](ByteReader& in) { restore_extras(in, arena); });
+  if (can_go_stale()) {
+    pieces.piece(stale_piece(rule_.alert), [&](ByteReader& in) { stale_ = in.flag(); });
+  }
 }
 
 // While the number of levels stays, each keeps its place. Otherwise each takes over from the one

@@ -26,8 +26,9 @@ class AlertLink {
 
   // kNever while an alert that this one names in `unless` is raised for the key. Otherwise when the
   // last of them ended, if that was during this input.
-  virtual Time inhibited_until(std::span<const Value> key) = 0;
-  // The alert is no longer raised, so those that it inhibits must be reviewed.
+  // For `no_data`, a stale alarm of the same device does not count; see Alarm::is_stale.
+  virtual Time inhibited_until(std::span<const Value> key, bool no_data) = 0;
+  // The alert is no longer raised or has gone stale, so those that it inhibits must be reviewed.
   virtual void released(std::span<const Value> key) = 0;
   virtual void announced(std::span<const Value> key, const Record& notice) = 0;
   // `when` was null for a record with these fields, and has never been anything else.
