@@ -206,6 +206,28 @@ TEST_CASE("a slow sender that is first heard later raises its alarm") {
   CHECK(run.said({"state"}) == "1m out raised");
 }
 
+TEST_CASE("a sender that stays beyond max_skew raises and clears, and waits out `for`") {
+  Harness run(room_with("alert: {when: \"if(device = 'd1', v) > 5\", for: 1m}", "idle: 0s"));
+  for (Duration now = 0; now <= 10 * kMinute; now += 20 * kSecond) {
+    const bool is_warm = now >= 2 * kMinute && now < 5 * kMinute;
+    report(run, {now, now, 0, 1});
+    report(run, {now, now - (3 * kHour), 1, is_warm ? 9 : 1});
+  }
+  CHECK(run.said({"state"}) == "3m out raised; 5m out cleared");
+  CHECK(late_in(run) == 1);
+  CHECK(run.engine().stats().pipelines[0].stragglers.size() == 1);
+}
+
+TEST_CASE("the backlog of a sender with a true clock is not judged as the present") {
+  Harness run(room_with("alert: {when: v > 5}"));
+  report_all(run, 0, {0, 0});
+  report(run, {20 * kMinute, 20 * kMinute, 0, 9});
+  report(run, {20 * kMinute, 5 * kMinute, 1, 1});
+  report(run, {20 * kMinute, 10 * kMinute, 1, 1});
+  run.tick(kHour);
+  CHECK(run.said({"state"}) == "20m out raised");
+}
+
 TEST_CASE("a sender that uploads in batches is waited for from its second batch on") {
   Harness run(room_with("aggregate: {window: 10s, fields: {n: count()}}"));
   std::uint64_t lost_at_first = 0;

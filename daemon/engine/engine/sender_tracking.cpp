@@ -30,6 +30,14 @@ bool merges_topics(const Inlet& inlet, const plan::Source& source) {
          });
 }
 
+// Whether records reach an alert with no step on the way that files them by their times.
+bool alerts_on_readings(const plan::Pipeline& pipeline) {
+  return std::ranges::any_of(pipeline.steps, [](const plan::Step& step) {
+    const auto* alerts = std::get_if<plan::Alerts>(&step.work);
+    return alerts != nullptr && alerts->reach.first_step == 0;
+  });
+}
+
 }  // namespace
 
 void SenderTracking::choose(const Pipeline& pipeline, const std::list<Inlet>& inlets) {
@@ -89,13 +97,19 @@ void hear_sender(const Inlet& inlet, Record& record, Key& key, const Key* origin
       key.senders->hear(arrival, pipeline.plan().max_skew, pipeline.clocks().skew_margin());
   if (standing == Senders::Standing::kOvertaken) {
     record.header.flags |= kOvertaken;
-  } else if (standing == Senders::Standing::kStraggling) {
+  } else if (standing != Senders::Standing::kOrdinary) {
     const Duration read_as = inlet.zone.local(arrival.time).utc_offset;
     key.senders->name_straggler(
         arrival,
         by_topic ? std::string(record.topic)
                  : std::string(inlet.name) + " " + key_label(origin->values.values()),
         read_as - arrival.lag - pipeline.world().wall_offset);
+  }
+  // A reading is worth more to an alert than its time.
+  if (standing == Senders::Standing::kSlowClock && !record.header.has(kResult) &&
+      alerts_on_readings(pipeline.plan())) {
+    record.header.moment = Moment::at(key.clock.estimate(pipeline.world().stamp()));
+    record.header.flags |= kBadTime;
   }
 }
 

@@ -79,6 +79,7 @@ Senders::Standing Senders::hear(const Arrival& arrival, Duration max_skew, Durat
   Sender& sender = find_or_add(arrival, max_skew);
   sender.lag.note(arrival.lag, arrival.steady);
   const bool overtaken = behind > 0 && arrival.time >= sender.newest;
+  const bool heard_before = sender.newest != kFirstTime;
   sender.newest = std::max(sender.newest, arrival.time);
   const Duration lag = sender.lag.get();
   leading_lag_ = behind < 0 ? lag : leading_lag_;
@@ -93,7 +94,7 @@ Senders::Standing Senders::hear(const Arrival& arrival, Duration max_skew, Durat
   skew_ = std::min(of_clocks - disorder_.get(), max_skew);
   wait_ = skew_ + std::min(2 * skew_, margin);
   if (straggles) {
-    return Standing::kStraggling;
+    return heard_before && overtaken && lag > limit ? Standing::kSlowClock : Standing::kStraggling;
   }
   std::erase_if(stragglers_, [&](const Straggler& each) { return each.sender == arrival.sender; });
   return overtaken ? Standing::kOvertaken : Standing::kOrdinary;

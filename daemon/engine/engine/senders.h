@@ -73,12 +73,13 @@ class Senders {
     kOrdinary,
     kOvertaken,  // In order for its own sender, but behind another's record.
     kStraggling,
+    kSlowClock,  // Straggling, but heard before and never sooner, so the record is no backlog.
   };
 
   // `margin` is the most that is waited beyond a measured skew, for jitter and drift.
   Standing hear(const Arrival& arrival, Duration max_skew, Duration margin);
-  // Follows a `hear` that gave kStraggling. `zone` is the offset from UTC that would make the
-  // record's time the present.
+  // Follows a `hear` that gave kStraggling or kSlowClock. `zone` is the offset from UTC that would
+  // make the record's time the present.
   void name_straggler(const Arrival& arrival, std::string_view name, Duration zone);
 
   // How far the slowest sender may be behind the newest record, without and with the margin.
