@@ -163,6 +163,26 @@ TEST_CASE("skewed senders give the same through further pipelines") {
   }
 }
 
+TEST_CASE("a room's first results are complete also when its devices have windows of their own") {
+  for (const Duration size : {5 * kMinute, 2 * kHour}) {
+    CAPTURE(size);
+    Harness run(rooms(
+        fmt::format("a: {{from: s, steps: [aggregate: {{window: {0}, fields: {{v: sum(v)}}}}]}},"
+                    "p: {{from: a, by: room, to: out, steps: [aggregate: {{window: {0}, fields: "
+                    "{{n: count()}}}}]}}",
+                    format_duration(size))));
+    for (Duration now = kMinute; now < 3 * size; now += size / 5) {
+      report_all(run, now, {-50 * kSecond, 0, 40 * kSecond});
+    }
+    run.tick(4 * size);
+    std::string counts;
+    for (const Published& out : run.take()) {
+      counts += out["n"];
+    }
+    CHECK(counts == "333");
+  }
+}
+
 TEST_CASE("senders in step are delayed by nothing, not even after a backlog") {
   Harness run(room_with("alert: {when: v > 5}"));
   report_all(run, 0, {0, 0});

@@ -81,6 +81,7 @@ class Pipeline {
   std::uint64_t records_in() const { return records_in_; }
   std::uint64_t records_out() const { return records_out_; }
   std::list<Key>& keys() { return keys_; }
+  const std::list<Key>& keys() const { return keys_; }
   // Whether a notice of that step can reach the outputs without changing any state on the way.
   bool can_resend(std::size_t step) const;
   void list_pieces(std::vector<PieceName>& names) const;

@@ -38,6 +38,40 @@ bool alerts_on_readings(const plan::Pipeline& pipeline) {
   });
 }
 
+// A result leaves when a record or a silence brings it on. Its key's clock is steadier.
+Arrival arrival_from(const Inlet& inlet, const Key& origin, Time time) {
+  return {.sender = stable_hash(origin.id, stable_hash(inlet.name)),
+          .time = time,
+          .lag = origin.clock.lag() + inlet.upstream->clocks().delay_of(origin),
+          .steady = inlet.pipeline.world().now.time()};
+}
+
+// Whether two keys upstream are sure to give one key here.
+bool give_same_key(const Inlet& inlet, const Key& one, const Key& other) {
+  const std::vector<plan::Assignment>& fields = inlet.upstream->plan().key;
+  return std::ranges::all_of(inlet.key, [&](const plan::Assignment& field) {
+    const auto found = std::ranges::find(fields, field.name, &plan::Assignment::name);
+    const auto place = static_cast<std::size_t>(found - fields.begin());
+    return found != fields.end() && one.values.values()[place] == other.values.values()[place];
+  });
+}
+
+// A room first hears of its devices when their windows end, the fastest first. Their clocks are
+// known upstream by then, so its first result can wait for the others too. Each new key searches
+// those upstream, which is done only while they are few.
+void expect_siblings(const Inlet& inlet, const Key& origin, Time time, Senders& senders) {
+  constexpr std::size_t kMostSearched = 2048;
+  const std::list<Key>& upstream = inlet.upstream->keys();
+  if (inlet.computes_key || upstream.size() > kMostSearched) {
+    return;
+  }
+  for (const Key& other : upstream) {
+    if (&other != &origin && other.clock.on_device() && give_same_key(inlet, origin, other)) {
+      senders.expect(arrival_from(inlet, other, time), inlet.pipeline.plan().max_skew);
+    }
+  }
+}
+
 }  // namespace
 
 void SenderTracking::choose(const Pipeline& pipeline, const std::list<Inlet>& inlets) {
@@ -80,18 +114,16 @@ void hear_sender(const Inlet& inlet, Record& record, Key& key, const Key* origin
   }
   const Pipeline& pipeline = inlet.pipeline;
   const Time steady = pipeline.world().now.time();
-  Arrival arrival{.time = record.header.time(), .steady = steady};
+  const Time time = record.header.time();
   const bool by_topic = origin == nullptr || inlet.upstream->senders().hands_on();
-  if (by_topic) {
-    arrival.sender = integrations::sender_of(record.topic);
-    arrival.lag = steady - arrival.time;
-  } else {
-    // A result leaves when a record or a silence brings it on. Its key's clock is steadier.
-    arrival.sender = stable_hash(origin->id, stable_hash(inlet.name));
-    arrival.lag = origin->clock.lag() + inlet.upstream->clocks().delay_of(*origin);
-  }
+  const Arrival arrival =
+      by_topic ? Arrival{integrations::sender_of(record.topic), time, steady - time, steady}
+               : arrival_from(inlet, *origin, time);
   if (!key.senders) {
     key.senders = std::make_unique<Senders>();
+    if (!by_topic) {
+      expect_siblings(inlet, *origin, time, *key.senders);
+    }
   }
   const Senders::Standing standing =
       key.senders->hear(arrival, pipeline.plan().max_skew, pipeline.clocks().skew_margin());

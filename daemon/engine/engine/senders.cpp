@@ -100,11 +100,21 @@ Senders::Standing Senders::hear(const Arrival& arrival, Duration max_skew, Durat
   return overtaken ? Standing::kOvertaken : Standing::kOrdinary;
 }
 
+void Senders::expect(const Arrival& arrival, Duration max_skew) {
+  Sender& sender = find_or_add(arrival, max_skew);
+  sender.heard = arrival.time;
+  sender.lag.note(arrival.lag, arrival.steady);
+}
+
 Senders::Sender& Senders::find_or_add(const Arrival& arrival, Duration max_skew) {
   const auto known = std::ranges::find(senders_, arrival.sender, &Sender::id);
   if (known != senders_.end()) {
-    in_first_round_ = false;
+    in_first_round_ = in_first_round_ && known->newest == kFirstTime;
     known->pause = newest_ - std::exchange(known->heard, newest_);
+    // Until it shows a pace of its own, a sender is taken to have that of the others.
+    for (Sender& other : senders_) {
+      other.pause = other.pause == 0 ? known->pause : other.pause;
+    }
     return *known;
   }
   if (senders_.size() == kMostSenders) {

@@ -78,6 +78,8 @@ class Senders {
 
   // `margin` is the most that is waited beyond a measured skew, for jitter and drift.
   Standing hear(const Arrival& arrival, Duration max_skew, Duration margin);
+  // Before the first `hear`: another sender has this lag, and its first record is still to come.
+  void expect(const Arrival& arrival, Duration max_skew);
   // Follows a `hear` that gave kStraggling or kSlowClock. `zone` is the offset from UTC that would
   // make the record's time the present.
   void name_straggler(const Arrival& arrival, std::string_view name, Duration zone);
