@@ -79,5 +79,18 @@ TEST_CASE("starving filter: a rejected record raises nothing, and an empty windo
   CHECK(counted.said({"state"}) == "1m out/a/p raised; 2m out/a/p cleared");
 }
 
+TEST_CASE("starving filter: it is found through the fields that are computed after it") {
+  for (const char* steps : {"set: {f: t * 1.8 + 32}, alert: {when: f > 46}",
+                            "select: {warm: t > 8}, alert: {when: warm}",
+                            "set: {t: t - 8}, set: {over: t}, alert: {when: over > 0}"}) {
+    CAPTURE(steps);
+    Harness run(with_limits(fmt::format("where: t > 8, {}", steps)));
+    run.send(0, "in/a", R"({"t":9})");
+    run.send(kMinute, "in/a", R"({"t":1})");
+    CHECK(run.said({"state"}) == "0s out/a/p raised; 1m out/a/p cleared");
+  }
+  CHECK_FALSE(is_starving("where: t > 8, set: {f: t * 2}, alert: {when: f > 20}"));
+}
+
 }  // namespace
 }  // namespace weir::test

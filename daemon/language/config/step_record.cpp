@@ -49,6 +49,9 @@ plan::Set assign_all(const draft::Fields& fields, const plan::StepContext& conte
           "use another name, or compute the key in `by`");
     }
     set.fields.push_back(std::move(assignment));
+    if (!flow.filters.empty()) {
+      flow.filters.back().then_set.push_back(&field);
+    }
   }
   flow.lineage.assign(fields);
   return set;

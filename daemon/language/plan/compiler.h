@@ -23,6 +23,7 @@ struct Filter {
   const draft::Code* condition = nullptr;
   Fingerprint meaning;  // Of its fields, to tell whether a later step has overwritten one.
   Fingerprint passed;   // The stream's meaning after it.
+  std::vector<const draft::Field*> then_set;  // By the steps between it and the next filter.
 };
 
 // The records at one point of a pipeline: their stream, and what is known of the steps before.

@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "expr/compiler.h"
+#include "expr/trees.h"
 #include "plan/compiler.h"
 #include "plan/search.h"
 
@@ -79,6 +80,19 @@ bool starves(const expr::Node& filter, const draft::AlertLevel& level, const Reg
   }
 }
 
+// Puts the field's expression wherever the field is read. Each one uses up some of `budget`, so
+// that a chain of fields which read each other twice cannot grow the tree without end.
+void substitute(const draft::Field& field, expr::Node& node, std::size_t& budget) {
+  if (!expr::is_field(node, field.name.text)) {
+    for (expr::Node& operand : node.operands) {
+      substitute(field, operand, budget);
+    }
+  } else if (budget > 0) {
+    --budget;
+    node = field.value.tree;
+  }
+}
+
 }  // namespace
 
 Fingerprint meaning_of_fields(const expr::Node& condition, const Layout& layout) {
@@ -95,10 +109,21 @@ std::vector<Fingerprint> find_starving_filters(const draft::Alert& alert, const 
   if (alert.levels.empty() || alert.settings.clear_after) {
     return found;
   }
-  for (const Filter& filter : flow.filters) {
+  constexpr std::size_t kMostSubstitutions = 16;
+  std::size_t budget = kMostSubstitutions;
+  draft::AlertLevel at_filter = alert.levels.front();  // In the fields that the filter saw.
+  for (const Filter& filter : std::views::reverse(flow.filters)) {
+    for (const draft::Field* field : std::views::reverse(filter.then_set)) {
+      substitute(*field, at_filter.when.tree, budget);
+      if (at_filter.clear) {
+        substitute(*field, at_filter.clear->tree, budget);
+      }
+    }
     const expr::Node& condition = filter.condition->tree;
-    if (meaning_of_fields(condition, *flow.stream.layout) == filter.meaning &&
-        starves(condition, alert.levels.front(), registry)) {
+    const bool keeps_fields = meaning_of_fields(condition, *flow.stream.layout) == filter.meaning;
+    const bool is_rewritten = budget > 0 && budget < kMostSubstitutions;
+    if ((keeps_fields && starves(condition, alert.levels.front(), registry)) ||
+        (is_rewritten && starves(condition, at_filter, registry))) {
       found.push_back(filter.passed);
     }
   }
