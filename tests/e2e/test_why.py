@@ -131,6 +131,15 @@ def test_a_raise_by_a_refresh_names_its_cause(weir, client):
     assert "is true: -16 > -16.5" in said
 
 
+def test_a_later_refresh_is_not_given_as_the_cause_of_a_raise(weir, client):
+    feed(weir, client, [("a/f4", {"temp": -16})])
+    for edit in ("-16.5", "-15.5, severity: critical"):
+        weir.configure(FREEZERS.replace("when: temp > -15, clear", f"when: temp > {edit}, clear"))
+        run(weir, "reload")
+    (alert,) = ask(weir, "why", "warm", "a/f4")["alerts"]
+    assert alert["reasons"][1].endswith("is true: -16 > -16.5.")
+
+
 def test_a_raise_by_silence_is_not_put_down_to_the_condition(make_weir, broker, client):
     weir = make_weir(FREEZERS.replace("clear: temp < -17", "missing: 1s"), main=broker)
     feed(weir, client, [("a/f1", {"temp": -20})])

@@ -88,7 +88,10 @@ void TraceDigest::file_line(const Entry& entry, const Line& line) {
   } else if (line.kind == Line::Kind::kPending) {
     story.onset = lead_up();
   } else if (line.kind == Line::Kind::kRaised) {
-    story.raising_test = story.last_test;
+    // A later notice of one occurrence, such as a change of severity, is not what raised it.
+    if (story.raise.empty() || !story.clear.empty()) {
+      story.raising_test = story.last_test;
+    }
     story.raise = lead_up();
     story.raise.insert(story.raise.end(), story.onset.begin(), story.onset.end());
     story.onset.clear();
