@@ -100,5 +100,14 @@ TEST_CASE("a database is read as of its last commit, and never written") {
   CHECK(plant.ask("SELECT 1 AS id; DROP TABLE t") == "the query must be one SELECT");
 }
 
+TEST_CASE("a duration among a table's numbers is no cause for a warning") {
+  for (const std::string cell : {"15m", "15kg"}) {
+    std::vector<std::string> warnings;
+    REQUIRE(parse_csv("id,max\na,120\nb," + cell + "\n", {.key = {"id"}, .columns_read = {"max"}},
+                      warnings));
+    CHECK(warnings.size() == (cell == "15m" ? 0 : 1));
+  }
+}
+
 }  // namespace
 }  // namespace weir::table

@@ -14,8 +14,11 @@ Result<plan::TableRows> read_sheet(textfile::LineReader& lines, const plan::Tabl
   const auto warn = [&](std::string_view message) {
     warnings.push_back(fmt::format("line {}: {}", lines.line_number(), message));
   };
-  textfile::Sheet sheet(
-      lines, {table.notation, "the table's `decimal`", "the table's `date_order`", warn});
+  textfile::Sheet sheet(lines, {.notation = table.notation,
+                                .decimal_setting = "the table's `decimal`",
+                                .date_order_setting = "the table's `date_order`",
+                                .warn = warn,
+                                .may_hold_durations = true});
   const auto placed = [&](std::string_view cause) {
     return Error{fmt::format("line {}: {}", sheet.line(), cause)};
   };

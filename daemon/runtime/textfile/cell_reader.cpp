@@ -196,7 +196,8 @@ Value CellReader::read_words(Column& column, std::string_view text, bool quoted)
     return truth;
   }
   if (!column.warned && column.use == Use::kValue &&
-      (column.has_numbers || codec::resembles_number(text))) {
+      (column.has_numbers || codec::resembles_number(text)) &&
+      (!settings_.may_hold_durations || !parse_duration(text))) {
     warn_once(column, text, "is no number; such cells stay text, which is null in arithmetic");
   }
   return Value::text(text);

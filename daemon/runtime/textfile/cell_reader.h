@@ -34,6 +34,7 @@ struct SheetSettings {
   std::string_view decimal_setting = "`decimal`";
   std::string_view date_order_setting = "`date_order`";
   std::function<void(std::string_view)> warn;
+  bool may_hold_durations = false;  // A cell such as `15m` is then no miswritten number.
 };
 
 class CellReader {
