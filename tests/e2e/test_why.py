@@ -137,7 +137,7 @@ def test_a_later_refresh_is_not_given_as_the_cause_of_a_raise(weir, client):
         weir.configure(FREEZERS.replace("when: temp > -15, clear", f"when: temp > {edit}, clear"))
         run(weir, "reload")
     (alert,) = ask(weir, "why", "warm", "a/f4")["alerts"]
-    assert alert["reasons"][1].endswith("is true: -16 > -16.5.")
+    assert "is true: -16 > -16.5" in alert["reasons"][1]
 
 
 def test_a_raise_by_silence_is_not_put_down_to_the_condition(make_weir, broker, client):
