@@ -16,6 +16,7 @@ constexpr std::chrono::seconds kCalmBeforeClosing{5};
 // After a change of connection or a failure, this lets what is under way arrive or be put back.
 constexpr std::chrono::milliseconds kPauseForOrder{500};
 
+constexpr std::string_view kAnswerUnread = "its answer is behind the input that waits";
 constexpr std::string_view kEarlierFailed = "an earlier message of its topic has failed";
 
 // Access rules may go by a chosen client id, and only MQTT 5 would tell that they bar another.
@@ -72,7 +73,10 @@ DualConnection::Route DualConnection::admit(const Outgoing& message) {
   if (!on_second_.empty()) {
     return Route::kNone;
   }
-  on_first_.push_back(sent);
+  on_first_.emplace_back(sent).follows_failure = has_failed_;
+  if (has_failed_) {
+    start_watching();
+  }
   return Route::kFirst;
 }
 
@@ -81,6 +85,10 @@ void DualConnection::withdraw(Route route) {
   if (route != Route::kNone) {
     (route == Route::kFirst ? on_first_ : on_second_).pop_back();
   }
+  start_watching();
+}
+
+void DualConnection::start_watching() {
   if (!watcher_.joinable()) {
     watcher_ = std::thread([this] { keep_watching(); });
   }
@@ -99,7 +107,7 @@ DualConnection::Sent DualConnection::take(std::deque<Sent>& open, std::uint64_t 
 
 bool DualConnection::waits_for_first(const Sent& sent) const {
   return std::ranges::any_of(on_first_, [&](const Sent& other) {
-    return other.topic == sent.topic && other.at < sent.at;
+    return other.topic == sent.topic && other.at < sent.at && !other.is_given_up;
   });
 }
 
@@ -108,19 +116,22 @@ void DualConnection::pause() { paused_until_ = std::chrono::steady_clock::now() 
 void DualConnection::on_delivery(std::uint64_t token, Delivery outcome, std::string_view cause) {
   const MutexLock lock(mutex_);
   const Sent answered = take(on_first_, token);
+  has_failed_ = outcome != Delivery::kConfirmed;
+  if (answered.is_given_up) {
+    return;
+  }
   listener_.on_delivery(token, outcome, cause);
   if (stage_ == Stage::kClosed) {
     return;
   }
-  const bool has_failed = outcome != Delivery::kConfirmed;
-  if (has_failed) {
+  if (has_failed_) {
     pause();
     for (Sent& later : on_second_) {
       later.is_spoilt = later.is_spoilt || later.topic == answered.topic;
     }
   }
   for (const Sent& later : std::exchange(held_, {})) {
-    if (later.topic == answered.topic && has_failed) {
+    if (later.topic == answered.topic && has_failed_) {
       listener_.on_delivery(later.token, Delivery::kRetry, kEarlierFailed);
     } else if (later.topic == answered.topic && !waits_for_first(later)) {
       listener_.on_delivery(later.token, Delivery::kConfirmed, {});
@@ -152,10 +163,23 @@ void DualConnection::on_second_delivery(std::uint64_t token, Delivery outcome,
   listener_.on_delivery(token, outcome, cause);
 }
 
-void DualConnection::change_stage(Stage from, Stage to) {
+void DualConnection::on_second_connected() {
   const MutexLock lock(mutex_);
-  if (stage_ == from) {
-    stage_ = to;
+  if (stage_ != Stage::kOffline) {
+    return;
+  }
+  stage_ = Stage::kOnline;
+  pause();
+  if (on_first_.size() == 1 && on_first_.front().follows_failure && held_.empty() &&
+      !std::exchange(on_first_.front().is_given_up, true)) {
+    listener_.on_delivery(on_first_.front().token, Delivery::kRetry, kAnswerUnread);
+  }
+}
+
+void DualConnection::on_second_lost() {
+  const MutexLock lock(mutex_);
+  if (stage_ == Stage::kOnline) {
+    stage_ = Stage::kOffline;
     pause();
   }
 }
