@@ -233,7 +233,7 @@ TEST_CASE("the explanation names the path and the memory, and equal partials are
         "records are taken in any order\n"
         "stddev(x), variance(x): two stacks over the slices\n"
         "count(): a running total that slices enter and leave\n"
-        "median(x): combined from the slices\n"
+        "median(x): a running total that slices enter and leave\n"
         "memory a key: up to " +
             std::string(sizeof(void*) == 8 ? "47" : "38") +
             " KiB in 600 slices, plus the values kept\n");

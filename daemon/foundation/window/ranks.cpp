@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/check.h"
 #include "base/value_text.h"
 #include "window/function.h"
 #include "window/sorted.h"
@@ -35,7 +36,7 @@ struct AllNumbers {
     return {.state = "numbers", .storage = AggregateProperties::Storage::kGrowing};
   }
 
-  std::vector<double> numbers;
+  mutable std::vector<double> numbers;  // Their order means nothing.
 
   void lift(Arguments arguments, Moment /*moment*/) {
     if (const Value number = to_number(arguments[0]); !number.is_null()) {
@@ -47,17 +48,40 @@ struct AllNumbers {
     numbers.insert(numbers.end(), later.numbers.begin(), later.numbers.end());
   }
 
-  Value percentile(double share, Arena& arena) const {
+  void invert(const AllNumbers& earliest) {
+    if (earliest.numbers.empty()) {
+      return;
+    }
+    sort();
+    earliest.sort();
+    auto kept = std::ranges::lower_bound(numbers, earliest.numbers.front());
+    auto next = kept;
+    for (const double leaving : earliest.numbers) {
+      while (next != numbers.end() && *next < leaving) {
+        *kept++ = *next++;
+      }
+      check(next != numbers.end(), "only numbers that a total has can leave it");
+      ++next;
+    }
+    numbers.erase(kept, next);
+  }
+
+  // A running total is in order but for its latest numbers, so this is mostly one quick pass.
+  void sort() const {
+    const auto rest = std::ranges::is_sorted_until(numbers);
+    std::sort(rest, numbers.end());
+    std::inplace_merge(numbers.begin(), rest, numbers.end());
+  }
+
+  // Adding zero makes the two zeros one, so that their order does not show.
+  Value percentile(double share, Arena& /*arena*/) const {
     if (numbers.empty()) {
       return {};
     }
-    const std::span<double> copy = arena.allocate<double>(numbers.size());
-    std::ranges::copy(numbers, copy.begin());
+    sort();
     const Position position(share, numbers.size());
-    const auto low = copy.begin() + static_cast<std::ptrdiff_t>(position.below);
-    std::ranges::nth_element(copy, low);
-    const bool last = position.above == position.below;
-    return position.between(*low, last ? *low : *std::min_element(low + 1, copy.end()));
+    return position.between(numbers[static_cast<std::size_t>(position.below)] + 0.0,
+                            numbers[static_cast<std::size_t>(position.above)] + 0.0);
   }
 
   void clear() { numbers.clear(); }
