@@ -73,14 +73,12 @@ def test_outputs_leave_while_input_waits(broker, client, make_weir, version):
     )
     weir.stop()
     with closing(Firehose(broker)) as firehose:
-        firehose.publish([("in/b", 9), ("in/b", 1)] * 100)
+        firehose.publish([(f"in/d{number}", 9) for number in range(100)] + [("in/d99", 1)])
     flood(broker, 8000)
     weir.start(ready=False)
-    assert [each["state"] for each in client.expect("out/hot/b", 200)] == [
-        "raised",
-        "cleared",
-    ] * 100
-    assert len(client.received("out/hot/b")) == 200
+    for number in range(100):
+        assert client.expect(f"out/hot/d{number}")[0]["state"] == "raised"
+    assert client.expect("out/hot/d99", 2)[1]["state"] == "cleared"
 
 
 def test_a_busy_daemon_stays_in_reach(broker, client, make_weir, tmp_path):

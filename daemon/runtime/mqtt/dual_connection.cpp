@@ -11,6 +11,7 @@ namespace {
 constexpr std::chrono::milliseconds kReviewEvery{250};
 constexpr std::chrono::hours kRestUnlessRung{24};
 constexpr std::chrono::seconds kLateAnswer{1};
+constexpr std::chrono::seconds kLongestUnanswered{25};
 // The second connection is closed once input has not waited for this long.
 constexpr std::chrono::seconds kCalmBeforeClosing{5};
 // After a change of connection or a failure, this lets what is under way arrive or be put back.
@@ -63,6 +64,7 @@ bool DualConnection::publish(const Outgoing& message) {
 DualConnection::Route DualConnection::admit(const Outgoing& message) {
   const Sent sent{message.token, stable_hash(message.topic), std::chrono::steady_clock::now()};
   const MutexLock lock(mutex_);
+  start_watching();
   if (stage_ != Stage::kClosed && sent.at < paused_until_) {
     return Route::kNone;
   }
@@ -73,10 +75,7 @@ DualConnection::Route DualConnection::admit(const Outgoing& message) {
   if (!on_second_.empty()) {
     return Route::kNone;
   }
-  on_first_.emplace_back(sent).follows_failure = has_failed_;
-  if (has_failed_) {
-    start_watching();
-  }
+  on_first_.push_back(sent);
   return Route::kFirst;
 }
 
@@ -85,7 +84,6 @@ void DualConnection::withdraw(Route route) {
   if (route != Route::kNone) {
     (route == Route::kFirst ? on_first_ : on_second_).pop_back();
   }
-  start_watching();
 }
 
 void DualConnection::start_watching() {
@@ -116,27 +114,43 @@ void DualConnection::pause() { paused_until_ = std::chrono::steady_clock::now() 
 void DualConnection::on_delivery(std::uint64_t token, Delivery outcome, std::string_view cause) {
   const MutexLock lock(mutex_);
   const Sent answered = take(on_first_, token);
-  has_failed_ = outcome != Delivery::kConfirmed;
   if (answered.is_given_up) {
     return;
   }
-  listener_.on_delivery(token, outcome, cause);
-  if (stage_ == Stage::kClosed) {
+  has_failed_ = outcome != Delivery::kConfirmed;
+  if (has_failed_) {
+    fail(answered, outcome, cause);
     return;
   }
-  if (has_failed_) {
-    pause();
-    for (Sent& later : on_second_) {
-      later.is_spoilt = later.is_spoilt || later.topic == answered.topic;
+  listener_.on_delivery(token, outcome, cause);
+  for (auto later = held_.begin(); later != held_.end();) {
+    if (later->topic == answered.topic && !waits_for_first(*later)) {
+      listener_.on_delivery(later->token, Delivery::kConfirmed, {});
+      later = held_.erase(later);
+    } else {
+      ++later;
     }
   }
-  for (const Sent& later : std::exchange(held_, {})) {
-    if (later.topic == answered.topic && has_failed_) {
+}
+
+void DualConnection::fail(const Sent& sent, Delivery outcome, std::string_view cause) {
+  pause();
+  listener_.on_delivery(sent.token, outcome, cause);
+  for (Sent& later : on_second_) {
+    later.is_spoilt = later.is_spoilt || later.topic == sent.topic;
+  }
+  for (const Sent& later : held_) {
+    if (later.topic == sent.topic) {
       listener_.on_delivery(later.token, Delivery::kRetry, kEarlierFailed);
-    } else if (later.topic == answered.topic && !waits_for_first(later)) {
-      listener_.on_delivery(later.token, Delivery::kConfirmed, {});
-    } else {
-      held_.push_back(later);
+    }
+  }
+  std::erase_if(held_, [&](const Sent& later) { return later.topic == sent.topic; });
+}
+
+void DualConnection::give_up_on_first() {
+  for (Sent& sent : on_first_) {
+    if (!std::exchange(sent.is_given_up, true)) {
+      fail(sent, Delivery::kRetry, kAnswerUnread);
     }
   }
 }
@@ -157,53 +171,40 @@ void DualConnection::on_second_delivery(std::uint64_t token, Delivery outcome,
     outcome = Delivery::kRetry;
     stage_ = Stage::kRetired;
   }
-  if (outcome != Delivery::kConfirmed) {
+  has_failed_ = outcome != Delivery::kConfirmed;
+  if (has_failed_) {
     pause();
   }
   listener_.on_delivery(token, outcome, cause);
 }
 
-void DualConnection::on_second_connected() {
+void DualConnection::change_stage(Stage from, Stage to) {
   const MutexLock lock(mutex_);
-  if (stage_ != Stage::kOffline) {
-    return;
-  }
-  stage_ = Stage::kOnline;
-  pause();
-  if (on_first_.size() == 1 && on_first_.front().follows_failure && held_.empty() &&
-      !std::exchange(on_first_.front().is_given_up, true)) {
-    listener_.on_delivery(on_first_.front().token, Delivery::kRetry, kAnswerUnread);
-  }
-}
-
-void DualConnection::on_second_lost() {
-  const MutexLock lock(mutex_);
-  if (stage_ == Stage::kOnline) {
-    stage_ = Stage::kOffline;
+  if (stage_ == from) {
+    stage_ = to;
     pause();
   }
 }
 
+// The thread rests while nothing is unanswered, and is woken at most once in each interval.
 void DualConnection::keep_watching() {
   while (!stopping_) {
-    const bool wants_second = review();
-    {
-      const MutexLock lock(second_mutex_);
-      if (wants_second && !second_) {
-        second_ = std::make_unique<Connection>(
-            second_broker_, Session{.client_id = second_id_, .lasts = false}, second_listener_);
-      }
-      if (second_) {
-        on_room_();
-      }
-      if (!wants_second) {
-        second_.reset();
-      }
-    }
-    if (is_watching_) {
-      bell_.wait_for(kReviewEvery);
-    } else {
+    if (!is_watching_) {
       bell_.wait_for(kRestUnlessRung);
+      continue;
+    }
+    bell_.wait_for(kReviewEvery);
+    const bool wants_second = review();
+    const MutexLock lock(second_mutex_);
+    if (wants_second && !second_) {
+      second_ = std::make_unique<Connection>(
+          second_broker_, Session{.client_id = second_id_, .lasts = false}, second_listener_);
+    }
+    if (second_) {
+      on_room_();
+    }
+    if (!wants_second) {
+      second_.reset();
     }
   }
   const MutexLock lock(second_mutex_);
@@ -217,6 +218,10 @@ bool DualConnection::review() {
   const MutexLock lock(mutex_);
   input_waited_at_ = input_waits ? now : input_waited_at_;
   const bool is_late = !on_first_.empty() && now - on_first_.front().at >= kLateAnswer;
+  if (stage_ == Stage::kOnline && is_late &&
+      (has_failed_ || now - on_first_.front().at >= kLongestUnanswered)) {
+    give_up_on_first();
+  }
   if (stage_ == Stage::kClosed) {
     stage_ = input_waits && is_late ? Stage::kOffline : Stage::kClosed;
   } else if (!is_late && held_.empty() && now - input_waited_at_ >= kCalmBeforeClosing) {

@@ -6,10 +6,12 @@
 // for that reason, a second connection is opened, which reads nothing and carries the messages
 // until the first has caught up.
 //
-// What is unanswered on the first is not sent again. But it will be if that connection breaks, and
-// must then not end up behind a later message of its topic. So such a later one is confirmed only
-// after the earlier, and else is retried too. The exception is a message that follows a failure.
-// Its sender may send no other until it is answered, so it is given up and retried on the second.
+// What is unanswered on the first is not sent again at once. But it may have to be, and must then
+// not end up behind a later message of its topic. So such a later one is confirmed only after the
+// earlier, and else is retried too.
+//
+// The sender may itself be waiting for those answers: after any failure it does, and so does the
+// next notice of an alarm. So after a failure, or after 25 s, they are all given up and retried.
 #pragma once
 
 #include <atomic>
@@ -56,17 +58,20 @@ class DualConnection final : private Listener {
     std::uint64_t topic = 0;  // A hash.
     TimePoint at;
     bool is_spoilt = false;  // An earlier message of its topic has failed on the first connection.
-    bool follows_failure = false;
     bool is_given_up = false;
   };
 
   struct SecondListener final : Listener {
     explicit SecondListener(DualConnection& dual) : owner(dual) {}
 
-    void on_connected(bool /*session_present*/) override { owner.on_second_connected(); }
+    void on_connected(bool /*session_present*/) override {
+      owner.change_stage(Stage::kOffline, Stage::kOnline);
+    }
     void on_subscribed() override {}
     void on_refused(std::string_view /*filter*/, std::string_view /*cause*/) override {}
-    void on_lost(std::string_view /*cause*/) override { owner.on_second_lost(); }
+    void on_lost(std::string_view /*cause*/) override {
+      owner.change_stage(Stage::kOnline, Stage::kOffline);
+    }
     void on_message(const Incoming& /*message*/) override {}
     void on_delivery(std::uint64_t token, Delivery outcome, std::string_view cause) override {
       owner.on_second_delivery(token, outcome, cause);
@@ -88,13 +93,17 @@ class DualConnection final : private Listener {
   void on_delivery(std::uint64_t token, Delivery outcome, std::string_view cause) override;
 
   void on_second_delivery(std::uint64_t token, Delivery outcome, std::string_view cause);
-  void on_second_connected();
-  void on_second_lost();
+  void change_stage(Stage from, Stage to);
   Route admit(const Outgoing& message);
   void withdraw(Route route);
   static Sent take(std::deque<Sent>& open, std::uint64_t token);
   bool waits_for_first(const Sent& sent) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void pause() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Reports that the first connection's message has failed, and so have the later ones of its
+  // topic.
+  void fail(const Sent& sent, Delivery outcome, std::string_view cause)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void give_up_on_first() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void start_watching() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void keep_watching();
   bool review();
@@ -109,11 +118,11 @@ class DualConnection final : private Listener {
   std::deque<Sent> on_first_ ABSL_GUARDED_BY(mutex_);
   std::deque<Sent> on_second_ ABSL_GUARDED_BY(mutex_);
   std::deque<Sent> held_ ABSL_GUARDED_BY(mutex_);  // Confirmed on the second, and not yet reported.
-  bool has_failed_ ABSL_GUARDED_BY(mutex_) = false;  // The last answer on the first was a failure.
+  bool has_failed_ ABSL_GUARDED_BY(mutex_) = false;  // The last answer was a failure.
   TimePoint paused_until_ ABSL_GUARDED_BY(mutex_);
   TimePoint input_waited_at_ ABSL_GUARDED_BY(mutex_);
 
-  // The thread that opens and closes the second connection starts when it may first be needed.
+  // The thread that opens and closes the second connection starts with the first message.
   std::atomic<bool> is_watching_ = false;
   std::atomic<bool> stopping_ = false;
   os::Bell bell_;
