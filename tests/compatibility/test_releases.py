@@ -42,7 +42,7 @@ def site(release, tmp_path):
     built = build_folder() / "tests/compatibility" / release.name
     plugins = [built / f"{source.stem}.so" for source in release.glob("plugins/*.cpp")]
     with gateway(release / "daemon/files", plugins, tmp_path) as site:
-        for message in read_lines(release / "daemon/runtime/retained.jsonl"):
+        for message in read_lines(release / "daemon/retained.jsonl"):
             site.publish(message)
         yield site
         site.weir.stop()

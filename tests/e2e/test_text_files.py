@@ -84,7 +84,7 @@ def test_csv_of_unknown_fields_is_refused(tmp_path):
 def test_query_prints_csv(make_weir, broker, client):
     weir = make_weir(ALERTS.replace("OUTPUT", "{table: notices}"), main=broker)
     raise_for(client, ["=cmd()", 'a,"b"\nc'])
-    client.expect("out/all", 2)
+    wait_for(lambda: sum(bool(each.payload) for each in client.received("out/all")) == 2, "both")
     sql = "SELECT device, -1 AS `=n`, NULL AS device FROM notices ORDER BY 1"
     printed = run(weir, "query", "--format", "csv", sql).stdout
     assert printed == 'device,\'=n,device\n\'=cmd(),-1,\n"a,""b""\nc",-1,\n'

@@ -54,7 +54,7 @@ std::string reload_json(const service::Core& core, const std::shared_ptr<const p
   json.begin_object();
   json.key("valid").boolean(true);
   json.key("applied").boolean(!dry_run);
-  json.key("backlog_age").real(to_seconds(core.backlog_age()));
+  json.key("backlog_age").integer(core.backlog_age() / kSecond);
   json.key("diagnostics_text").text(diagnostics);
   write_turnover(json.key("pipelines"), pipelines_of(core.plan()), pipelines_of(*next));
   write_turnover(json.key("subscriptions"), filters_of(core.plan()), filters_of(*next));
