@@ -130,13 +130,12 @@ TEST_CASE("a query stands in for from and by") {
   refused(with_query("sql: SELECT v FROM s\n    steps: [where: §w > 1]"), "no field `w`");
 }
 
-TEST_CASE("HAVING before an alert is checked like any filter") {
-  warned(with_query("sql: SELECT max(v) AS top FROM s GROUP BY id WINDOW 1m HAVING §max(v) > 8\n"
-                    "    steps: [alert: {when: top > 8}]"),
-         "clear");
-  warned(with_query("sql: SELECT count(*) AS n FROM s GROUP BY id WINDOW 1m HAVING §count(*) > 2\n"
-                    "    steps: [alert: {when: n > 2}]"),
-         "clear");
+TEST_CASE("a bare name need not be a table's column, but one that is must hold what is read") {
+  const std::string join = " FROM s JOIN limits USING (id)";
+  CHECK(valid(with_query("sql: SELECT v - high AS excess" + join))->tables.size() == 1);
+  refused(replaced(with_query("sql: SELECT v * high AS x" + join), "limits: {key: id, rows: [",
+                   "§limits: {key: id, rows: [{id: b, high: ten}, "),
+          "`high` is read as a number");
 }
 
 TEST_CASE("a query may read one that is defined after it") {

@@ -249,6 +249,21 @@ pipelines:
   CHECK(run.said({"n", "m"}) == "5m out 2 null; 10m out 3 1");
 }
 
+TEST_CASE("an alert behind HAVING clears") {
+  Harness run(R"(
+sources: {s: {topic: in}}
+pipelines:
+  p:
+    sql: SELECT max(value) AS top FROM s WINDOW 1m HAVING max(value) > 8
+    steps: [alert: {when: top > 8}]
+    to: out
+)");
+  run.send(0, "in", "9");
+  run.send(kMinute, "in", "1");
+  run.tick(kHour);
+  CHECK(run.said({"state"}) == "1m out raised; 2m out cleared");
+}
+
 TEST_CASE("an edit to HAVING keeps the open windows") {
   const auto file = [](int least) {
     return fmt::format(R"(

@@ -264,8 +264,9 @@ TEST_CASE("a plugin's aggregate is compiled like a built-in one, but has a parti
       .fields = {{"x", *expr::parse_expression("wobble(t) - stddev(t)")}}};
   const auto compiled = plan::compile_aggregate(spec, stream, registry);
   REQUIRE(compiled);
-  CHECK(compiled->explanation.at(2) == "wobble(t): read from one slice");
-  CHECK(compiled->explanation.at(3) == "stddev(t): read from one slice");
+  const std::vector<std::string> explanation = plan::explain_aggregate(spec, *compiled->program);
+  CHECK(explanation.at(2) == "wobble(t): read from one slice");
+  CHECK(explanation.at(3) == "stddev(t): read from one slice");
 }
 
 TEST_CASE("what cannot work is refused, with the reason") {

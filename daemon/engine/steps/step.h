@@ -72,7 +72,7 @@ class Context {
   Rank rank = Rank::kAt;  // Of `now`: results come before a wait that ends at the same time.
   std::span<const Value> key;
   const std::unique_ptr<StepState>* states = nullptr;  // The key's, one for each step.
-  std::size_t allowance = SIZE_MAX;  // The most memory that the key may grow to.
+  std::size_t allowance = SIZE_MAX;                    // The most memory that the key may grow to.
   // The record at hand is to move the windows, but to count in no aggregate that keeps values. The
   // step clears this before it emits.
   bool abstain = false;

@@ -34,6 +34,27 @@ bool hands_on(const expr::Node& node, std::size_t operand) {
          (operand > 0 && is_one_of(node, {"if"}));
 }
 
+// SQL turns a bare name that may be the stream's or a table's into a `coalesce` of both, all at the
+// name's own offset. The table need not have such a column, so its read is filed under this prefix.
+constexpr char kPerhapsRead = '\0';
+
+bool is_bare_sql_name(const expr::Node& node) {
+  return is_one_of(node, {"coalesce"}) && node.operands.size() > 1 &&
+         std::ranges::all_of(node.operands,
+                             [&](const expr::Node& each) { return each.offset == node.offset; });
+}
+
+expr::Node perhaps_read(expr::Node column) {
+  if (column.kind == expr::Node::Kind::kMember) {
+    column.name.insert(column.name.begin(), kPerhapsRead);
+  }
+  return column;
+}
+
+bool has_column(const TableRows* rows, const std::string& column) {
+  return rows != nullptr && std::ranges::count(rows->columns(), column) > 0;
+}
+
 bool is_text_literal(const expr::Node& node) {
   return node.kind == expr::Node::Kind::kLiteral && node.value.get().is(Type::kText);
 }
@@ -109,8 +130,10 @@ ColumnReadFinder::Columns ColumnReadFinder::visit(const expr::Node& node, const 
     return {{row->second, node.name}};
   }
   Columns handed_on;
+  const bool is_bare = is_bare_sql_name(node);
   for (std::size_t operand = 0; operand < node.operands.size(); ++operand) {
-    for (const auto& column : visit(node.operands[operand], layout)) {
+    const expr::Node& each = node.operands[operand];
+    for (const auto& column : is_bare ? visit(perhaps_read(each), layout) : visit(each, layout)) {
       ReadAs& read = reads_[column.first][column.second];
       read = std::max(read, need_of(node, operand));
       if (hands_on(node, operand) && std::ranges::count(handed_on, column) == 0) {
@@ -147,16 +170,18 @@ ReadAs ColumnReadFinder::need_of(const expr::Node& node, std::size_t operand) co
 
 Status check_columns(const Table& table, const TableRows& rows, const TableRows* earlier) {
   const std::vector<std::string_view> columns(rows.columns().begin(), rows.columns().end());
-  for (const auto& [column, read] : table.reads) {
-    if (std::ranges::count(columns, column) == 0) {
+  for (const auto& [name, read] : table.reads) {
+    const bool is_optional = name.starts_with(kPerhapsRead);
+    const std::string column = name.substr(is_optional ? 1 : 0);
+    if (!has_column(&rows, column) && (!is_optional || has_column(earlier, column))) {
       const std::string mend = printable(suggest_among(column, columns), 1000);
       return Error{fmt::format("the configuration reads `{}.{}`, but there is no such column{}{}",
                                table.name, column, mend.empty() ? "" : "; ", mend)};
     }
     const std::optional<std::size_t> index =
         read == ReadAs::kAnything ? std::nullopt : find_cell(rows, column, is_word);
-    if (index &&
-        (read == ReadAs::kNumber || has_numbers(&rows, column) || has_numbers(earlier, column))) {
+    if (index && ((read == ReadAs::kNumber && !is_optional) || has_numbers(&rows, column) ||
+                  has_numbers(earlier, column))) {
       Arena arena;
       const Value row = rows.row(*index, arena);
       return Error{fmt::format("`{}` is read as a number, but for `{}` it is `{}`", column,

@@ -26,11 +26,14 @@ namespace weir::mqtt {
 
 // The C++ library hides the C client, which alone gives a message's packet id. Access checks do not
 // apply to the arguments of an explicit instantiation.
+MQTTAsync private_handle(const paho::async_client& client);
 template <MQTTAsync paho::async_client::* Handle>
 struct HandleAccess {
-  friend MQTTAsync c_handle(const paho::async_client& client) { return client.*Handle; }
+  friend MQTTAsync private_handle(const paho::async_client& client) { return client.*Handle; }
 };
 template struct HandleAccess<&paho::async_client::cli_>;
+
+MQTTAsync c_handle(const paho::async_client& client) { return private_handle(client); }
 
 namespace {
 
