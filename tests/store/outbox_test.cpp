@@ -336,9 +336,14 @@ TEST_CASE("the redelivery filter keeps its window through snapshots of its chang
     saved.merge(changes);
     return changes.size();
   };
+  // The ids count up, since ids that keep returning to 1 are those of a broker that renumbers.
+  const auto admit = [](RedeliveryFilter& into, std::size_t count, bool duplicate) {
+    const auto id = static_cast<std::uint16_t>(((count - 1) % 65'535) + 1);
+    return into.admit(id, duplicate, "t", std::to_string(count));
+  };
   constexpr std::size_t kCount = RedeliveryFilter::kWindow + 10'000;
   for (std::size_t count = 1; count <= kCount; ++count) {
-    filter.admit(1, false, "t", std::to_string(count));
+    admit(filter, count, false);
     if (count % 700 == 0) {
       CHECK(save() < 13'000);
     }
@@ -348,10 +353,10 @@ TEST_CASE("the redelivery filter keeps its window through snapshots of its chang
     CHECK(RedeliveryFilter::broker_of(row) == "b");
     CHECK(restored.restore(row));
   });
-  CHECK_FALSE(restored.admit(1, true, "t", std::to_string(kCount)));
-  CHECK_FALSE(restored.admit(1, true, "t", "10001"));
-  CHECK(restored.admit(1, true, "t", "10000"));
-  CHECK(restored.admit(1, true, "t", "10001"));  // That one has just pushed it out.
+  CHECK_FALSE(admit(restored, kCount, true));
+  CHECK_FALSE(admit(restored, 10'001, true));
+  CHECK(admit(restored, 10'000, true));
+  CHECK(admit(restored, 10'001, true));  // That one has just pushed it out.
 
   filter.clear();
   save();
