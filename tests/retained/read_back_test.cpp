@@ -38,7 +38,11 @@ TEST_CASE_FIXTURE(Rig, "a notice that was dropped for breaking the connection is
     tries += is_bad ? 1 : 0;
     return is_bad ? mqtt::Delivery::kHungUp : mqtt::Delivery::kConfirmed;
   };
-  start_and_read_back();
+  start_and_read_back(R"(
+sources: {sensors: {topic: "in/{device}"}}
+pipelines:
+  hot: {from: sensors, steps: [alert: {when: value > 5}], to: {topic: "hot/{device}", payload: "{state}"}}
+)");
   send("9", 1, "in/long" + std::string(100, 'g'));
   send("9");
   world.run_for(2 * kMinute);
