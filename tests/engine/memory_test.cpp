@@ -48,8 +48,8 @@ TEST_CASE("after a flood of keys, known devices still raise and clear") {
   for (const char* pipeline :
        {"from: timed, delay: 1s, steps: [alert: {when: t > 5}]",
         "from: s, steps: [aggregate: {window: 2s, fields: {m: median(t)}}, alert: {when: m > 5}]",
-        "from: s, steps: [aggregate: {window: {size: 2s, every: record}, fields: {m: avg(t)}}, "
-        "alert: {when: m > 5}]",
+        ("from: s, steps: [aggregate: {window: {size: 2s, every: record}, fields: {m: avg(t)}}, "
+         "alert: {when: m > 5}]"),
         "from: s, steps: [join: {with: timed, within: 1s}, alert: {when: timed.t > 5}]",
         "from: s, steps: [alert: {when: 'prev(t, 3) > 5'}]"}) {
     CAPTURE(pipeline);
@@ -90,8 +90,8 @@ TEST_CASE("large values from many known keys stay within the limit, whatever kee
         "from: s, steps: [join: {with: other, within: 1h}]",
         "from: other, steps: [join: {with: s, latest: 1h}]",
         "from: timed, delay: 1h, steps: [throttle: 1s]",
-        "from: s, steps: [pattern: {match: a b, define: {a: true, b: t > 5}, overlap: true, "
-        "fields: {v: a.image}}]"}) {
+        ("from: s, steps: [pattern: {match: a b, define: {a: true, b: t > 5}, overlap: true, "
+         "fields: {v: a.image}}]")}) {
     CAPTURE(pipeline);
     Harness run(limited(pipeline), 37);
     flood(run, 0, 40);

@@ -30,7 +30,7 @@ std::string retained_of(const Harness& run) {
   }
   std::string text;
   for (const auto& [topic, state] : states) {
-    text += (text.empty() ? "" : " ") + topic + "=" + state;
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", topic, state);
   }
   return text;
 }
@@ -174,6 +174,17 @@ TEST_CASE("on a doubted broker that cannot be read, each quiet key's topic is er
   CHECK(run.said({"state"}) == "0s out/calm -; 0s out/new -");
 }
 
+std::string unshared_states(const std::map<std::string, std::map<std::string, bool>>& raised) {
+  std::string states;
+  for (const auto& [topic, alarms] : raised) {
+    if (alarms.size() == 1) {
+      states += fmt::format("{}out/{}={}", states.empty() ? "" : " ", topic,
+                            alarms.begin()->second ? "raised" : "cleared");
+    }
+  }
+  return states;
+}
+
 TEST_CASE("a topic retains a notice exactly while one alarm has used it") {
   for (std::uint64_t seed = 1; seed <= 10; ++seed) {
     CAPTURE(seed);
@@ -188,14 +199,7 @@ TEST_CASE("a topic retains a notice exactly while one alarm has used it") {
       if (is_high || raised[group].contains(device)) {
         raised[group][device] = is_high;
       }
-      std::string expected;
-      for (const auto& [topic, alarms] : raised) {
-        if (alarms.size() == 1) {
-          expected += (expected.empty() ? "out/" : " out/") + topic +
-                      (alarms.begin()->second ? "=raised" : "=cleared");
-        }
-      }
-      REQUIRE(retained_of(run) == expected);
+      REQUIRE(retained_of(run) == unshared_states(raised));
     }
   }
 }

@@ -148,7 +148,7 @@ void RetainedNotices::note(const Publication& notice, const Owner& owner, const 
 
 void RetainedNotices::insert(Use use) {
   const UseId id = id_of(use.owner, *use.place);
-  if (const auto [entry, is_new] = uses_.try_emplace(id, std::move(use)); is_new) {
+  if (const auto [entry, is_new] = uses_.emplace(id, std::move(use)); is_new) {
     by_topic_.emplace(entry->second.place->output->broker(), entry->second.topic, id);
   }
 }

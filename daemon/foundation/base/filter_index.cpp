@@ -35,8 +35,9 @@ std::vector<std::size_t> FilterIndex::overlapping(std::string_view filter) const
       found.insert(node.ids.begin(), node.ids.end());
     }
     if (depth < levels.size() && (level == "#" || level == "+")) {
+      const std::size_t next = depth + (level == "+" ? 1 : 0);
       for (const auto& [name, child] : node.children) {
-        pending.emplace_back(child, name == "#" ? levels.size() : depth + (level == "+" ? 1 : 0));
+        pending.emplace_back(child, name == "#" ? levels.size() : next);
       }
       continue;
     }

@@ -70,7 +70,7 @@ struct AllNumbers {
   void sort() const {
     const auto rest = std::ranges::is_sorted_until(numbers);
     std::sort(rest, numbers.end());
-    std::inplace_merge(numbers.begin(), rest, numbers.end());
+    std::ranges::inplace_merge(numbers, rest);
   }
 
   // Adding zero makes the two zeros one, so that their order does not show.

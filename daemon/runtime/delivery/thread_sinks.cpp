@@ -8,6 +8,7 @@
 
 namespace weir::delivery {
 
+// NOLINTNEXTLINE(modernize-pass-by-value): copied once, at the start.
 ThreadSinks::ThreadSinks(const SinkContext& context) : context_(context) {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a lock or a thread of our own could throw.

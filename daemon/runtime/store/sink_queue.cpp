@@ -322,7 +322,8 @@ void SinkQueue::unlink(Node& node) {
     relist(*next_notice->second.lane);
   }
   if (lane.first == nullptr) {
-    lanes_.erase(std::uint64_t{lane.id});
+    const std::uint64_t id = lane.id;  // Erasing destroys the lane.
+    lanes_.erase(id);
   }
 }
 
