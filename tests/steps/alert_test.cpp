@@ -246,7 +246,8 @@ TEST_CASE("an alarm that outlasts its inhibitor is announced, also within one ba
            fmt::format("[{},{},{}]", timed(0, 9), timed(kMinute, 8), timed(2 * kMinute, 0)));
   CHECK(run.said({"alert", "state", "time"}) ==
         "1h out/a door raised 2026-01-01T00:00:00Z; 1h out/a door cleared 2026-01-01T00:01:00Z; "
-        "1h out/a warm raised 2026-01-01T00:01:00Z; 1h out/a warm cleared 2026-01-01T00:02:00Z");
+        "1h out/a - - -; 1h out/a warm raised 2026-01-01T00:01:00Z; 1h out/a warm cleared "
+        "2026-01-01T00:02:00Z");
 }
 
 TEST_CASE("missing counts from a record's arrival, not from the end of its delay") {

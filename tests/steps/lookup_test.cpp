@@ -74,7 +74,8 @@ TEST_CASE("`watch` follows its table") {
   set_units(run, 5 * kMinute, {{"a", 0}, {"c", 0}});
   set_units(run, kHour, {{"c", 0}});
   CHECK(run.said({"unit", "state", "reason"}) ==
-        "10m out a raised no_data; 15m out c raised no_data; 1h out a cleared reloaded");
+        "10m out a raised no_data; 15m out - - -; 15m out c raised no_data; 1h out a cleared "
+        "reloaded");
 }
 
 }  // namespace
