@@ -57,6 +57,30 @@ pipelines:
   CHECK(world.broker().retained().size() == 2);
 }
 
+TEST_CASE_FIXTURE(Rig, "a broker that was busy and comes back empty gets every notice again") {
+  start_and_read_back();
+  send("9");
+  bool recovers = false;
+  SUBCASE("if it took the last one") { recovers = true; }
+  SUBCASE("if it could be read") {
+    world.broker().restart_with(world.broker().retained());
+    world.run_for(kTimeToReadBack);
+    send("1");
+    send("9");
+  }
+  world.broker().judge = [](const Broker::Publication& publication) {
+    return publication.retain ? mqtt::Delivery::kBusy : mqtt::Delivery::kConfirmed;
+  };
+  send("9", 1, "in/b");
+  world.broker().judge = nullptr;
+  if (recovers) {
+    world.run_for(kTimeToReadBack);
+  }
+  world.broker().restart_with({});
+  world.run_for(kMinute);
+  CHECK((world.broker().retained() == Broker::Retained{{"hot/a", "raised"}, {"hot/b", "raised"}}));
+}
+
 TEST_CASE_FIXTURE(Rig, "what only shares the notices' filter is never erased") {
   const std::string yaml = counting(R"(
   kept:

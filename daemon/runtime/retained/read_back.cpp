@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -12,6 +13,9 @@
 
 namespace weir::retained {
 namespace {
+
+// Takes the place of the last retained message's token once that message has failed.
+constexpr std::uint64_t kFailedToken = std::numeric_limits<std::uint64_t>::max();
 
 FoundMessage::Author author_of(const mqtt::Incoming& message, std::string_view own_origin) {
   using Author = FoundMessage::Author;
@@ -224,7 +228,11 @@ void ReadBack::on_refused(std::string_view filter, std::string_view cause) {
   }
 }
 
+// A failure that other retained messages have followed cannot be what ended the connection.
 void ReadBack::on_lost(std::string_view cause) {
+  if (last_token_.exchange(0) == kFailedToken) {
+    all_.surveys_.note_failed(broker_, last_topic_hash_);
+  }
   all_.surveys_.abandon(broker_);
   {
     const MutexLock lock(mutex_);
@@ -268,8 +276,9 @@ bool ReadBack::look_at(const mqtt::Incoming& message) {
 }
 
 void ReadBack::on_delivery(std::uint64_t token, mqtt::Delivery outcome, std::string_view cause) {
-  if (outcome != mqtt::Delivery::kConfirmed && token == last_token_) {
-    all_.surveys_.note_failed(broker_, last_topic_hash_);
+  if (outcome != mqtt::Delivery::kConfirmed) {
+    std::uint64_t expected = token;
+    last_token_.compare_exchange_strong(expected, kFailedToken);
   }
   link_.on_delivery(token, outcome, cause);
 }

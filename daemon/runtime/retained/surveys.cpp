@@ -53,10 +53,13 @@ void Surveys::end(const std::string& broker, bool hidden) {
   }
 }
 
+// A broker that has shown a message can be read, so if it shows none next time it has lost them.
+// Its connection therefore never counts as a short one, whose notices would not be repeated.
 void Surveys::abandon(const std::string& broker) {
   const MutexLock lock(mutex_);
-  surveys_.erase(broker);
-  sends_[broker].on_lost(host_.monotonic());
+  const auto survey = surveys_.extract(broker);
+  const bool is_readable = !survey.empty() && survey.mapped().found_any;
+  sends_[broker].on_lost(is_readable ? kNever : host_.monotonic());
 }
 
 std::vector<Findings> Surveys::take(store::Position applied) {
