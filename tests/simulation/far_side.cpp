@@ -11,8 +11,14 @@ std::string_view name_of(Mood mood) {
   return kNames.at(static_cast<std::size_t>(mood));
 }
 
+// A repeat that is due needs a confirmation of its own, and may take several tries to get it.
 void FarSide::on_sent(const Broker::Publication& publication) {
-  if (confirmed_.contains(publication.id) && may_repeat_.erase(publication.id) == 0) {
+  if (!confirmed_.contains(publication.id)) {
+    return;
+  }
+  if (may_repeat_.erase(publication.id) > 0) {
+    confirmed_.erase(publication.id);
+  } else {
     repeated_ = publication.topic;
   }
 }

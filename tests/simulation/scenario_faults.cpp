@@ -9,6 +9,8 @@ namespace weir::test {
 
 void Scenario::disturb_process() {
   const std::size_t choice = dice_.below(100);
+  // The daemon may have met its crash while it noted a broken connection.
+  world_.bury_if_dead();
   if (!world_.running()) {
     return;
   }
