@@ -28,6 +28,14 @@ FoundMessage::Author author_of(const mqtt::Incoming& message, std::string_view o
   return message.origin == own_origin ? Author::kThisDaemon : Author::kAnotherDaemon;
 }
 
+// Outputs wait a moment for the answer to the added subscriptions. If both were open when a broker
+// hung up, a bad message would make the broker seem unreadable, and a forbidden subscription would
+// count against a good message.
+Time outputs_wait_until(Time subscribing_ends) {
+  constexpr Duration kLongestWait = 250 * kMillisecond;
+  return subscribing_ends - ReadBack::kSubscribeTimeout + kLongestWait;
+}
+
 }  // namespace
 
 void ReadBacks::configure(const plan::Plan& plan) {
@@ -92,6 +100,12 @@ void ReadBack::subscribe(std::vector<mqtt::Subscription> subscriptions) {
 }
 
 bool ReadBack::publish(const mqtt::Outgoing& message) {
+  if (phase_ == Phase::kSubscribing) [[unlikely]] {
+    const MutexLock lock(mutex_);
+    if (phase_ == Phase::kSubscribing && all_.host_.monotonic() < outputs_wait_until(due_)) {
+      return false;
+    }
+  }
   if (!message.retain) {
     return transport_->publish(message);
   }
@@ -112,7 +126,8 @@ Time ReadBack::step(Time now) {
   if (now >= due_) {
     advance(now);
   }
-  const Time due = due_;
+  const bool holds_outputs = phase_ == Phase::kSubscribing && now < outputs_wait_until(due_);
+  const Time due = holds_outputs ? outputs_wait_until(due_) : due_;
   if (std::exchange(added_changed_, false)) {
     std::vector<mqtt::Subscription> subscriptions = wanted_;
     for (const std::string& filter : added_) {

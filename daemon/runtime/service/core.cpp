@@ -137,8 +137,11 @@ Duration Core::step(host::Worker worker) {
       return step_engine();
     case host::Worker::kStore:
       return std::min(table_watch_.step(host_.monotonic()), state_->disk_worker().step());
-    case host::Worker::kPublisher:
-      return std::min(read_backs_.step(), publisher_.step());
+    case host::Worker::kPublisher: {
+      // This comes first, so that outputs which are due at the same time wait for its answer.
+      const Duration read_back_wait = read_backs_.step();
+      return std::min(read_back_wait, publisher_.step());
+    }
   }
   bug("no such worker");
 }
