@@ -81,6 +81,20 @@ TEST_CASE_FIXTURE(Rig, "a broker that was busy and comes back empty gets every n
   CHECK((world.broker().retained() == Broker::Retained{{"hot/a", "raised"}, {"hot/b", "raised"}}));
 }
 
+TEST_CASE_FIXTURE(Rig, "a retry waits for the answer to the subscriptions that read back") {
+  start();
+  world.broker().judge = [](const Broker::Publication&) { return mqtt::Delivery::kBusy; };
+  send("1");
+  world.broker().judge = nullptr;
+  Lines filters_at_retry;
+  world.broker().on_sent = [&](const Broker::Publication&) {
+    filters_at_retry = world.broker().filters();
+  };
+  world.run_for(kTimeToReadBack);
+  CHECK(on("count/a") == Lines{"1"});
+  CHECK(filters_at_retry == Lines{"hot/+", "in/+"});
+}
+
 TEST_CASE_FIXTURE(Rig, "what only shares the notices' filter is never erased") {
   const std::string yaml = counting(R"(
   kept:
