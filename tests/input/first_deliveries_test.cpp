@@ -24,6 +24,10 @@ class Subscriber {
     }
   }
   void receive_flagged(std::string_view letters, int first_id) { receive(letters, first_id, true); }
+  void lose_input() {
+    deliveries_.note_gap();
+    restart();
+  }
   // Returns all that was taken, once nothing is held back.
   std::string settled() {
     now_ += FirstDeliveries::kLongestHold;
@@ -120,6 +124,34 @@ TEST_CASE("first deliveries: an id from an earlier connection proves nothing") {
   subscriber.receive("ab", 1);
   subscriber.receive_flagged("a", 1);
   CHECK(subscriber.settled() == "ababa");
+}
+
+TEST_CASE("first deliveries: a message that was taken after a gap is still a repeat") {
+  Subscriber subscriber;
+  subscriber.receive("ab", 1);
+  subscriber.lose_input();
+  subscriber.receive("d", 4);
+  SUBCASE("under its id") { subscriber.receive_flagged("cde", 3); }
+  SUBCASE("under a new id") { subscriber.receive_flagged("bcde", 1); }
+  CHECK(subscriber.settled() == "abdce");
+}
+
+TEST_CASE("first deliveries: repeats do not become new when the rest of their run is lost") {
+  Subscriber subscriber;
+  subscriber.receive("abcd", 1);
+  subscriber.receive_flagged("b", 1);
+  subscriber.lose_input();
+  subscriber.receive("e", 1);
+  CHECK(subscriber.settled() == "abcde");
+}
+
+TEST_CASE("first deliveries: near a gap an equal reading is new if it recurs or has a later id") {
+  Subscriber subscriber;
+  subscriber.receive("ababc", 1);
+  subscriber.lose_input();
+  subscriber.receive_flagged("c", 8);
+  subscriber.receive_flagged("a", 2);
+  CHECK(subscriber.settled() == "ababcca");
 }
 
 TEST_CASE("first deliveries: the hashes of format 1 are still recognised") {

@@ -32,6 +32,10 @@ std::size_t FirstDeliveries::offer(const MessageInput& message, bool is_command,
     next_due_ = std::min(next_due_, session.held_until);
     return match_with_last_taken(session, message.broker, take);
   }
+  if (session.run == Run::kPastRepeats &&
+      session.taken.knows_near_gap(message.packet_id, message.topic, message.payload)) {
+    return 1;
+  }
   if (!session.taken.admit(message.packet_id, session.run == Run::kSameIds, message.topic,
                            message.payload)) {
     return 1;
@@ -143,6 +147,9 @@ void FirstDeliveries::pass_held_on(Session& session, std::string_view broker, Ta
     return;
   }
   for (const Held& held : end_holding(session)) {
+    if (session.taken.knows_near_gap(held.packet_id, held.topic, held.payload)) {
+      continue;
+    }
     session.taken.admit(held.packet_id, false, held.topic, held.payload);
     take({broker, held.topic, held.payload, held.retained, true, held.packet_id}, held.is_command);
   }
@@ -163,6 +170,12 @@ void FirstDeliveries::skip(const MessageInput* message, Time now) {
   release(now, discard);
   if (message != nullptr) {
     offer(*message, false, now, discard);
+  }
+}
+
+void FirstDeliveries::note_gap() {
+  for (auto& [broker, session] : sessions_) {
+    session.taken.note_gap();
   }
 }
 

@@ -8,7 +8,8 @@
 // message, while in the run `c e` both are new. To tell these apart `c` is held back until the next
 // message, or for `kLongestHold`. Where several readings fit, the one with the fewest repeats is
 // taken. A run that a broken connection cuts short goes on in the next connection, and time in
-// which the broker cannot be heard does not count as holding.
+// which the broker cannot be heard does not count as holding. Where input was lost, a run or the
+// messages before it have holes, so near such a gap each flagged message is also judged by itself.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -50,6 +51,8 @@ class FirstDeliveries {
   // For an input that crashes the daemon; `message` is null if it holds none. Whatever the input
   // would have passed on counts as taken, so that it cannot come back, even as a redelivery.
   void skip(const MessageInput* message, Time now);
+  // Input may have been lost since the last call.
+  void note_gap();
   void forget_session(std::string_view broker, Take take);
   void forget_brokers_unless(absl::FunctionRef<bool(std::string_view broker)> is_kept);
 

@@ -70,6 +70,7 @@ bool Machine::apply(const store::JournalRecord& record, bool after_gap) noexcept
       // The lost inputs may have been readings or a restart, so their time does not count as
       // silence.
       engine_->pass_unheard(last->steady, now_);
+      deliveries_.note_gap();
     }
     if (is_wanted) {
       if (deliveries_.next_due() <= now_.steady) [[unlikely]] {
@@ -168,12 +169,16 @@ void Machine::handle(const HealthInput& input) {
   }
 }
 
-void Machine::handle(const DoubtInput& /*input*/) { engine_->doubt_retained(); }
+void Machine::handle(const DoubtInput& /*input*/) {
+  engine_->doubt_retained();
+  deliveries_.note_gap();
+}
 
 void Machine::handle(const LossInput& input) {
   const bool is_known = is_plausible({input.recovered_until, input.recovered_until});
   const Loss loss{input.kind, now_.wall, is_known ? input.recovered_until : kNever};
   losses_.add(loss);
+  deliveries_.note_gap();
   engine_->doubt_retained();
   if (!replaying_) {
     log_.log(host::Severity::kError, "state was lost: " + loss.text());

@@ -13,6 +13,10 @@ namespace {
 constexpr std::size_t kHashesInBlock = 500;
 constexpr std::size_t kBlocksInRing = RedeliveryFilter::kWindow / kHashesInBlock;
 constexpr std::uint64_t kIdBits = 0xffff;
+// The entry that stands for lost messages.
+constexpr std::uint64_t kGap = 0;
+// Twice as many messages as Mosquitto leaves unacknowledged.
+constexpr std::size_t kNearGap = 40;
 
 }  // namespace
 
@@ -33,10 +37,39 @@ bool RedeliveryFilter::admit(std::uint16_t packet_id, bool duplicate, std::strin
   if (duplicate && knows(packet_id, topic, payload)) {
     return false;
   }
+  add(content_of(topic, payload) | packet_id);
+  return true;
+}
+
+void RedeliveryFilter::add(std::uint64_t entry) {
   const auto slot = static_cast<std::size_t>(added_++ % kWindow);
   ring_.resize(std::max(ring_.size(), slot + 1));
-  ring_[slot] = content_of(topic, payload) | packet_id;
-  return true;
+  ring_[slot] = entry;
+}
+
+void RedeliveryFilter::note_gap() {
+  if (!ring_.empty() && entry_at(0) != kGap) {
+    add(kGap);
+  }
+}
+
+// A broker that renumbers never gives a message a higher id than it had, as it only moves up the
+// queue. A content that recurs may well be a new reading.
+bool RedeliveryFilter::knows_near_gap(std::uint16_t packet_id, std::string_view topic,
+                                      std::string_view payload) const {
+  const Content content = content_of(topic, payload);
+  bool has_gap = false;
+  bool has_match = false;
+  for (std::size_t age = 0; age < std::min(ring_.size(), kNearGap); ++age) {
+    const std::uint64_t entry = entry_at(age);
+    has_gap = has_gap || entry == kGap;
+    has_match = has_match || ((entry & ~kIdBits) == content && packet_id <= (entry & kIdBits));
+  }
+  return has_gap && has_match && (count_of(content) == 1 || knows(packet_id, topic, payload));
+}
+
+std::size_t RedeliveryFilter::last_age() const {
+  return ring_.size() > 1 && entry_at(0) == kGap ? 1 : 0;
 }
 
 // Searching the whole ring costs about as much as receiving a message, and DUP is rare.
@@ -62,15 +95,16 @@ bool RedeliveryFilter::has_renumbered() const {
 }
 
 bool RedeliveryFilter::comes_next(std::uint16_t packet_id) const {
-  return !ring_.empty() && packet_id == id_after(static_cast<std::uint16_t>(entry_at(0)));
+  return !ring_.empty() && packet_id == id_after(static_cast<std::uint16_t>(entry_at(last_age())));
 }
 
 RedeliveryFilter::Fit RedeliveryFilter::fit_of(std::span<const Content> run) const {
-  for (std::size_t start = run.size(); start <= std::min(ring_.size(), kLongestRun); ++start) {
+  const std::size_t at_end = last_age() + run.size();
+  for (std::size_t start = at_end; start <= std::min(ring_.size(), kLongestRun); ++start) {
     std::size_t age = start;
     if (std::ranges::all_of(run,
                             [&](Content each) { return each == (entry_at(--age) & ~kIdBits); })) {
-      return start == run.size() ? Fit::kEnd : Fit::kEarlier;
+      return start == at_end ? Fit::kEnd : Fit::kEarlier;
     }
   }
   return Fit::kNone;

@@ -42,6 +42,12 @@ class RedeliveryFilter {
   // These look at the last `kLongestRun` messages.
   Fit fit_of(std::span<const Content> run) const;
   std::size_t count_of(Content content) const;
+  // Messages may be missing here, as input was lost.
+  void note_gap();
+  // Whether a flagged message is one that was taken around a recent gap, where order proves
+  // nothing.
+  bool knows_near_gap(std::uint16_t packet_id, std::string_view topic,
+                      std::string_view payload) const;
   // The broker has forgotten the session.
   void clear();
 
@@ -54,7 +60,10 @@ class RedeliveryFilter {
  private:
   // The newest has the age 0. Requires an age below the ring's size.
   std::uint64_t entry_at(std::size_t age) const;
+  // The age of the last message, which is 1 if a gap follows it.
+  std::size_t last_age() const;
   bool has_renumbered() const;
+  void add(std::uint64_t entry);
 
   // Each entry is a content, with the packet id in its low 16 bits. It grows up to the window.
   std::vector<std::uint64_t> ring_;
