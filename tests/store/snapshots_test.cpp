@@ -150,6 +150,22 @@ TEST_CASE("a damaged database is set aside under a new name each time") {
   }
 }
 
+TEST_CASE("the replacement of a damaged database holds the state before it takes its place") {
+  Disk disk;
+  SnapshotWriter writer(disk, "/s");
+  History history(6);
+  disk.put(kDatabase, std::string(5000, 'x'));
+  writer.mark_damaged();
+  REQUIRE(writer.commit(history.next(true)));
+  SUBCASE("and takes changes afterwards") {
+    REQUIRE(writer.set_aside());
+    CHECK(writer.commit(history.next(false)));
+  }
+  SUBCASE("and is found after a crash between the two renames") { disk.erase(kDatabase); }
+  const auto loaded = load_snapshot(disk, "/s", Access::kOwner);
+  CHECK((loaded && loaded->snapshot && history.matches(*loaded->snapshot)));
+}
+
 TEST_CASE("changes are refused without the snapshot they build on") {
   Disk disk;
   SnapshotWriter writer(disk, "/s");

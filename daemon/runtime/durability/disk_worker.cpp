@@ -96,6 +96,14 @@ Duration DiskWorker::step() {
 Result<std::uint64_t> DiskWorker::commit(const store::Snapshot& snapshot) {
   journal_.sync();
   Result<std::uint64_t> written = writer_.commit(snapshot);
+  // What can still be read of a damaged database is needed until its replacement holds a snapshot.
+  if (written && writer_.damaged()) {
+    if (const Result<std::string> name = writer_.set_aside()) {
+      host_.log(host::Severity::kError, "the damaged state database was set aside as " + *name);
+    } else {
+      written = name.error();
+    }
+  }
   commit_failed_ = !written;
   attempted_ = snapshot.position;
   if (written) {
@@ -109,15 +117,7 @@ Result<std::uint64_t> DiskWorker::commit(const store::Snapshot& snapshot) {
 // Also runs once at the start.
 void DiskWorker::retry() {
   retry_at_ = kNever;
-  Status status = folder_.save_identity();
-  if (status && writer_.damaged()) {
-    if (const Result<std::string> name = writer_.set_aside()) {
-      host_.log(host::Severity::kError, "the damaged state database was set aside as " + *name);
-    } else {
-      status = name.error();
-    }
-  }
-  if (!status) {
+  if (const Status status = folder_.save_identity(); !status) {
     report(status.error().message);
   }
   if (const std::string fault = journal_.condition().fault; !fault.empty()) {

@@ -15,6 +15,8 @@ namespace weir::store {
 namespace {
 
 constexpr std::string_view kDatabaseName = "state.db";
+// Takes the snapshots while the database is damaged, so that one of the two always has the state.
+constexpr std::string_view kReplacementName = "state.db.new";
 constexpr std::string_view kRollbackSuffix = "-journal";
 constexpr std::int64_t kApplicationId = 0x57656972;  // "Weir"
 constexpr std::int64_t kLastChunkId = std::int64_t{1} << 62;
@@ -39,6 +41,21 @@ std::string database_path(const std::string& state_folder) {
 
 bool holds_file(const std::vector<FileInfo>& files, std::string_view name) {
   return std::ranges::find(files, name, &FileInfo::name) != files.end();
+}
+
+// Renames a database with its rollback journal, as far as they are among `listed`.
+Status rename_database(FileSystem& files, const std::string& state_folder,
+                       const std::vector<FileInfo>& listed, std::string_view from,
+                       std::string_view to) {
+  Status status;
+  for (const std::string_view suffix : {kRollbackSuffix, std::string_view()}) {
+    const std::string file = fmt::format("{}{}", from, suffix);
+    if (status && holds_file(listed, file)) {
+      status = files.rename(fmt::format("{}/{}", state_folder, file),
+                            fmt::format("{}/{}{}", state_folder, to, suffix));
+    }
+  }
+  return status ? files.sync_folder(state_folder) : status;
 }
 
 // The outcome of one attempt to read the database.
@@ -130,8 +147,8 @@ class ChainReader {
 };
 
 Result<Attempt> read_database(FileSystem& files, const std::string& state_folder,
-                              Database::Mode mode) {
-  Database database(files, database_path(state_folder), mode);
+                              const std::string& path, Database::Mode mode) {
+  Database database(files, path, mode);
   database.execute("BEGIN");
   if (database.integer("PRAGMA application_id") == kApplicationId) {
     const std::int64_t version = database.integer("PRAGMA user_version").value_or(0);
@@ -144,6 +161,30 @@ Result<Attempt> read_database(FileSystem& files, const std::string& state_folder
     return Attempt();
   }
   return ChainReader(database).read();
+}
+
+// Returns the path that a commit writes to. A commit that follows no other first deals with any
+// replacement that a crash or a failure left: it becomes the database if there is none, and
+// otherwise is of no use.
+Result<std::string> prepare_target(FileSystem& files, const std::string& state_folder,
+                                   bool is_damaged, bool is_first) {
+  const std::string replacement = fmt::format("{}/{}", state_folder, kReplacementName);
+  if (is_first) {
+    const Result<std::vector<FileInfo>> listed = files.list(state_folder);
+    if (!listed) {
+      return listed.error();
+    }
+    if (holds_file(*listed, kReplacementName)) {
+      const Status settled =
+          holds_file(*listed, kDatabaseName)
+              ? files.remove(replacement)
+              : rename_database(files, state_folder, *listed, kReplacementName, kDatabaseName);
+      if (!settled) {
+        return settled.error();
+      }
+    }
+  }
+  return is_damaged ? replacement : database_path(state_folder);
 }
 
 void begin_writing(Database& database) {
@@ -189,16 +230,21 @@ void delete_old_chains(Database& database, std::int64_t previous_base, std::int6
 Result<LoadedSnapshot> load_snapshot(FileSystem& files, const std::string& state_folder,
                                      Access access, const std::function<bool()>& keep_waiting) {
   const Result<std::vector<FileInfo>> listed = files.list(state_folder);
+  std::string path = database_path(state_folder);
   if (listed && !holds_file(*listed, kDatabaseName)) {
-    return LoadedSnapshot();
+    if (!holds_file(*listed, kReplacementName)) {
+      return LoadedSnapshot();
+    }
+    // The last run ended between setting the database aside and renaming its replacement.
+    path = fmt::format("{}/{}", state_folder, kReplacementName);
   }
   const auto mode = access == Access::kOwner ? Database::Mode::kWrite : Database::Mode::kRead;
-  Result<Attempt> read = read_database(files, state_folder, mode);
+  Result<Attempt> read = read_database(files, state_folder, path, mode);
   if (read && !read->locked && !(read->obstacle.empty() && read->loaded.damage.empty())) {
-    read = read_database(files, state_folder, mode);  // A read error may pass.
+    read = read_database(files, state_folder, path, mode);  // A read error may pass.
   }
   while (read && read->locked && keep_waiting && keep_waiting()) {
-    read = read_database(files, state_folder, mode);
+    read = read_database(files, state_folder, path, mode);
   }
   if (!read) {
     return read.error();
@@ -207,13 +253,13 @@ Result<LoadedSnapshot> load_snapshot(FileSystem& files, const std::string& state
     return Error{
         fmt::format("another program keeps {} locked, and it is left as it is; end that "
                     "program, and try again",
-                    database_path(state_folder))};
+                    path)};
   }
   if (read->obstacle.empty() && (read->loaded.snapshot || read->loaded.damage.empty())) {
     return std::move(read->loaded);
   }
   // This also gets past a commit that was interrupted, and that cannot be rolled back here.
-  Result<Attempt> salvaged = read_database(files, state_folder, Database::Mode::kSalvage);
+  Result<Attempt> salvaged = read_database(files, state_folder, path, Database::Mode::kSalvage);
   if (!salvaged) {
     return salvaged.error();
   }
@@ -241,10 +287,12 @@ std::optional<Snapshot> load_oldest_snapshot(FileSystem& files, const std::strin
 
 Result<std::uint64_t> SnapshotWriter::commit(const Snapshot& snapshot) {
   const std::optional<std::int64_t> expected_last = std::exchange(last_chunk_, std::nullopt);
-  const std::string path = database_path(state_folder_);
-  if (damaged_) {
-    return Error{path + " is damaged"};
+  const Result<std::string> target =
+      prepare_target(files_, state_folder_, damaged_, !expected_last);
+  if (!target) {
+    return target.error();
   }
+  const std::string& path = *target;
   // SQLite would create it readable by everyone.
   if (const auto created = files_.open(path); !created) {
     return created.error();
@@ -270,7 +318,7 @@ Result<std::uint64_t> SnapshotWriter::commit(const Snapshot& snapshot) {
   Status status = database.status();
   status = status && last == 0 ? files_.sync_folder(state_folder_) : status;
   if (!status) {
-    damaged_ = database.corrupt();
+    damaged_ = damaged_ || database.corrupt();
     return status.error();
   }
   last_chunk_ = new_last;
@@ -280,22 +328,19 @@ Result<std::uint64_t> SnapshotWriter::commit(const Snapshot& snapshot) {
 Result<std::string> SnapshotWriter::set_aside() {
   const Result<std::vector<FileInfo>> listed = files_.list(state_folder_);
   if (!listed) {
+    last_chunk_.reset();
     return listed.error();
   }
   std::string name;
   for (int number = 1; name.empty() || holds_file(*listed, name); ++number) {
     name = fmt::format("{}.damaged-{}", kDatabaseName, number);
   }
-  Status status;
-  for (const std::string_view suffix : {kRollbackSuffix, std::string_view()}) {
-    const std::string file = fmt::format("{}{}", kDatabaseName, suffix);
-    if (status && holds_file(*listed, file)) {
-      status = files_.rename(state_folder_ + "/" + file,
-                             fmt::format("{}/{}{}", state_folder_, name, suffix));
-    }
+  Status status = rename_database(files_, state_folder_, *listed, kDatabaseName, name);
+  if (status) {
+    status = rename_database(files_, state_folder_, *listed, kReplacementName, kDatabaseName);
   }
-  status = status ? files_.sync_folder(state_folder_) : status;
   if (!status) {
+    last_chunk_.reset();
     return status.error();
   }
   damaged_ = false;

@@ -52,13 +52,13 @@ class SnapshotWriter {
       : files_(files), state_folder_(std::move(state_folder)) {}
 
   // One transaction; returns the bytes that went to the disk. The first snapshot must be full, as
-  // must the one after a failure. None succeeds while the database is damaged.
+  // must the one after a failure. While the database is damaged they go to a replacement beside it.
   Result<std::uint64_t> commit(const Snapshot& snapshot);
 
   // Set by `condemn`, or by a commit that finds the database corrupt, until `set_aside`.
   bool damaged() const { return damaged_; }
   void mark_damaged() { damaged_ = true; }
-  // Gives the database a new name, which it returns, so that the next commit begins another.
+  // Gives the database a new name, which it returns, and puts any replacement in its place.
   Result<std::string> set_aside();
 
  private:
