@@ -81,7 +81,7 @@ def test_a_damaged_database_is_set_aside(broker, client, make_weir):
     damaged = b"\xa5" * database.stat().st_size
     database.write_bytes(damaged)
     weir.start()
-    weir.wait_log("damaged")
+    weir.wait_log("set aside as")
     (aside,) = (path for path, content in weir.state_files().items() if content == damaged)
     assert aside != database
     check_round_trip(client, "f2")
