@@ -163,6 +163,33 @@ Result<Attempt> read_database(FileSystem& files, const std::string& state_folder
   return ChainReader(database).read();
 }
 
+// For when `read` gave no snapshot. This also gets past a commit that was interrupted, and that
+// cannot be rolled back here.
+Result<LoadedSnapshot> salvage_database(FileSystem& files, const std::string& state_folder,
+                                        const std::string& path, Access access,
+                                        const Attempt& read) {
+  Result<Attempt> salvaged = read_database(files, state_folder, path, Database::Mode::kSalvage);
+  if (!salvaged) {
+    return salvaged.error();
+  }
+  // A file looks damaged until its interrupted commit is rolled back. On a disk that takes writes a
+  // later start can do that, so the state is not given up.
+  const bool found_only_damage = !salvaged->loaded.snapshot && !salvaged->loaded.damage.empty();
+  if (found_only_damage && !read.obstacle.empty() && access == Access::kOwner && files.open(path)) {
+    salvaged->obstacle = read.obstacle;
+  }
+  if (!salvaged->obstacle.empty()) {
+    return Error{
+        fmt::format("the state database cannot be read, and is left as it is: {}; mend "
+                    "its permissions or the disk, or move it away to start without it",
+                    salvaged->obstacle)};
+  }
+  if (read.obstacle.empty()) {
+    salvaged->loaded.damage = read.loaded.damage;
+  }
+  return std::move(salvaged->loaded);
+}
+
 // Returns the path that a commit writes to. A commit that follows no other first deals with any
 // replacement that a crash or a failure left: it becomes the database if there is none, and
 // otherwise is of no use.
@@ -258,21 +285,7 @@ Result<LoadedSnapshot> load_snapshot(FileSystem& files, const std::string& state
   if (read->obstacle.empty() && (read->loaded.snapshot || read->loaded.damage.empty())) {
     return std::move(read->loaded);
   }
-  // This also gets past a commit that was interrupted, and that cannot be rolled back here.
-  Result<Attempt> salvaged = read_database(files, state_folder, path, Database::Mode::kSalvage);
-  if (!salvaged) {
-    return salvaged.error();
-  }
-  if (!salvaged->obstacle.empty()) {
-    return Error{
-        fmt::format("the state database cannot be read, and is left as it is: {}; mend "
-                    "its permissions or the disk, or move it away to start without it",
-                    salvaged->obstacle)};
-  }
-  if (read->obstacle.empty()) {
-    salvaged->loaded.damage = read->loaded.damage;
-  }
-  return std::move(salvaged->loaded);
+  return salvage_database(files, state_folder, path, access, *read);
 }
 
 std::optional<Snapshot> load_oldest_snapshot(FileSystem& files, const std::string& state_folder,
