@@ -2,6 +2,7 @@
 #include <array>
 #include <map>
 #include <random>
+#include <ranges>
 #include <set>
 
 #include "delivery/rig.h"
@@ -84,10 +85,10 @@ class RandomRun {
   }
 
   std::string last_taken_notice(const std::string& topic) const {
-    const auto found = std::find_if(rig_.taken.rbegin(), rig_.taken.rend(), [&](const auto& each) {
-      return each.starts_with("!" + topic + ":");
-    });
-    return found == rig_.taken.rend() ? "" : *found;
+    const auto latest_first = std::views::reverse(rig_.taken);
+    const auto found = std::ranges::find_if(
+        latest_first, [&](const auto& each) { return each.starts_with("!" + topic + ":"); });
+    return found == latest_first.end() ? "" : *found;
   }
 
   // A recovery that replays every output and every mark must be left with what is still queued.

@@ -69,8 +69,8 @@ TEST_CASE("maps that differ in the order of their members at every depth are com
   std::string left = "1";
   std::string right = "1.0";
   for (int depth = 0; depth < 50; ++depth) {
-    left = "map('a', " + left + ", 'b', 1, 'c', null)";
-    right = "map('b', 1, 'a', " + right + ")";
+    left.insert(0, "map('a', ").append(", 'b', 1, 'c', null)");
+    right.insert(0, "map('b', 1, 'a', ").append(")");
   }
   CHECK(outcome_of(rig, left + " = " + right) == "true");
   CHECK(outcome_of(rig, "map('a', 1) = map('a', 1, 'b', 2)") == "false");

@@ -205,7 +205,8 @@ struct NaiveOutbox {
             std::any_of(&item + 1, &std::as_const(items).back() + 1, [&](const Item& later) {
               return later.payload.starts_with(item.payload.substr(0, 2));
             });
-        return item.payload.starts_with('!') ? (is_followed ? 1 : 2) : 0;
+        const int rank_as_notice = is_followed ? 1 : 2;
+        return item.payload.starts_with('!') ? rank_as_notice : 0;
       };
       items.erase(std::ranges::min_element(items, {}, rank));
     }

@@ -56,8 +56,8 @@ bool Machine::set_tapped(std::string_view name, bool tapped) {
   return exists;
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): it must end the process here, where the input is
-// known.
+// An exception must end the process here, where the input that caused it is known.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 bool Machine::apply(const store::JournalRecord& record, bool after_gap) noexcept {
   const WhereaboutsScope scope(Whereabouts::of(record));
   sound_ = true;

@@ -26,6 +26,7 @@ namespace weir::mqtt {
 
 // The C++ library hides the C client, which alone gives a message's packet id. Access checks do not
 // apply to the arguments of an explicit instantiation.
+// NOLINTNEXTLINE(misc-use-internal-linkage): it is defined as a friend.
 MQTTAsync private_handle(const paho::async_client& client);
 template <MQTTAsync paho::async_client::* Handle>
 struct HandleAccess {
