@@ -18,7 +18,7 @@ namespace {
 std::string bytes_of(const auto& learner) {
   std::string bytes;
   ByteWriter out(bytes);
-  Saver{out}(learner);
+  ArchiveWriter{out}(learner);
   return bytes;
 }
 
@@ -33,7 +33,7 @@ void check_archive(const auto& fresh, const auto& feed) {
   const auto restores = [&](std::string_view given) {
     learner = fresh;
     ByteReader in(given);
-    Restorer{in}(learner);
+    ArchiveReader{in}(learner);
     return in.ok() && in.at_end();
   };
   CHECK(restores(bytes));

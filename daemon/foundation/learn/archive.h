@@ -17,9 +17,9 @@
 
 namespace weir::learn {
 
-class Saver {
+class ArchiveWriter {
  public:
-  explicit Saver(ByteWriter& out) : out_(out) {}
+  explicit ArchiveWriter(ByteWriter& out) : out_(out) {}
 
   void operator()(const auto&... members) { (put(members), ...); }
   void length(const auto& list, std::size_t /*most*/) { out_.count(list.size()); }
@@ -45,9 +45,9 @@ class Saver {
   ByteWriter& out_;
 };
 
-class Restorer {
+class ArchiveReader {
  public:
-  explicit Restorer(ByteReader& in) : in_(in) {}
+  explicit ArchiveReader(ByteReader& in) : in_(in) {}
 
   void operator()(auto&... members) { (get(members), ...); }
   void length(auto& list, std::size_t most) { list.resize(std::min(in_.count(), most)); }

@@ -59,8 +59,8 @@ class LearningCell : public Cell {
  public:
   explicit LearningCell(auto... settings) : learner_(settings...) {}
 
-  void save(ByteWriter& out) const override { learn::Saver{out}(learner_); }
-  void restore(ByteReader& in, Arena& /*arena*/) override { learn::Restorer{in}(learner_); }
+  void save(ByteWriter& out) const override { learn::ArchiveWriter{out}(learner_); }
+  void restore(ByteReader& in, Arena& /*arena*/) override { learn::ArchiveReader{in}(learner_); }
 
   std::size_t bytes() const override {
     if constexpr (requires { learner_.owned_bytes(); }) {

@@ -1,4 +1,4 @@
-// Every workaround for Paho 1.3.
+// The workarounds that change what Paho 1.3 does.
 //
 // Most rest on one mechanism. cmake/paho.cmake renames some of the calls in a copy of Paho's static
 // library, so that its `poll` is `weir_paho_poll` below. The rest of the process, plugins included,
