@@ -43,7 +43,7 @@ weir_layer(runtime/control weir_service)
 
 weir_layer(tools/discover weir_codec)
 weir_layer(tools/flink weir_steps weir_textfile)
-weir_layer(tools/replay weir_engine weir_textfile)
+weir_layer(tools/replay weir_input)
 weir_layer(tools/explain weir_control weir_replay)
 weir_layer(tools/cli weir_discover weir_explain weir_flink)
 

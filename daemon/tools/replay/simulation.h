@@ -1,4 +1,7 @@
 // The engine on a simulated clock, which only arrivals move. Steady time is wall time.
+//
+// Messages are sorted as the daemon sorts them: one on a broker's `command_topic` is a command, and
+// one on `$health` is a record of that source.
 #pragma once
 
 #include <memory>
@@ -19,7 +22,7 @@ struct Arrival {
 class Simulation {
  public:
   Simulation(std::shared_ptr<const plan::Plan> plan, engine::Sink& sink, std::optional<Time> until)
-      : engine_(std::move(plan), sink), until_(until) {}
+      : sink_(sink), engine_(std::move(plan), sink), until_(until) {}
 
   // Otherwise the clock starts at the first arrival.
   void start(Time time);
@@ -32,6 +35,11 @@ class Simulation {
   std::optional<Time> started() const { return started_; }
 
  private:
+  void deliver(Stamp now, const engine::Row& row) { engine_.take(now, row); }
+  void deliver(Stamp now, const engine::Message& message);
+  void obey(Stamp now, const plan::Broker& broker, const engine::Message& message);
+
+  engine::Sink& sink_;
   engine::Engine engine_;
   std::optional<Time> until_;
   std::optional<Time> started_;

@@ -128,16 +128,6 @@ class Judge final : public engine::Sink {
   Arena arena_;
 };
 
-Arrival arrival_of(const plan::TestCase::Input& input, Time time, const plan::Plan& plan) {
-  const auto source = std::ranges::find(plan.sources, input.topic, &plan::Source::name);
-  if (input.topic == plan::kHealthSource && source != plan.sources.end()) {
-    return {time,
-            engine::Row{static_cast<std::size_t>(source - plan.sources.begin()), input.payload}};
-  }
-  return {time, engine::Message{
-                    .topic = input.topic, .payload = input.payload, .retained = input.retain}};
-}
-
 }  // namespace
 
 TestResult run_test(const std::shared_ptr<const plan::Plan>& plan, const plan::TestCase& test) {
@@ -150,7 +140,9 @@ TestResult run_test(const std::shared_ptr<const plan::Plan>& plan, const plan::T
   Simulation simulation(plan, judge, test.until);
   simulation.start(test.start);
   for (const auto& [at, input] : in_order) {
-    if (!simulation.take(arrival_of(*input, test.start + at, *plan))) {
+    const engine::Message message{
+        .topic = input->topic, .payload = input->payload, .retained = input->retain};
+    if (!simulation.take({test.start + at, message})) {
       judge.warn("the input from " + format_duration(at) + " on comes after `until`");
       break;
     }
