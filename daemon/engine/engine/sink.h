@@ -29,6 +29,13 @@ struct Publication {
   bool is_upkeep = false;  // No record made it: it erases or restores a retained notice.
 };
 
+// An entry of the alarm log. docs/alarm-log.md lists the events and their fields.
+struct LogEvent {
+  Time at = 0;  // On the gateway's wall clock.
+  std::string_view event;
+  std::span<const Member> fields;  // Those that are null are left out, and long ones are cut.
+};
+
 class Tracer;
 
 class Sink {
@@ -38,6 +45,9 @@ class Sink {
   virtual void publish(const Publication& publication) = 0;
   // A line for the log. The engine bounds their rate, and makes outside text printable.
   virtual void warn(std::string_view message) = 0;
+  // Appends to the alarm log. Call it while applying an input, also in a recovery: the same inputs
+  // must give the same events, which is how each is stored exactly once.
+  virtual void log(const LogEvent& /*event*/) {}
   // A record that left a tapped source or pipeline, as `{time, topic, record}`.
   virtual void tapped(std::string_view /*name*/, std::string_view /*json*/) {}
   // Who watches the engine work, if anyone. The answer may not change.
