@@ -33,6 +33,12 @@ std::optional<OperatorAction> read_action(ByteReader& in) {
   return OperatorAction{std::string(in.text()), std::string(in.text()), in.time()};
 }
 
+void describe_action(JsonWriter& json, const OperatorAction& action) {
+  json.key("by").text(action.who);
+  json.key("why").text(action.why);
+  json.key("at").time(action.at);
+}
+
 }  // namespace
 
 std::string Occurrence::id_text() const { return fmt::format("{:016x}", id); }
@@ -94,6 +100,36 @@ void Occurrence::restore(ByteReader& in) {
   shelved = read_action(in);
   if (since == kNever || remind_from == kNever || (announced && announced_at == kNever)) {
     in.fail();
+  }
+}
+
+void Occurrence::describe(JsonWriter& json, Stamp now) const {
+  if (standing.raised || announced) {
+    const Standing shown = standing.raised ? standing : *announced;
+    json.key("severity").text(plan::kSeverityNames[static_cast<std::size_t>(shown.severity)]);
+    json.key("alert_id").text(id_text());
+    json.key("since").time(since);
+    json.key("announced").boolean(announced == shown);
+  }
+  if (announced) {
+    json.key("time").time(announced_at);
+  }
+  if (standing.no_data) {
+    json.key("reason").text("no_data");
+  }
+  if (inhibited) {
+    json.key("inhibited").boolean(true);
+  }
+  if (acknowledged) {
+    json.key("acknowledged").begin_object();
+    describe_action(json, *acknowledged);
+    json.end_object();
+  }
+  if (shelved) {
+    json.key("shelved").begin_object();
+    describe_action(json, *shelved);
+    json.key("until").time(now.wall + (shelved_until - now.steady));
+    json.end_object();
   }
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/bytes.h"
+#include "base/json_writer.h"
 #include "base/time.h"
 #include "plan/alert.h"
 
@@ -57,6 +58,8 @@ struct Occurrence {
   void shift(Duration step);
   void save(ByteWriter& out) const;
   void restore(ByteReader& in);
+  // Writes members into an object that is open.
+  void describe(JsonWriter& json, Stamp now) const;
 };
 
 }  // namespace weir::steps
