@@ -54,8 +54,8 @@ typedef struct WeirMember {
 enum {
   WEIR_OK = 0,
   WEIR_FAILED = 1,
-  WEIR_REFUSED = 2,  // Only from an output's `send`.
-  WEIR_LATER = 3,    // Only from an output's `check` and `send`.
+  WEIR_REFUSED = 2,  // Only from an output's `send`, and an inlet's `submit`.
+  WEIR_LATER = 3,    // Only from `check`, an output's `send`, and an inlet's `submit`.
   WEIR_DECLINED = 4  // Only from an output's `send`.
 };
 
@@ -168,11 +168,12 @@ typedef struct WeirAggregate {
 // What an option takes, and how it arrives.
 enum {
   WEIR_OPTION_TEXT = 0,
-  WEIR_OPTION_PATH = 1,      // Text: an absolute path, though the user's may be relative.
-  WEIR_OPTION_NUMBER = 2,    // A double.
-  WEIR_OPTION_BOOLEAN = 3,   // A boolean.
-  WEIR_OPTION_DURATION = 4,  // A double: seconds.
-  WEIR_OPTION_ANY = 5        // Text, or lists and maps of it.
+  WEIR_OPTION_PATH = 1,        // Text: an absolute path, though the user's may be relative.
+  WEIR_OPTION_NUMBER = 2,      // A double.
+  WEIR_OPTION_BOOLEAN = 3,     // A boolean.
+  WEIR_OPTION_DURATION = 4,    // A double: seconds.
+  WEIR_OPTION_ANY = 5,         // Text, or lists and maps of it.
+  WEIR_OPTION_PATH_OR_ANY = 6  // A lone text as WEIR_OPTION_PATH, and else as WEIR_OPTION_ANY.
 };
 
 enum {
@@ -231,6 +232,78 @@ typedef struct WeirOutput {
   uint32_t largest_batch;
 } WeirOutput;
 
+// ---- Inputs
+//
+// A source may name an input in place of `topic`. Its messages have the topic `$KIND/SOURCE`, and
+// below that whatever levels the input adds. They are journalled and decoded like a broker's.
+
+// For an input's `check` to answer through.
+typedef struct WeirChecker {
+  uint32_t size;
+  // The levels that the input adds, as a topic filter whose named levels become the source's key,
+  // such as `{device}`. Without this call it adds none.
+  void (*set_levels)(const struct WeirChecker* checker, const char* filter);
+  // Refuses the configuration, and may be called for each mistake. `path` has `depth` names, such
+  // as "registers", "temp" and "type", and leads through the options to what the message points at.
+  // An item of a list is named by its place, from "0".
+  void (*refuse)(const struct WeirChecker* checker, const char* const* path, size_t depth,
+                 const char* message);
+} WeirChecker;
+
+typedef struct WeirArrival {
+  uint32_t size;
+  const char* levels;  // Of the topic, joined by `/`. They must match the filter of `set_levels`.
+  size_t levels_size;
+  const char* payload;
+  size_t payload_size;
+  // If it is given, a later arrival with the same id and levels is accepted and left out, also
+  // after a restart.
+  const char* id;
+  size_t id_size;
+} WeirArrival;
+
+// An input's way into Weir. Any thread may use it until `run` returns.
+typedef struct WeirInlet {
+  uint32_t size;
+  const char* source;  // Its name.
+  // Never waits for the pipelines. Returns
+  // - WEIR_OK: the message is journalled, and survives the end of the process;
+  // - WEIR_LATER: it is not taken, since Weir is behind or this node is no longer the active one;
+  // - WEIR_REFUSED: it is not taken, since it is too large or its levels make no fitting topic; or
+  // - WEIR_FAILED: it is taken, but the disk is failing, so a crash would lose it.
+  int (*submit)(const struct WeirInlet* inlet, const WeirArrival* arrival);
+  // The bytes of `limits.payload`, which a reload may change.
+  size_t (*largest_payload)(const struct WeirInlet* inlet);
+  // Says that the link is up, with NULL, or why it is down, which is a problem in `weir status`.
+  // It is down at first. Only changes are logged, so call it as often as you like.
+  void (*set_link)(const struct WeirInlet* inlet, const char* problem);
+  // Logs a line about something less than the link, such as one device. Weir rations these.
+  void (*warn)(const struct WeirInlet* inlet, const char* text);
+  // Sleeps for that long, which may be 0, and returns 1. Returns 0 as soon as the input is to stop.
+  int (*wait)(const struct WeirInlet* inlet, int64_t microseconds);
+} WeirInlet;
+
+// Each source that uses an input has a thread to itself. An input is stopped when a reload changes
+// its options or a file that they name, and has returned before its successor starts. Only `run` is
+// required.
+typedef struct WeirInput {
+  uint32_t size;
+  uint32_t flags;
+  const char* help;
+  // As an output's. `status` shows the first as the address, unless it is secret.
+  const WeirOption* options;
+
+  // As an output's. It may read the files that the options name.
+  int (*check)(const WeirValue* options, const WeirChecker* checker, WeirError* error);
+  // Submits messages until `wait` returns 0, and should then return within a second, having ended
+  // any thread that it began. If it returns sooner, the link is down for the reason in `error`, and
+  // Weir waits and calls it again.
+  int (*run)(const WeirValue* options, const WeirInlet* inlet, WeirError* error);
+  // Looks at the equipment once, for a command such as `weir modbus`, and writes what to print.
+  // `arguments` is a map of texts.
+  int (*probe)(const WeirValue* arguments, const WeirWriter* writer, WeirError* error);
+} WeirInput;
+
 // ---- Model formats
 
 // One model in memory, for `open` to fill in.
@@ -259,12 +332,18 @@ typedef struct WeirModelFormat {
 // ---- The plugin
 
 // Weir passes over a kind that it does not know.
-enum { WEIR_FUNCTION = 1, WEIR_AGGREGATE = 2, WEIR_OUTPUT = 3, WEIR_MODEL_FORMAT = 4 };
+enum {
+  WEIR_FUNCTION = 1,
+  WEIR_AGGREGATE = 2,
+  WEIR_OUTPUT = 3,
+  WEIR_MODEL_FORMAT = 4,
+  WEIR_INPUT = 5
+};
 
 typedef struct WeirExport {
   char name[44];  // A lower-case letter, then those, digits and `_`.
   uint32_t kind;
-  const void* definition;  // A WeirFunction, WeirAggregate, WeirOutput or WeirModelFormat.
+  const void* definition;  // The struct of that kind, such as a WeirFunction.
 } WeirExport;
 
 // The names are part of the constant, so that Weir can read them from the file and load only the

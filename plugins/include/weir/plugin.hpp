@@ -1,17 +1,20 @@
-// Weir's plugin interface for C++20: each aggregate, function or output is a plain struct with a
-// `static constexpr weir::About about`, and one line exports them all:
+// Weir's plugin interface for C++20: each aggregate, function, output or input is a plain struct
+// with a `static constexpr weir::About about`, and one line exports them all:
 //
 //   WEIR_PLUGIN("1.0", Spread, DewPoint);
 //
-// A constructor, `check` and `send` report a failure by throwing. Nothing else may throw.
+// A constructor, `check`, `send`, `run` and `probe` report a failure by throwing. Nothing else may
+// throw.
 #pragma once
 
 #include <weir/plugin.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <initializer_list>
 #include <new>
 #include <span>
 #include <stdexcept>
@@ -19,6 +22,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 // Or the dynamic linker would hand a swapped-in plugin the tables of the one before.
 #pragma GCC visibility push(hidden)
@@ -50,7 +54,7 @@ struct Declined : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Thrown by an output's `send` to be given the messages again without being closed, and by its
+// Thrown by an output's `send` to be given the messages again without being closed, and by a
 // `check` to warn.
 struct Later : std::runtime_error {
   explicit Later(const std::string& cause, std::int64_t microseconds = 0)
@@ -99,6 +103,55 @@ WeirValue to_value(const T& result, const WeirCall& call) {
     return {WEIR_TEXT, static_cast<std::uint32_t>(text.copy(copy, text.size())), {.text = copy}};
   }
 }
+
+// What an input's `check` answers through. WeirChecker has the rules.
+class Checker {
+ public:
+  explicit Checker(const WeirChecker& checker) : checker_(&checker) {}
+
+  void set_levels(const std::string& filter) const {
+    checker_->set_levels(checker_, filter.c_str());
+  }
+  void refuse(std::initializer_list<std::string> path, const std::string& message) const {
+    std::vector<const char*> names(path.size());
+    std::ranges::transform(path, names.begin(),
+                           [](const std::string& name) { return name.c_str(); });
+    checker_->refuse(checker_, names.data(), names.size(), message.c_str());
+  }
+
+ private:
+  const WeirChecker* checker_;
+};
+
+// An input's way into Weir. WeirInlet has the rules.
+class Inlet {
+ public:
+  explicit Inlet(const WeirInlet& inlet) : inlet_(&inlet) {}
+
+  std::string_view source() const { return inlet_->source; }
+  int submit(std::string_view levels, std::string_view payload, std::string_view id = "") const {
+    const WeirArrival arrival{sizeof(WeirArrival), levels.data(), levels.size(), payload.data(),
+                              payload.size(),      id.data(),     id.size()};
+    return inlet_->submit(inlet_, &arrival);
+  }
+  std::size_t largest_payload() const { return inlet_->largest_payload(inlet_); }
+  void link_up() const { inlet_->set_link(inlet_, nullptr); }
+  void link_down(const std::string& cause) const { inlet_->set_link(inlet_, cause.c_str()); }
+  void warn(const std::string& text) const { inlet_->warn(inlet_, text.c_str()); }
+
+  // These three are false as soon as the input is to stop.
+  bool wait(std::chrono::microseconds length) const {
+    return inlet_->wait(inlet_, length.count()) != 0;
+  }
+  bool wait_until(std::chrono::steady_clock::time_point time) const {
+    return wait(
+        std::chrono::ceil<std::chrono::microseconds>(time - std::chrono::steady_clock::now()));
+  }
+  bool is_wanted() const { return wait({}); }
+
+ private:
+  const WeirInlet* inlet_;
+};
 
 namespace detail {
 
@@ -321,6 +374,34 @@ struct Output {
 };
 
 template <typename T>
+struct Input {
+  static constexpr WeirInput kTable = [] {
+    WeirInput table{};
+    table.size = sizeof table;
+    table.flags = T::about.flags;
+    table.help = T::about.help;
+    table.options = T::about.options;
+    table.run = [](const WeirValue* options, const WeirInlet* inlet, WeirError* error) {
+      return guarded(error, [&] { T::run(*options, Inlet(*inlet)); });
+    };
+    if constexpr (requires { &T::check; }) {
+      table.check = [](const WeirValue* options, const WeirChecker* checker, WeirError* error) {
+        return guarded(error, [&] { T::check(*options, Checker(*checker)); });
+      };
+    }
+    if constexpr (requires { &T::probe; }) {
+      table.probe = [](const WeirValue* arguments, const WeirWriter* writer, WeirError* error) {
+        return guarded(error, [&] {
+          const std::string text = T::probe(*arguments);
+          writer->write(writer, text.data(), text.size());
+        });
+      };
+    }
+    return table;
+  }();
+};
+
+template <typename T>
 constexpr WeirExport export_of() {
   WeirExport entry{};
   constexpr std::string_view kName = T::about.name;
@@ -332,6 +413,9 @@ constexpr WeirExport export_of() {
   } else if constexpr (requires { &T::call; }) {
     entry.kind = WEIR_FUNCTION;
     entry.definition = &Function<T>::kTable;
+  } else if constexpr (requires(WeirValue options, Inlet inlet) { T::run(options, inlet); }) {
+    entry.kind = WEIR_INPUT;
+    entry.definition = &Input<T>::kTable;
   } else {
     entry.kind = WEIR_OUTPUT;
     entry.definition = &Output<T>::kTable;
