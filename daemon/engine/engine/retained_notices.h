@@ -1,9 +1,8 @@
 // What each broker should retain of the alerts' notices.
 //
 // A broker keeps one message for a topic, and a late subscriber takes it for the state of an alarm.
-// So for each alarm and each retained output, this notes the last notice and its topic: a *use*. A
-// use is saved with the alarm's key and ends with it, which also bounds their number. Three rules
-// follow from the uses:
+// So for each alarm and each retained output, this notes the last notice and its topic: a *use*.
+// Three rules follow from the uses:
 //
 // - A topic that two alarms use retains nothing, as one's clear would hide the other's raise.
 //   `retain: true` overrides that.
@@ -13,22 +12,20 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 #include "base/pieces.h"
 #include "engine/corrections.h"
 #include "engine/key.h"
 #include "engine/outlet.h"
+#include "engine/retained_uses.h"
 
 namespace weir::engine {
 
@@ -62,9 +59,14 @@ class RetainedNotices {
   void correct(std::size_t broker, const Corrections& corrections);
 
   std::optional<Wanted> wanted(std::size_t broker, std::string_view topic) const;
-  bool is_used(std::size_t broker, std::string_view topic) const;
+  bool is_used(std::size_t broker, std::string_view topic) const {
+    return uses_.is_used(broker, topic);
+  }
   // Shows each used topic once, in order.
-  void for_each_topic(std::size_t broker, const std::function<void(std::string_view)>& visit) const;
+  void for_each_topic(std::size_t broker,
+                      const std::function<void(std::string_view)>& visit) const {
+    uses_.for_each_topic(broker, visit);
+  }
   bool is_trusted(std::size_t broker) const { return brokers_[broker].trust == Trust::kTrusted; }
   // From `doubt` until the broker has been corrected.
   bool is_in_doubt(std::size_t broker) const { return brokers_[broker].trust == Trust::kDoubted; }
@@ -75,46 +77,16 @@ class RetainedNotices {
 
   void save(StateSink& rows) const;
   bool restore(std::string_view bytes);
-  void save(const Key& key, PieceWriter& pieces) const;
+  void save(const Key& key, PieceWriter& pieces) const { uses_.save(key, pieces); }
   void restore(Key& key, PieceReader& pieces);
   // Finds the uses of a state that was saved without them.
   void restored();
-  std::size_t bytes(const Key& key) const;
+  std::size_t bytes(const Key& key) const { return uses_.bytes(key); }
 
  private:
-  // An output that retains notices. Those with the same broker and topic template are one.
-  struct Place {
-    const plan::Pipeline* pipeline = nullptr;
-    const plan::Output* output = nullptr;
-    std::uint64_t meaning = 0;
-
-    bool insists() const { return output->retain().value_or(false); }
-  };
-
-  struct UseId {
-    std::uint64_t key = 0;    // Its number.
-    std::uint64_t alert = 0;  // Its meaning.
-    std::uint64_t place = 0;
-
-    bool same_alarm(const UseId& other) const { return key == other.key && alert == other.alert; }
-    std::strong_ordering operator<=>(const UseId&) const = default;
-  };
-
-  struct Owner {
-    const AlertHandle* handle = nullptr;
-    Key* key = nullptr;
-    bool raised = false;
-  };
-
-  struct Use {
-    Owner owner;
-    const Place* place = nullptr;
-    std::string topic;
-    std::string payload;  // Empty if it is large, and the alarm can make it again.
-    std::uint64_t hash = 0;
-    Time at = 0;              // Steady.
-    std::uint64_t order = 0;  // Among all that was published.
-  };
+  using Place = RetainedUses::Place;
+  using Owner = RetainedUses::Owner;
+  using Use = RetainedUses::Use;
 
   // The numbers are part of the stored format.
   enum class Trust : std::uint8_t { kTrusted, kDoubted, kUnread };
@@ -124,34 +96,16 @@ class RetainedNotices {
     std::uint64_t swept_keys = 0;  // The topics of the keys up to this number have been erased.
   };
 
-  using Uses = std::map<UseId, Use>;
-  using TopicIndex = std::set<std::tuple<std::size_t, std::string_view, UseId>>;
-  struct Users {
-    TopicIndex::const_iterator first;
-    TopicIndex::const_iterator last;
-
-    auto begin() const { return first; }
-    auto end() const { return last; }
-    bool empty() const { return first == last; }
-    bool are_several() const;
-  };
-
   // Takes the place of `admit` while an alarm is asked for its last notice.
   using Diversion = std::function<bool(Publication& notice, const Place& place)>;
 
-  static UseId id_of(const Owner& owner, const Place& place);
-  static bool has_announced_raise(const AlertHandle& handle, const Key& key);
   std::optional<Owner> owner_of(const Publication& notice, const Record& record,
                                 const Layout& layout);
-  Users users_of(std::size_t broker, std::string_view topic) const;
-  const Use* standing_use(std::size_t broker, std::string_view topic) const;
   bool has_expired(const Use& use) const;
 
   bool admit_erasure(const Publication& notice, const Owner& owner, const Place& place);
-  void leave(Uses::iterator use, std::string_view next_topic);
+  void leave(const Use& last, std::string_view next_topic);
   void note(const Publication& notice, const Owner& owner, const Place& place);
-  void insert(Use use);
-  void remove(Uses::iterator use);
 
   void ask(const AlertHandle& handle, Key& key, Resend resend, Diversion diversion);
   void restate(const Use& use);
@@ -165,8 +119,7 @@ class RetainedNotices {
   std::map<std::uint64_t, Place> places_;  // By meaning.
   absl::flat_hash_map<const plan::Output*, const Place*> place_of_;
   absl::flat_hash_map<std::uint64_t, const AlertHandle*> handles_;  // By meaning.
-  Uses uses_;
-  TopicIndex by_topic_;  // Borrows the topics of `uses_`.
+  RetainedUses uses_;
   std::vector<BrokerState> brokers_;
   bool untraced_ = false;  // A notice was retained whose alarm could not be told.
   bool restored_ = false;

@@ -1,10 +1,11 @@
-// How records and time move attempts on, and which of the complete ones are matches.
 #include "steps/attempts.h"
 
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
 #include <utility>
+
+#include "window/key_view.h"
 
 namespace weir::steps {
 namespace {
@@ -125,7 +126,7 @@ bool Attempts::fits(const Attempt& attempt, Index symbol, const Candidate& recor
   }
   for (std::size_t i = 0; i < program_.notes.size(); ++i) {
     if (program_.notes[i].steers) {
-      record.view.slots[program_.notes[i].slot] = notes->value(i, extent_of(attempt), arena);
+      record.view.slots[program_.notes[i].slot] = notes->value(i, attempt.extent(stepped_), arena);
     }
   }
   return program_.symbols[symbol].condition.test({record.view, arena}) == expr::Truth::kTrue;
@@ -239,16 +240,12 @@ void Attempts::emit(const Attempt& match, Context& context) const {
     slots[context.key.size() + 1] = Value::time(match.at.end);
   }
   for (std::size_t i = 0; i < program_.notes.size(); ++i) {
-    view.slots[program_.notes[i].slot] = match.notes.value(i, extent_of(match), arena);
+    view.slots[program_.notes[i].slot] = match.notes.value(i, match.extent(stepped_), arena);
   }
   for (const plan::Assignment& field : program_.fields) {
     out.slots[field.slot] = field.value.evaluate({view, arena});
   }
   context.emit(out);
-}
-
-Extent Attempts::extent_of(const Attempt& attempt) const {
-  return {attempt.at.start - stepped_, attempt.at.end - stepped_, attempt.at.end - stepped_};
 }
 
 // Its content is whatever its last user left.
@@ -377,6 +374,61 @@ Moment Attempts::finish() {
   finished_ = true;
   unreported_ = has_complete_;
   return last;
+}
+
+void Attempts::save(ByteWriter& out) const {
+  out.u64(records_);
+  out.moment(now_);
+  out.i64(stepped_);
+  out.flag(guessed_);
+  out.count(program_.notes.size());
+  for (const Notes::Note& note : program_.notes) {
+    out.u64(note.meaning.bits());
+  }
+  out.count(list_.size());
+  for (const Attempt& attempt : list_) {
+    attempt.save(program_, out);
+  }
+}
+
+void Attempts::restore(ByteReader& in, Arena& arena) {
+  records_ = in.u64();
+  now_ = in.moment();
+  stepped_ = window::read_finite_time(in);
+  guessed_ = in.flag();
+  std::vector<Fingerprint> meanings(in.count(sizeof(std::uint64_t)));
+  std::ranges::generate(meanings, [&] { return Fingerprint(in.u64()); });
+  for (std::size_t left = in.count(); left > 0 && in.ok(); --left) {
+    list_.emplace_back(program_).restore(program_, meanings, in, arena);
+  }
+  if (!in.ok() || now_ == Moment::never() || (!list_.empty() && !now_.finite())) {
+    in.fail();
+    list_.clear();
+  }
+  recount();
+}
+
+std::size_t Attempts::bytes() const {
+  constexpr std::size_t kLinks = 2 * sizeof(void*);
+  std::size_t bytes = 0;
+  for (const Attempt& attempt : list_) {
+    bytes += kLinks + sizeof attempt + attempt.notes.bytes();
+  }
+  return bytes;
+}
+
+void Attempts::describe(JsonWriter& json, Context& context) const {
+  constexpr std::size_t kAttemptsShown = 100;
+  json.key("attempts_open").integer(std::ssize(list_));
+  json.key("attempts").begin_list();
+  std::size_t shown = 0;
+  for (const Attempt& attempt : list_) {
+    if (++shown > kAttemptsShown) {
+      break;
+    }
+    attempt.describe(program_, stepped_, json, context);
+  }
+  json.end_list();
 }
 
 }  // namespace weir::steps

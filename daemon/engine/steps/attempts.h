@@ -8,36 +8,9 @@
 #include <optional>
 #include <span>
 
-#include "steps/notes.h"
-#include "steps/step.h"
+#include "steps/attempt.h"
 
 namespace weir::steps {
-
-struct Attempt {
-  // The wait of a `no`, during which its symbol must not occur.
-  struct Wait {
-    Time ends = 0;           // On the key's clock.
-    Duration deaf = 0;       // How much listening time had been lost in all when it began.
-    Time overtime = kNever;  // Once past `ends`: the listening time that makes up for an outage.
-
-    bool operator==(const Wait&) const = default;
-  };
-
-  // The key's records are numbered from 1.
-  struct Progress {
-    plan::Automaton::Index state = 0;
-    std::uint64_t first = 0;   // Its first record.
-    std::uint64_t resume = 0;  // As a match, it ends the attempts begun before this record.
-    Time start = 0;
-    Time end = 0;  // Of its last record or wait.
-    Wait wait;
-  };
-
-  explicit Attempt(const plan::PatternProgram& program) : notes(program.notes) {}
-
-  Progress at;
-  Notes notes;
-};
 
 // What the keys of one step share.
 struct Matcher {
@@ -90,7 +63,6 @@ class Attempts {
     return program_.automaton.positions[state_of(attempt).positions.front()];
   }
   bool is(Kind kind, const Attempt& attempt) const { return state_of(attempt).kind == kind; }
-  Extent extent_of(const Attempt& attempt) const;
 
   Place add(Place before);
   Place fork(Place original);
