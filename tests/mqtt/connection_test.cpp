@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "certificate.h"
 #include "client.h"
 
 namespace weir::test {
@@ -252,18 +253,6 @@ TEST_CASE("the password file is read at each attempt, and no cause gives it away
   CHECK(client.await("lost the broker refused the connection: ") == "not authorised");
   broker.files().write("secret", "right one\r\n");
   client.await("subscribed");
-}
-
-// Makes NAME.crt and NAME.key, self-signed, so that each is its own authority.
-std::string make_certificate(const Workspace& files, const std::string& name,
-                             const std::string& subject) {
-  std::string stem = files.path(name);
-  REQUIRE(Child({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-                 "-nodes", "-subj", "/CN=" + name, "-addext", "subjectAltName=" + subject,
-                 "-keyout", stem + ".key", "-out", stem + ".crt"},
-                "/dev/null")
-              .wait());
-  return stem;
 }
 
 TEST_CASE("TLS checks both sides, and says what is wrong") {

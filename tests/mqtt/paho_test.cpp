@@ -5,6 +5,7 @@
 
 #include <doctest/doctest.h>
 
+#include <array>
 #include <atomic>
 #include <deque>
 #include <filesystem>
@@ -12,6 +13,7 @@
 #include <set>
 #include <string>
 
+#include "certificate.h"
 #include "client.h"
 
 namespace weir::test {
@@ -29,10 +31,10 @@ std::set<std::string> threads_of_paho() {
   return ids;
 }
 
-std::size_t connections_to(const Mosquitto& broker) {
+std::size_t times_logged(const Mosquitto& broker, std::string_view text) {
   const std::string log = broker.log();
   std::size_t count = 0;
-  for (std::size_t at = 0; (at = log.find("New connection", at)) != std::string::npos; ++at) {
+  for (std::size_t at = 0; (at = log.find(text, at)) != std::string::npos; ++at) {
     ++count;
   }
   return count;
@@ -48,7 +50,7 @@ TEST_CASE("Paho's C client is within reach, and waking its sender connects nothi
   CHECK(MQTTAsync_reconnect(mqtt::c_handle(*client)) == MQTTASYNC_SUCCESS);
   mqtt::wake_sender(*client);
   client->publish("t", "1", 1, 1, false)->wait();
-  CHECK(connections_to(broker) == 1);
+  CHECK(times_logged(broker, "New connection") == 1);
 }
 
 TEST_CASE("Paho outlives its last connection, and traces no packet") {
@@ -102,7 +104,44 @@ TEST_CASE("the cause of a failure costs Paho's attempt and no other") {
   broker.start();
   const Client client({.url = broker.url("mqtts")}, {.client_id = "c", .reconnects = false});
   CHECK(client.await("lost ").starts_with("the TLS handshake failed"));
-  CHECK(connections_to(broker) == 1);
+  CHECK(times_logged(broker, "New connection") == 1);
+}
+
+TEST_CASE("Paho writes the session's life as it was asked for") {
+  mqtt::paho::connect_options options;
+  mqtt::ask_for_lasting_session(options);
+  std::array<char, 6> written{};
+  char* end = written.data();
+  REQUIRE(MQTTProperties_write(&end, &options.get_properties().c_struct()) == 6);
+  // The length, the property's code, and the 31,536,000 seconds of a year.
+  CHECK(std::string(written.data(), written.size()) == "\x05\x11\x01\xe1\x33\x80");
+}
+
+TEST_CASE("each filter is asked for alone, and at QoS 1 at most") {
+  Mosquitto broker;
+  broker.start("allow_anonymous true\nlog_type all");
+  const Client client({.url = broker.url()}, {"c", {{"a", 2}, {"b", 2}}});
+  client.await("subscribed");
+  CHECK(eventually([&] { return times_logged(broker, "(QoS 1)") == 2; }));
+  CHECK(times_logged(broker, "Received SUBSCRIBE") == 2);
+}
+
+TEST_CASE("a key with a passphrase and a bad host name fail before Paho takes its lock") {
+  Mosquitto broker;
+  const std::string user = make_certificate(broker.files(), "user", "DNS:user");
+  Child locking({"openssl", "pkey", "-in", user + ".key", "-aes128", "-passout", "pass:word",
+                 "-out", user + ".locked"},
+                broker.files().path("locking"));
+  REQUIRE(locking.wait());
+  plan::Endpoint endpoint = *plan::Endpoint::parse(broker.url("mqtts"));
+  const plan::Broker locked{.cert_file = user + ".crt", .key_file = user + ".locked"};
+  const Status refused = mqtt::check_before_connecting(endpoint, locked);
+  REQUIRE(!refused);
+  CHECK(refused.error().message.find("no passphrase") != std::string::npos);
+
+  CHECK(mqtt::check_before_connecting(endpoint, {}));
+  endpoint.host = "";  // No name server is asked for this.
+  CHECK(!mqtt::check_before_connecting(endpoint, {}));
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 
 #include "base/mutex.h"
 #include "mqtt/link.h"
-#include "mqtt/preflight.h"
+#include "mqtt/paho.h"
 #include "mqtt/send_window.h"
 #include "os/bell.h"
 #include "plan/endpoint.h"

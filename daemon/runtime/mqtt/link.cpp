@@ -132,9 +132,9 @@ void Link::connect(const Dial& dial) {
       lose(Loss::Kind::kExplained, "the broker ended the connection: " + reason_text(reason),
            verdict_of(reason, Delivery::kHungUp));
     });
-    paho::connect_options options;
-    describe_connection(dial, options);
-    client_->connect(options, nullptr, connect_handler_);
+    connect_with(
+        *client_, [&](paho::connect_options& options) { describe_connection(dial, options); },
+        connect_handler_);
   } catch (const std::exception& error) {
     lose(Loss::Kind::kExplained,
          std::string("cannot connect with these settings: ") + error.what());
@@ -234,13 +234,8 @@ void Link::request(const Send& send) {
   }
 }
 
-// One filter at a time, as Paho C++ 1.2 crashes on a list. At most QoS 1: Paho keeps a QoS 2
-// message in memory after the broker has let go of it, and a crash would lose it.
 void Link::subscribe(const Subscription& subscription) {
-  request([&] {
-    client_->subscribe(subscription.filter, std::min(subscription.qos, 1), nullptr,
-                       request_handler_);
-  });
+  request([&] { subscribe_to(*client_, subscription.filter, subscription.qos, request_handler_); });
 }
 
 void Link::unsubscribe(const std::string& filter) {

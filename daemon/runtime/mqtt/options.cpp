@@ -13,8 +13,6 @@ namespace weir::mqtt {
 namespace {
 
 constexpr int kKeepAliveSeconds = 15;
-// A year. Paho sends MQTT's "never" as 255 seconds, and decades overflow a broker's 32-bit time.
-constexpr std::int32_t kSessionSeconds = 365 * 24 * 3600;
 constexpr std::size_t kLongestPassword = 65'535;
 
 paho::ssl_options tls_options(const plan::Broker& broker) {
@@ -68,7 +66,7 @@ void describe_connection(const Dial& dial, paho::connect_options& options) {
   options.set_keep_alive_interval(kKeepAliveSeconds);
   options.set_connect_timeout(kConnectPatience);
   if (dial.five && dial.session_lasts) {
-    options.set_properties({{paho::property::SESSION_EXPIRY_INTERVAL, kSessionSeconds}});
+    ask_for_lasting_session(options);
   }
   if (!broker.username.empty()) {
     options.set_user_name(broker.username);
@@ -97,7 +95,7 @@ BrokerLimits BrokerLimits::from(const paho::properties& connack) {
   limits.retain = property_or<std::uint8_t>(connack, Code::RETAIN_AVAILABLE, 1) != 0;
   const Duration expiry =
       property_or<std::uint32_t>(connack, Code::SESSION_EXPIRY_INTERVAL, UINT32_MAX) * kSecond;
-  if (expiry < kSessionSeconds * kSecond) {
+  if (expiry < kSessionLife) {
     limits.shorter_expiry = expiry;
   }
   return limits;

@@ -33,8 +33,6 @@ struct Dial {
   Will will;
 };
 
-// Fills `options` in place. A copy of it points at the original's properties, and so is good only
-// while the original lives.
 void describe_connection(const Dial& dial, paho::connect_options& options);
 
 // What a broker will take. The defaults stand for one that does not say.

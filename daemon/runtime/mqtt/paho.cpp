@@ -1,4 +1,4 @@
-// The workarounds that change what Paho 1.3 does.
+// The workarounds for Paho 1.3.
 //
 // Most rest on one mechanism. cmake/paho.cmake renames some of the calls in a copy of Paho's static
 // library, so that its `poll` is `weir_paho_poll` below. The rest of the process, plugins included,
@@ -6,6 +6,7 @@
 #include "mqtt/paho.h"
 
 #include <fmt/core.h>
+#include <netdb.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
@@ -95,7 +96,54 @@ std::string tls_error_text(std::int64_t code) {
   return reason != nullptr ? reason : "the other side does not answer in TLS";
 }
 
+std::string tls_error() { return tls_error_text(static_cast<std::int64_t>(ERR_peek_error())); }
+
+Status check_host(const std::string& host) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int code = ::getaddrinfo(host.c_str(), nullptr, &hints, &found); code != 0) {
+    return Error{fmt::format("cannot find the host {}: {}", host, ::gai_strerror(code))};
+  }
+  ::freeaddrinfo(found);
+  return {};
+}
+
+Status check_tls_files(const plan::Broker& broker) {
+  ERR_clear_error();
+  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context(SSL_CTX_new(TLS_client_method()),
+                                                                  &SSL_CTX_free);
+  if (!context) {
+    return Error{"cannot start TLS: " + tls_error()};
+  }
+  if (!broker.ca_file.empty() &&
+      SSL_CTX_load_verify_locations(context.get(), broker.ca_file.c_str(), nullptr) != 1) {
+    return Error{fmt::format("cannot use ca_file {}: {}", broker.ca_file, tls_error())};
+  }
+  if (broker.cert_file.empty()) {
+    return {};
+  }
+  if (SSL_CTX_use_certificate_chain_file(context.get(), broker.cert_file.c_str()) != 1) {
+    return Error{fmt::format("cannot use cert_file {}: {}", broker.cert_file, tls_error())};
+  }
+  SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return -1; });
+  const std::string& key = broker.key_file.empty() ? broker.cert_file : broker.key_file;
+  if (SSL_CTX_use_PrivateKey_file(context.get(), key.c_str(), SSL_FILETYPE_PEM) != 1) {
+    return Error{
+        fmt::format("cannot use key_file {}, which must be the certificate's key and have "
+                    "no passphrase: {}",
+                    key, tls_error())};
+  }
+  return {};
+}
+
 }  // namespace
+
+// Paho looks names up and reads keys under its process-wide lock, where a dead name server or a
+// prompt for a passphrase would stall every broker.
+Status check_before_connecting(const plan::Endpoint& endpoint, const plan::Broker& broker) {
+  const Status files = endpoint.tls ? check_tls_files(broker) : Status();
+  return files ? check_host(endpoint.host) : files;
+}
 
 std::unique_ptr<paho::async_client> make_client(const plan::Endpoint& endpoint,
                                                 const std::string& client_id, bool five) {
@@ -103,6 +151,28 @@ std::unique_ptr<paho::async_client> make_client(const plan::Endpoint& endpoint,
   return std::make_unique<paho::async_client>(
       paho_uri(endpoint), client_id,
       paho::create_options(five ? MQTTVERSION_5 : MQTTVERSION_3_1_1));
+}
+
+// A copy of the options would point at the original's properties, so they are never returned.
+void connect_with(paho::async_client& client,
+                  const std::function<void(paho::connect_options&)>& describe,
+                  paho::iaction_listener& listener) {
+  paho::connect_options options;
+  describe(options);
+  client.connect(options, nullptr, listener);
+}
+
+// Paho sends MQTT's "never" as 255 seconds, and decades overflow a broker's 32-bit time.
+void ask_for_lasting_session(paho::connect_options& options) {
+  options.set_properties({{paho::property::SESSION_EXPIRY_INTERVAL,
+                           static_cast<std::int32_t>(kSessionLife / kSecond)}});
+}
+
+// One filter at a time, as Paho C++ 1.2 crashes on a list. At most QoS 1: Paho keeps a QoS 2
+// message in memory after the broker has let go of it, and a crash would lose it.
+void subscribe_to(paho::async_client& client, const std::string& filter, int qos,
+                  paho::iaction_listener& listener) {
+  client.subscribe(filter, std::min(qos, 1), nullptr, listener);
 }
 
 // The sending thread waits on a condition variable without a predicate, so it can miss a message
@@ -129,8 +199,6 @@ std::optional<std::string> take_transport_failure(const plan::Endpoint& endpoint
   }
   return std::nullopt;
 }
-
-std::string tls_error() { return tls_error_text(static_cast<std::int64_t>(ERR_peek_error())); }
 
 extern "C" {
 

@@ -98,6 +98,8 @@ class StatusTable {
   Fields fields(const failover::NodeStatus& node) const {
     return {
         {"role", of(name_of(node.role)), "role"},
+        {"active", of(node.role == failover::Role::kActive), "", "", "failover_active",
+         "Whether this node is the active one"},
         {"node", of(node.node), "node"},
         {"peer", or_null(node.peer), "peer"},
         {"epoch", of(node.epoch), "epoch"},

@@ -88,10 +88,6 @@ std::string metrics_text(Value status) {
       }
     }
   }
-  if (const Value pair = status.member("failover"); !pair.is_null()) {
-    out.begin("failover_active", "Whether this node is the active one");
-    out.sample("", Value::boolean(text_in(pair, "role") == "active"));
-  }
   std::map<std::string, std::int64_t> problems;
   for (const Value problem : items_of(status.member("problems"))) {
     ++problems[label("code", text_in(problem, "code")) + "," +
