@@ -182,6 +182,7 @@ REFERENCE = {
     "alerts": ["alert", "level"],
     "patterns": ["pattern"],
     "tables": ["table", "lookup"],
+    "schedules": ["schedule"],
     "learning": ["model"],
     "failover": ["failover"],
     "replay": ["test", "test_input", "test_expect"],

@@ -12,7 +12,10 @@ class Run final : public steps::Context {
  public:
   // `moment` is the steady moment at which the clocks are read.
   Run(Pipeline& pipeline, Key& key_state, Moment moment)
-      : Context(pipeline.world_.arena), pipeline_(pipeline), key_(key_state) {
+      : Context(pipeline.world_.arena),
+        pipeline_(pipeline),
+        key_(key_state),
+        schedules_(pipeline.world_.schedules) {
     clocks = pipeline.clocks_.clocks_of(key_state, moment);
     settled = pipeline.clocks_.on_gateway_clock() ? clocks.data : key_state.data;
     now = pipeline.world_.stamp();
@@ -70,6 +73,7 @@ class Run final : public steps::Context {
 
   Pipeline& pipeline_;
   Key& key_;
+  expr::ScheduleScope schedules_;
   std::size_t step_ = 0;
   bool advancing_ = false;
   bool emitted_ = false;

@@ -68,6 +68,7 @@ bool Source::match(std::string_view topic, Match& match) {
 
 void Source::take(const Message& message, Match& match) {
   const expr::LimitScope limits(outlet_);
+  const expr::ScheduleScope schedules(world_.schedules);
   ++messages_;
   if (quarantined_) [[unlikely]] {
     outlet_.drop(Drop::kQuarantined, message.topic, message.payload,
@@ -105,6 +106,7 @@ void Source::take(const Message& message, Match& match) {
 
 void Source::take(const Row& row) {
   const expr::LimitScope limits(outlet_);
+  const expr::ScheduleScope schedules(world_.schedules);
   ++messages_;
   if (row.fields.is_null() && !fits(plan_.name, row.json)) {
     return;

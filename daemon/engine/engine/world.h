@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "engine/memory_budget.h"
+#include "engine/schedules.h"
 #include "engine/sink.h"
 #include "engine/tables.h"
 #include "engine/timer_queue.h"
@@ -29,6 +30,7 @@ struct World {
   const plan::Plan& plan;
   Sink& sink;
   Tables tables;
+  Schedules schedules{plan, tables};
   Tracer* const tracer = sink.tracer();
   RetainedNotices* retained = nullptr;  // Set before any pipeline is made.
   Arena arena;

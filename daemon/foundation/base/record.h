@@ -25,6 +25,7 @@ inline constexpr Flags kOvertaken = 256;  // In order for its sender, but behind
 inline constexpr Flags kFilteredOut = 512;  // Alert-only because a `where` has rejected it.
 // Kept without a part that an expression reads, for lack of memory. It is not judged again.
 inline constexpr Flags kAbridged = 1024;
+inline constexpr Flags kCommand = 2048;  // Made by a switch.
 
 // Records that move no clock, and that only alerts may remember.
 inline constexpr Flags kProvisional = kRevision | kPartial | kAlertOnly | kFilteredOut;

@@ -1,11 +1,13 @@
-// What plugins add to the language, by lower-case name. A plan shares ownership of what it uses,
-// so a plugin stays loaded until the last plan that needs it is gone.
+// What plugins add to the language, by lower-case name, and what a configuration does. A plan
+// shares ownership of what it uses, so a plugin stays loaded until the last plan that needs it is
+// gone.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace weir {
 
@@ -20,6 +22,7 @@ struct Registry {
   ByName<AggregateFunction> aggregates;
   // What `predict` calls, by the name as it is written. Null for one whose fault has been reported.
   ByName<ScalarFunction> models;
+  std::vector<std::string> schedules;  // The names that `during` takes, in the plan's order.
 };
 
 }  // namespace weir

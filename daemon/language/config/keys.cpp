@@ -10,6 +10,7 @@ constexpr auto kFileKeys = std::to_array<Key>({
     safe(nested("sources", kNamed, kSourceSection, "Topics to read, by name")),
     safe(nested("pipelines", kNamed, kPipelineSection, "What to compute and publish, by name")),
     safe(nested("tables", kNamed, kTableSection, "Rows for `lookup` and `watch`, by name")),
+    safe(nested("schedules", kNamed, kScheduleSection, "Times for `during` and `unless`, by name")),
     nested("models", kNamed, kModelSection, "Trained models for `predict`, by name"),
     safe(nested("state", kSection, kStateSection, "How state is kept on disk")),
     safe(nested("limits", kSection, kLimitsSection, "Bounds on input and memory")),

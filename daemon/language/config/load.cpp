@@ -35,6 +35,9 @@ void read_draft(const Section& file, plan::draft::Plan& draft, Queries& queries)
   for (const Section& table : file.sections("tables")) {
     draft.tables.push_back(read_table(table));
   }
+  for (const Section& schedule : file.sections("schedules")) {
+    draft.schedules.push_back(read_schedule(schedule));
+  }
   for (const Section& pipeline : file.sections("pipelines")) {
     queries.read(pipeline, draft.pipelines.size());
     draft.pipelines.push_back(read_pipeline(pipeline, draft));
@@ -96,6 +99,9 @@ struct Loading {
     read_draft(file, draft, queries);
     Registry registry = registry_of(plugins, gathered.root->place, report);
     read_models(file, known, draft, registry);
+    for (const plan::draft::Schedule& schedule : draft.schedules) {
+      registry.schedules.push_back(schedule.settings.name);
+    }
     queries.lower(draft, registry);
     plan::Compiled compiled = plan::compile(draft, registry, compile_step);
     const auto report_all = [&](std::vector<plan::Problem> problems) {

@@ -20,6 +20,7 @@ extern const Keys kFailoverSection;
 extern const Keys kModelSection;
 extern const Keys kSourceSection;
 extern const Keys kTableSection;
+extern const Keys kScheduleSection;
 extern const Keys kPipelineSection;
 extern const Keys kTestSection;
 extern const Keys kOutputSection;
@@ -46,6 +47,7 @@ plan::draft::Source read_source(const Section& section, const plan::draft::Plan&
 plan::draft::Pipeline read_pipeline(const Section& section, const plan::draft::Plan& plan);
 
 plan::draft::Table read_table(const Section& section);
+plan::draft::Schedule read_schedule(const Section& section);
 
 // The text for Plan::expanded, from the tree of all files.
 std::string write_expanded(const Node& root, const plan::Plan& plan);

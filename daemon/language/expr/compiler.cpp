@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "expr/calls.h"
+#include "expr/during.h"
 #include "expr/grammar.h"
 #include "expr/name_errors.h"
 #include "expr/operations.h"
@@ -159,6 +160,9 @@ class Compiler {
     if (name == kPredict) {
       return prediction(node);
     }
+    if (is_during(node, scope_.registry)) {
+      return schedule_test(node);
+    }
     const std::optional<Callee> callee = find_function(name, scope_.registry);
     if (!callee) {
       return fail(unknown_function(node, scope_));
@@ -194,6 +198,27 @@ class Compiler {
       return fail(wrong_input_count(node, wanted));
     }
     return make_call(found->second, std::move(inputs));
+  }
+
+  // A schedule's times are no influence, so that editing them keeps all state.
+  Operand schedule_test(const Node& node) {
+    if (node.operands.size() != 1) {
+      return fail(wrong_argument_count(node, {1, 1}));
+    }
+    Operand schedule = operand(node.operands.front());
+    const Value name = schedule.constant().value_or(Value());
+    const std::vector<std::string>& known = scope_.registry.schedules;
+    const bool exists = name.is(Type::kText) && std::ranges::count(known, name.as_text()) > 0;
+    if (known.empty() || (!name.is_null() && !exists)) {
+      return fail(unknown_schedule(node.operands.front(), name, scope_.registry));
+    }
+    // A field that no record has would quietly give false for ever.
+    if (const Node& field = node.operands.front();
+        field.kind == Node::Kind::kField && std::ranges::count(known, field.name) > 0) {
+      return fail({field.offset, "this reads a field, which has the name of a schedule",
+                   "write `during('" + field.name + "')` for the schedule, or rename the field"});
+    }
+    return make_during(std::move(schedule));
   }
 
   Operand builtin_call(const Node& node, const Builtin& builtin, Operands arguments) {

@@ -6,6 +6,8 @@
 #include "base/plural.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "base/value_text.h"
+#include "expr/during.h"
 
 namespace weir::expr {
 namespace {
@@ -79,6 +81,7 @@ SyntaxError unknown_function(const Node& call, const Scope& scope) {
   }
   std::vector<std::string_view> names(scope.aggregates.begin(), scope.aggregates.end());
   std::ranges::copy(function_names(), std::back_inserter(names));
+  names.push_back(kDuring);
   for (const auto& entry : scope.registry.functions) {
     names.push_back(entry.first);
   }
@@ -112,6 +115,14 @@ SyntaxError unknown_model(const Node& call, const Registry& registry) {
   const std::string mend = did_you_mean(name, names);
   return {call.operands.front().offset, "unknown model " + code(name),
           mend.empty() ? "name its file under `models`" : mend};
+}
+
+SyntaxError unknown_schedule(const Node& argument, Value name, const Registry& registry) {
+  const std::vector<std::string_view> names(registry.schedules.begin(), registry.schedules.end());
+  const std::string mend = did_you_mean(to_text(name), names);
+  return {argument.offset,
+          name.is_null() ? "there are no schedules" : "unknown schedule " + code(to_text(name)),
+          mend.empty() ? "define it under `schedules`" : mend};
 }
 
 SyntaxError wrong_input_count(const Node& call, std::size_t wanted) {

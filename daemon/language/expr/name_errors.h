@@ -13,5 +13,7 @@ SyntaxError unknown_function(const Node& call, const Scope& scope);
 SyntaxError wrong_argument_count(const Node& call, Arity arity);
 SyntaxError unknown_model(const Node& call, const Registry& registry);
 SyntaxError wrong_input_count(const Node& call, std::size_t wanted);
+// `name` is the value of `argument`, or null if that is no constant.
+SyntaxError unknown_schedule(const Node& argument, Value name, const Registry& registry);
 
 }  // namespace weir::expr

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "expr/during.h"
 #include "expr/name_errors.h"
 #include "window/builtin.h"
 
@@ -38,6 +39,7 @@ AggregateCalls::Outcome AggregateCalls::extract(expr::Node& node) {
   }
   // Let the compiler name a misspelt aggregate, instead of blaming the field inside it.
   if (call.kind == Kind::kCall && !input_.registry.functions.contains(call.name) &&
+      !expr::is_during(call, input_.registry) &&
       !std::ranges::binary_search(expr::function_names(), call.name)) {
     return expr::unknown_function(call, input_);
   }

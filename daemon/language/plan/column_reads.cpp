@@ -112,6 +112,10 @@ void ColumnReadFinder::note_field(Fingerprint meaning, const expr::Node& value,
   }
 }
 
+void ColumnReadFinder::note_times(std::size_t table) {
+  reads_[table][std::string(kTimesColumn)] = ReadAs::kTimes;
+}
+
 ColumnReadFinder::Columns ColumnReadFinder::visit(const expr::Node& node, const Layout& layout) {
   using Kind = expr::Node::Kind;
   if (rows_.empty()) {
@@ -178,8 +182,14 @@ Status check_columns(const Table& table, const TableRows& rows, const TableRows*
       return Error{fmt::format("the configuration reads `{}.{}`, but there is no such column{}{}",
                                table.name, column, mend.empty() ? "" : "; ", mend)};
     }
+    std::vector<TimetableEntry> entries;
+    if (Status times = read == ReadAs::kTimes ? read_times(table, rows, entries) : Status();
+        !times) {
+      return times;
+    }
+    const bool takes_words = read == ReadAs::kAnything || read == ReadAs::kTimes;
     const std::optional<std::size_t> index =
-        read == ReadAs::kAnything ? std::nullopt : find_cell(rows, column, is_word);
+        takes_words ? std::nullopt : find_cell(rows, column, is_word);
     if (index && ((read == ReadAs::kNumber && !is_optional) || has_numbers(&rows, column) ||
                   has_numbers(earlier, column))) {
       Arena arena;

@@ -28,6 +28,8 @@ class ColumnReadFinder {
   // Notes that a field with this fingerprint holds what `value` gives in `layout`.
   void note_field(Fingerprint meaning, const expr::Node& value, const Layout& layout);
   void note_reads(const expr::Node& tree, const Layout& layout) { visit(tree, layout); }
+  // Notes that a schedule takes entries from that table.
+  void note_times(std::size_t table);
 
   ColumnReads take(std::size_t table) { return std::move(reads_[table]); }
 
@@ -44,8 +46,8 @@ class ColumnReadFinder {
   std::map<std::size_t, ColumnReads> reads_;
 };
 
-// Fails if `rows` lack a column that is read, or have a word in one that is read as a number.
-// `earlier` are the rows that they would replace, or null.
+// Fails if `rows` lack a column that is read, or have a word in one that is read as a number, or a
+// cell that a schedule cannot read. `earlier` are the rows that they would replace, or null.
 Status check_columns(const Table& table, const TableRows& rows, const TableRows* earlier);
 
 // The row's key, for a message: such as `berlin/f1`.

@@ -90,6 +90,9 @@ class Linker {
     for (const draft::Table& table : draft_.tables) {
       add_table(table);
     }
+    for (const draft::Schedule& schedule : draft_.schedules) {
+      plan_.schedules.push_back(compile_schedule(schedule, compiler_));
+    }
     for (std::size_t i = 0; i < draft_.pipelines.size(); ++i) {
       add_with_upstream(i);
     }

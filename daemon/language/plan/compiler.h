@@ -125,6 +125,9 @@ void compile_alert_refresh(const draft::Alerts& written, Alerts& step, Layout& i
 
 // Its place among the draft's tables. Reports a name that is no table's.
 std::optional<std::size_t> find_table(const draft::Name& name, Compiler& compiler);
+// Likewise among the schedules.
+std::optional<std::size_t> find_schedule(const draft::Name& name, Compiler& compiler);
+Schedule compile_schedule(const draft::Schedule& draft, Compiler& compiler);
 
 // What the fields that `condition` reads mean, in `layout` as it is now.
 Fingerprint meaning_of_fields(const expr::Node& condition, const Layout& layout);

@@ -186,15 +186,22 @@ struct Table {
   Origin origin = 0;
 };
 
+struct Schedule {
+  plan::Schedule settings;  // All but the table.
+  Origin origin = 0;
+  std::optional<Name> table;
+};
+
 struct WrittenKey {
   std::string_view section;  // The name of its table of keys, such as "alert".
   Name name;
 };
 
 struct Plan {
-  plan::Plan settings;  // All but the sources, tables and pipelines.
+  plan::Plan settings;  // All but the sources, tables, schedules and pipelines.
   std::vector<Source> sources;
   std::vector<Table> tables;
+  std::vector<Schedule> schedules;
   std::vector<Pipeline> pipelines;
   bool doubtful = false;  // Some definitions could not be read, so a name may only seem unknown.
   bool saved = false;     // It is from a Plan::expanded, which leaves out what may be secret.

@@ -20,6 +20,7 @@
 #include "plan/format.h"
 #include "plan/notation.h"
 #include "plan/pattern.h"
+#include "plan/schedule.h"
 #include "plan/settings.h"
 #include "plan/steps.h"
 #include "plan/table.h"
@@ -171,6 +172,7 @@ struct Plan {
   std::optional<Failover> failover;
   std::vector<Source> sources;
   std::vector<Table> tables;
+  std::vector<Schedule> schedules;
   std::vector<Pipeline> pipelines;  // Each after those that feed it; else in the file's order.
   std::vector<TestCase> tests;
   std::vector<std::shared_ptr<const plugin::Plugin>> plugins;  // Those that it may use.

@@ -21,6 +21,7 @@ enum class ReadAs : std::uint8_t {
   kAnything,
   kNumberOrText,  // Ordered or added, as are dates. A column that has numbers must keep to them.
   kNumber,
+  kTimes,  // The entries of a schedule.
 };
 
 using ColumnReads = std::map<std::string, ReadAs>;

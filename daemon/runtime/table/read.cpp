@@ -116,6 +116,9 @@ std::shared_ptr<const plan::Plan> read_all(std::shared_ptr<const plan::Plan> pla
       continue;
     }
     table.columns_read = words_after_dots(plan->expanded);
+    if (table.reads.contains(std::string(plan::kTimesColumn))) {
+      table.columns_read.emplace_back(plan::kTimesColumn);
+    }
     if (const Result<Reading> reading = read(table)) {
       table.rows = reading->rows;
       for (const std::string& warning : reading->warnings) {
