@@ -5,19 +5,22 @@ add_library(weir_plugin_headers INTERFACE)
 add_library(Weir::plugin ALIAS weir_plugin_headers)
 target_include_directories(weir_plugin_headers INTERFACE include)
 
-# Each source is one plugin. The program finds them relative to itself, so these folders are fixed.
+# Each source here is one plugin, and so is each folder with a plugin.cpp. The program finds them
+# relative to itself, so the folders that they go to are fixed.
 add_custom_target(shipped_plugins)
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-foreach(source IN LISTS sources)
-  cmake_path(GET source STEM name)
-  weir_add_plugin(${name}_plugin ${source})
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp */plugin.cpp)
+foreach(entry IN LISTS entries)
+  string(REGEX MATCH "^[^./]+" name ${entry})
+  file(GLOB sources CONFIGURE_DEPENDS ${name}.cpp ${name}/*.cpp)
+  weir_add_plugin(${name}_plugin ${sources})
+  target_include_directories(${name}_plugin PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   set_target_properties(${name}_plugin PROPERTIES OUTPUT_NAME ${name})
   target_compile_definitions(${name}_plugin PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
   add_dependencies(shipped_plugins ${name}_plugin)
   install(TARGETS ${name}_plugin DESTINATION lib/weir/plugins)
 endforeach()
 
-# These two load their library when they run, and need only its headers. Those are the same for
+# These load their library when they run, and need only its headers. Those are the same for
 # every architecture, so a cross build borrows the host's.
 function(weir_borrow_headers plugin header)
   cmake_path(GET header PARENT_PATH folder)
@@ -32,7 +35,12 @@ function(weir_borrow_headers plugin header)
 endfunction()
 
 weir_borrow_headers(webhook curl/curl.h)
+weir_borrow_headers(email curl/curl.h)
 weir_borrow_headers(kafka librdkafka/rdkafka.h)
+
+foreach(name webhook email)
+  target_link_libraries(${name}_plugin PRIVATE simdjson::simdjson)
+endforeach()
 
 write_basic_package_version_file(WeirConfigVersion.cmake COMPATIBILITY AnyNewerVersion
                                  ARCH_INDEPENDENT)

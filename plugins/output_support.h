@@ -1,8 +1,9 @@
-// What the shipped network outputs share.
+// What the shipped plugins that use the network share.
 #pragma once
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <stdexcept>
@@ -52,6 +53,30 @@ inline void require(bool holds, const std::string& otherwise) {
 // Empty if it is not given.
 inline std::string text_option(const WeirValue& options, std::string_view name) {
   return std::string(text_of(member_of(options, name)));
+}
+
+// For a number, or a duration in seconds.
+inline double number_option(const WeirValue& options, std::string_view name, double otherwise) {
+  const WeirValue given = member_of(options, name);
+  return given.type == WEIR_DOUBLE ? given.as.real : otherwise;
+}
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  }
+  return lower;
+}
+
+inline bool is_control(unsigned char byte) { return byte < ' ' || byte == 0x7f; }
+
+inline bool has_controls(std::string_view text) { return std::ranges::any_of(text, is_control); }
+
+inline std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
 // The file's first line.

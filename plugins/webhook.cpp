@@ -1,95 +1,77 @@
-// An output that sends each payload as the body of an HTTP request. The address and the headers
-// come from the options alone, so nothing in a message can change them.
-#include <curl/curl.h>
-
+// An output that sends each payload as the body of an HTTP request.
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "output_support.h"
+#include "http_request.h"
+#include "json_object.h"
 
 namespace {
 
+using weir::shipped::HttpRequest;
 using weir::shipped::require;
 using weir::shipped::text_option;
 
-constexpr double kUsualTimeout = 10;
-constexpr double kLongestTimeout = 25;  // Weir reports a call that takes 30 seconds.
-
-struct Curl {
-  static const Curl& get() {
-    static const Curl curl;
-    return curl;
+// The option `success`: what an answer's body must be, or which members it must have as JSON.
+class Success {
+ public:
+  explicit Success(const WeirValue& option) {
+    if (option.type == WEIR_TEXT) {
+      whole_ = weir::shipped::trimmed(weir::text_of(option));
+    } else if (option.type != WEIR_NULL) {
+      add_members("", option);
+    }
   }
 
-  weir::shipped::SystemLibrary library{"libcurl.so.4", "libcurl4"};
-  WEIR_IMPORT(curl_global_init);
-  WEIR_IMPORT(curl_easy_init);
-  WEIR_IMPORT(curl_easy_duphandle);
-  WEIR_IMPORT(curl_easy_cleanup);
-  WEIR_IMPORT(curl_easy_perform);
-  WEIR_IMPORT(curl_easy_strerror);
-  // The header hides these two behind macros.
-  CURLcode (*set)(CURL*, CURLoption,
-                  ...) = library.find<CURLcode(CURL*, CURLoption, ...)>("curl_easy_setopt");
-  CURLcode (*info)(CURL*, CURLINFO,
-                   ...) = library.find<CURLcode(CURL*, CURLINFO, ...)>("curl_easy_getinfo");
-  CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+  bool is_met_by(std::string_view body) const {
+    if (members_.empty()) {
+      return !whole_ || weir::shipped::trimmed(body) == *whole_;
+    }
+    const weir::shipped::JsonObject answer(body);
+    return std::ranges::all_of(
+        members_, [&](const auto& member) { return answer.at(member.first) == member.second; });
+  }
+
+ private:
+  void add_members(const std::string& pointer, const WeirValue& wanted) {
+    if (wanted.type == WEIR_TEXT) {
+      members_.emplace_back(pointer, weir::text_of(wanted));
+      return;
+    }
+    require(!weir::members_of(wanted).empty(),
+            "`success` must be the text of a good answer, or a map such as {ok: true}");
+    for (const WeirMember& member : weir::members_of(wanted)) {
+      std::string further = pointer + "/";
+      for (const char letter : weir::text_of(member.name)) {
+        if (letter == '~' || letter == '/') {
+          further += letter == '~' ? "~0" : "~1";
+        } else {
+          further += letter;
+        }
+      }
+      add_members(further, member.value);
+    }
+  }
+
+  std::optional<std::string> whole_;
+  std::vector<std::pair<std::string, std::string>> members_;  // JSON pointers, and their values.
 };
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  }
-  return lower;
-}
-
-bool has_controls(std::string_view text) {
-  return std::ranges::any_of(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; });
-}
-
-void check_url(const std::string& url) {
-  const std::string lower = lower_case(url);
-  require(lower.starts_with("https://") || lower.starts_with("http://"),
-          "`url` must start with https:// or http://");
-  require(url.find_first_not_of("/?#:", url.find("//")) == url.find("//") + 2,
-          "`url` names no host");
-  require(url.find_first_of("{}") == std::string::npos,
-          "`url` is no template, so that no message can change it; put values in `payload`");
-  require(!has_controls(url) && url.find(' ') == std::string::npos,
-          "`url` cannot hold a space or a control character; write a space as %20");
-}
-
-void check_header(const WeirMember& header) {
-  constexpr auto kOwn = std::to_array<std::string_view>(
-      {"content-length", "transfer-encoding", "idempotency-key", "weir-id"});
-  const std::string name = lower_case(weir::text_of(header.name));
-  require(!name.empty() && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") ==
-                               std::string::npos,
-          "a header's name may hold only letters, digits, `-`, `_` and `.`");
-  require(std::ranges::count(kOwn, name) == 0, "Weir sets the header `" + name + "` itself");
-  require(header.value.type == WEIR_TEXT && !has_controls(weir::text_of(header.value)),
-          "each header's value must be one line of text");
-}
 
 // Only these can be the message's own fault. Even they need not be: a proxy answers 400 to a wrong
 // client certificate, and a pager to a wrong key.
 bool may_fault_message(long status) { return status == 400 || status == 413 || status == 422; }
 
-std::size_t discard(char* /*bytes*/, std::size_t size, std::size_t count, void* /*context*/) {
-  return size * count;
-}
-
-constexpr std::array<WeirOption, 10> kWebhookOptions{
+constexpr std::array<WeirOption, 11> kWebhookOptions{
     {{"url", WEIR_OPTION_TEXT, WEIR_OPTION_REQUIRED | WEIR_OPTION_SECRET},
      {"method", WEIR_OPTION_TEXT},
      {"headers", WEIR_OPTION_ANY, WEIR_OPTION_SECRET},
      {"token_file", WEIR_OPTION_PATH},
+     {"success", WEIR_OPTION_ANY},
      {"timeout", WEIR_OPTION_DURATION},
      {"ca_file", WEIR_OPTION_PATH},
      {"cert_file", WEIR_OPTION_PATH},
@@ -104,159 +86,65 @@ class Webhook {
                                      .options = kWebhookOptions.data()};
 
   static void check(const WeirValue& options) {
-    check_url(text_option(options, "url"));
     const std::string method = text_option(options, "method");
     require(method.empty() || method == "POST" || method == "PUT", "`method` must be POST or PUT");
-    const WeirValue headers = weir::member_of(options, "headers");
-    require(headers.type == WEIR_NULL || headers.type == WEIR_MAP,
-            "`headers` must be a map of names to values");
-    std::ranges::for_each(weir::members_of(headers), check_header);
-    require(timeout_of(options) >= 0.001 && timeout_of(options) <= kLongestTimeout,
-            "`timeout` must be from 1ms to 25s");
-    require(text_option(options, "key_file").empty() || !text_option(options, "cert_file").empty(),
-            "`key_file` needs `cert_file`");
-    Curl::get();
+    const Success readable(weir::member_of(options, "success"));
+    HttpRequest::check(options);
   }
 
   explicit Webhook(const WeirValue& options)
-      : curl_(Curl::get()),
-        handle_(curl_.curl_easy_init(), curl_.curl_easy_cleanup),
-        token_file_(text_option(options, "token_file")) {
-    require(curl_.started == CURLE_OK && handle_, "libcurl cannot start");
-    set(CURLOPT_URL, text_option(options, "url").c_str());
-    set(CURLOPT_PROXY, text_option(options, "proxy").c_str());  // Never the environment's.
-    set(CURLOPT_FOLLOWLOCATION, 0L);
-    set(CURLOPT_SSL_VERIFYPEER, 1L);
-    set(CURLOPT_SSL_VERIFYHOST, 2L);
-    set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
-    set(CURLOPT_TIMEOUT_MS, static_cast<long>(timeout_of(options) * 1000));
-    set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_USERAGENT, "weir/" WEIR_VERSION);
-    set(CURLOPT_WRITEFUNCTION, discard);
-    set(CURLOPT_ERRORBUFFER, detail_.data());
-    set_if_given(CURLOPT_CUSTOMREQUEST, text_option(options, "method"));
-    set_if_given(CURLOPT_SSLCERT, text_option(options, "cert_file"));
-    set_if_given(CURLOPT_SSLKEY, text_option(options, "key_file"));
-    if (const std::string authorities = text_option(options, "ca_file"); !authorities.empty()) {
-      set(CURLOPT_CAINFO, authorities.c_str());
-      // In place of the system's. Some builds have no such folder, and refuse the option.
-      curl_.set(handle_.get(), CURLOPT_CAPATH, static_cast<const char*>(nullptr));
-    }
-    read_headers(weir::member_of(options, "headers"));
-    std::vector<std::string> trial;
-    add_token(trial);  // So that a wrong path shows before the first message.
+      : request_(options, kLongestAnswer), success_(weir::member_of(options, "success")) {
+    request_.transfer().set_if_given(CURLOPT_CUSTOMREQUEST, text_option(options, "method"));
+    request_.default_header("Content-Type", "application/json");
+    request_.default_header("Expect", "");  // Or libcurl would wait for leave to send a large body.
   }
 
-  void send(const WeirMessage& message) {
-    std::vector<std::string> lines = headers_;
-    lines.push_back(std::string("Idempotency-Key: \"") + message.id + "\"");
-    lines.push_back(std::string("Weir-Id: ") + message.id);
-    add_token(lines);
-    std::vector<curl_slist> chain(lines.size());
-    for (std::size_t i = 0; i < lines.size(); ++i) {
-      chain[i] = {lines[i].data(), i + 1 < lines.size() ? &chain[i + 1] : nullptr};
+  std::string send(const WeirMessage& message) {
+    weir::shipped::CurlTransfer& transfer = request_.transfer();
+    transfer.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(message.payload_size));
+    transfer.set(CURLOPT_POSTFIELDS, message.payload);
+    const std::string id = message.id;
+    const CURLcode code = request_.perform({"Idempotency-Key: \"" + id + "\"", "Weir-Id: " + id});
+    if (code == CURLE_OK) {
+      return judge_answer((message.flags & WEIR_MESSAGE_TEST) != 0);
     }
-    set(CURLOPT_HTTPHEADER, chain.data());
-    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(message.payload_size));
-    set(CURLOPT_POSTFIELDS, message.payload);
-    if (const CURLcode code = curl_.curl_easy_perform(handle_.get()); code != CURLE_OK) {
-      fail(code);
+    // A server that was reached may be choking on this message alone, so others may go round it.
+    if (transfer.info<long>(CURLINFO_REQUEST_SIZE) > 0) {
+      throw weir::Later(transfer.cause_of(code));
     }
-    judge_answer();
+    throw std::runtime_error(transfer.cause_of(code));
   }
 
  private:
-  static double timeout_of(const WeirValue& options) {
-    const WeirValue timeout = weir::member_of(options, "timeout");
-    return timeout.type == WEIR_DOUBLE ? timeout.as.real : kUsualTimeout;
-  }
+  static constexpr std::size_t kLongestAnswer = std::size_t{1} << 20U;
 
-  template <typename T>
-  void set(CURLoption option, T value) {
-    const CURLcode code = curl_.set(handle_.get(), option, value);
-    require(code == CURLE_OK, std::string("libcurl: ") + curl_.curl_easy_strerror(code));
-  }
-
-  void set_if_given(CURLoption option, const std::string& value) {
-    if (!value.empty()) {
-      set(option, value.c_str());
-    }
-  }
-
-  void read_headers(const WeirValue& given) {
-    bool typed = false;
-    for (const WeirMember& header : weir::members_of(given)) {
-      const std::string name(weir::text_of(header.name));
-      typed = typed || lower_case(name) == "content-type";
-      headers_.push_back(name + ": " + std::string(weir::text_of(header.value)));
-    }
-    if (!typed) {
-      headers_.emplace_back("Content-Type: application/json");
-    }
-    headers_.emplace_back("Expect:");  // Or libcurl would wait for leave to send a large body.
-  }
-
-  // The file is read each time, so a token can be renewed under a running daemon.
-  void add_token(std::vector<std::string>& lines) const {
-    if (!token_file_.empty()) {
-      const std::string token = weir::shipped::read_secret(token_file_);
-      require(!has_controls(token), token_file_ + " holds a control character");
-      lines.push_back("Authorization: Bearer " + token);
-    }
-  }
-
-  // A time-out's details differ each time, and each new cause is a line in the log. Those of a
-  // wrong URL could quote a part of it.
-  std::string cause_of(CURLcode code) const {
-    const bool is_plain = code == CURLE_OPERATION_TIMEDOUT || code == CURLE_COULDNT_CONNECT ||
-                          code == CURLE_URL_MALFORMAT || detail_.front() == '\0';
-    return is_plain ? curl_.curl_easy_strerror(code) : detail_.data();
-  }
-
-  // A server that was reached may be choking on this message alone, so others may go round it.
-  [[noreturn]] void fail(CURLcode code) const {
-    long request_bytes = 0;
-    curl_.info(handle_.get(), CURLINFO_REQUEST_SIZE, &request_bytes);
-    if (request_bytes > 0) {
-      throw weir::Later(cause_of(code));
-    }
-    throw std::runtime_error(cause_of(code));
-  }
-
-  // An open connection or a resumed TLS session would go on showing a certificate that has been
-  // replaced. A copy of the handle has neither.
-  void forget_connection() {
-    if (CURL* copy = curl_.curl_easy_duphandle(handle_.get())) {
-      handle_.reset(copy);
-    }
-  }
-
-  // The answer's body is never quoted, since it may repeat a secret.
-  void judge_answer() {
+  std::string judge_answer(bool is_test) {
     constexpr curl_off_t kDay = 86'400;
-    long status = 0;
-    curl_.info(handle_.get(), CURLINFO_RESPONSE_CODE, &status);
-    if (status / 100 == 2) {
-      return;
+    const long status = request_.status();
+    const bool is_2xx = status / 100 == 2;
+    const bool is_good = is_2xx && success_.is_met_by(request_.body());
+    std::string answer = "the server answered " + std::to_string(status);
+    answer += is_2xx && !is_good ? ", but not with what `success` asks for" : "";
+    answer += status / 100 == 3 ? ", and redirects are not followed" : "";
+    if (is_test && !request_.body().empty()) {
+      answer.append(": ").append(weir::shipped::trimmed(request_.body_without_token()));
     }
-    const std::string cause = "the server answered " + std::to_string(status);
-    curl_off_t seconds = 0;
-    curl_.info(handle_.get(), CURLINFO_RETRY_AFTER, &seconds);
+    if (is_good) {
+      return answer;
+    }
+    const auto seconds = request_.transfer().info<curl_off_t>(CURLINFO_RETRY_AFTER);
     if (status / 100 == 4) {
-      forget_connection();
+      request_.transfer().forget_connection();
     }
     if (may_fault_message(status)) {
-      throw weir::Declined(cause);
+      throw weir::Declined(answer);
     }
-    throw weir::Later(status / 100 == 3 ? cause + ", and redirects are not followed" : cause,
-                      std::clamp<std::int64_t>(seconds, 0, kDay) * 1'000'000);
+    // An error in the body may as well be a limit on the rate, so it is no evidence either.
+    throw weir::Later(answer, std::clamp<std::int64_t>(seconds, 0, kDay) * 1'000'000);
   }
 
-  const Curl& curl_;
-  std::array<char, CURL_ERROR_SIZE> detail_{};
-  std::unique_ptr<CURL, void (*)(CURL*)> handle_;
-  std::string token_file_;
-  std::vector<std::string> headers_;
+  HttpRequest request_;
+  Success success_;
 };
 
 }  // namespace

@@ -259,9 +259,8 @@ def test_the_command_lines_use_real_commands_and_flags(flags):
 def test_all_that_the_shipped_plugins_offer_is_named(tmp_path):
     (tmp_path / "weir.yaml").write_text("plugins: []")
     plugins = json.loads(weir("plugins", "-c", tmp_path / "weir.yaml", "--json").stdout)["plugins"]
-    shipped = [
-        each for each in plugins if (ROOT / f"plugins/{Path(each['file']).stem}.cpp").exists()
-    ]
+    sources = {path.stem for path in (ROOT / "plugins").iterdir()}
+    shipped = [each for each in plugins if Path(each["file"]).stem in sources]
     offers = [offer["name"] for plugin in shipped for offer in plugin["offers"]]
     assert "rms" in offers
     assert [name for name in offers if not is_named(name, PAGES["docs/plugins.md"])] == []

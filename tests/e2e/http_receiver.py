@@ -22,14 +22,16 @@ class Handler(BaseHTTPRequestHandler):
         )
         request.peer = self.connection.getpeercert() if receiver.tls else None
         receiver.requests.append(request)
-        status, headers = receiver.answer(request)
+        status, headers, *rest = receiver.answer(request)
+        body = rest[0].encode() if rest else b""
         if status == 204:
             receiver.accepted.append(request)
         with suppress(OSError):
             self.send_response(status)
-            for name, value in (headers | {"Content-Length": "0"}).items():
+            for name, value in (headers | {"Content-Length": str(len(body))}).items():
                 self.send_header(name, value)
             self.end_headers()
+            self.wfile.write(body)
 
     do_PUT = do_POST
 
@@ -38,7 +40,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Receiver:
-    """An HTTP server that keeps its port across restarts."""
+    """An HTTP server that keeps its port across restarts. `answer` gives a status, headers and
+    perhaps a body."""
 
     def __init__(self, tls=None):
         self.reservation = reserve_port()

@@ -5,7 +5,7 @@ import ssl
 import threading
 
 import pytest
-from harness import PATIENCE, Firehose
+from harness import PATIENCE, Firehose, wait_for
 from operating import ask, named
 from system_libraries import needs_system_libraries, plugin_without
 from test_check import weir as run_weir
@@ -151,6 +151,30 @@ def test_time_outs_retry_after_redirects_and_refusals(make_weir, broker, client,
         weir.wait_log(said)
 
 
+@pytest.mark.parametrize(
+    ("success", "bad", "good"),
+    [
+        ("OK", ["OK (s3cret)"], "OK\n"),
+        (
+            {"ok": True, "a/b": {"code": 0}},
+            ['{"ok": false, "a/b": {"code": 0}, "echo": "s3cret"}', '{"ok": true}'],
+            '{"more": 1, "a/b": {"code": 0}, "ok": true}',
+        ),
+    ],
+)
+def test_an_error_in_the_body_keeps_the_message(
+    make_weir, broker, client, make_receiver, success, bad, good
+):
+    receiver, answers = make_receiver(), iter(bad)
+    receiver.answer = lambda _: (200, {}, next(answers, good))
+    weir = make_weir(hooked(url=receiver.url, success=success), main=broker)
+    client.publish("in/a", "hello")
+    wait_for(lambda: hook_status(weir)["delivered"] == 1, "the delivery")
+    assert [each.body for each in receiver.requests] == [b"hello"] * (len(bad) + 1)
+    weir.wait_log("answered 200, but not with what `success` asks for")
+    assert "s3cret" not in weir.all_logs
+
+
 def test_only_the_options_decide_the_host_and_the_headers(make_weir, broker, client, make_receiver):
     receiver, elsewhere = make_receiver(), make_receiver()
     headers = {"Content-Type": "text/plain", "Title": "Freezer"}
@@ -200,6 +224,7 @@ def test_tls_is_verified(make_weir, broker, client, make_receiver, certificates)
         ({"headers": {"A": "s3cret\r\nB: 1"}}, "one line of text"),
         ({"headers": {"Idempotency-Key": "1"}}, "sets the header"),
         ({"timeout": "1h"}, "from 1ms to 25s"),
+        ({"success": ["ok"]}, "a map such as {ok: true}"),
     ],
 )
 def test_wrong_options_are_named(tmp_path, options, message):

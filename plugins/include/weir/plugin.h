@@ -188,7 +188,10 @@ typedef struct WeirOption {
 } WeirOption;
 
 enum {
-  WEIR_MESSAGE_NOTICE = 1  // From an alert.
+  WEIR_MESSAGE_NOTICE = 1,  // From an alert.
+  // From `weir notify test`. A person reads the error's text, also after WEIR_OK, and it reaches no
+  // log. So it may quote the far side's answer.
+  WEIR_MESSAGE_TEST = 2
 };
 
 typedef struct WeirMessage {

@@ -155,13 +155,17 @@ class Inlet {
 
 namespace detail {
 
+inline void put_text(std::string_view text, WeirError* error) {
+  error->text[text.copy(error->text, sizeof error->text - 1)] = '\0';
+}
+
 template <typename Work>
 int guarded(WeirError* error, const Work& work) noexcept {
   try {
     work();
     return WEIR_OK;
   } catch (const std::exception& failure) {
-    error->text[std::string_view(failure.what()).copy(error->text, sizeof error->text - 1)] = '\0';
+    put_text(failure.what(), error);
     if (const auto* later = dynamic_cast<const Later*>(&failure)) {
       error->retry_after = later->retry_after;
       return WEIR_LATER;
@@ -360,7 +364,11 @@ struct Output {
         output.send(Messages(messages, count), *sent);
       } else {
         for (; *sent < count; ++*sent) {
-          output.send(*messages[*sent]);
+          if constexpr (std::is_same_v<decltype(output.send(**messages)), std::string>) {
+            put_text(output.send(*messages[*sent]), error);  // The far side's answer.
+          } else {
+            output.send(*messages[*sent]);
+          }
         }
       }
     });
