@@ -1,7 +1,8 @@
-"""Runs clang-tidy once a folder, and remembers each result by all that went into it.
+"""Runs clang-tidy on few, large units, and remembers each result by all that went into it.
 
-Most of clang-tidy's time goes to library headers, so a folder is checked as one file that includes
-all its sources. Nothing in a cache key depends on where the checkout lies.
+Most of clang-tidy's time goes to library headers. So each group of the daemon, whose layers have
+namespaces of their own, is checked as one file that includes all its sources, and so is any other
+folder. Nothing in a cache key depends on where the checkout lies.
 """
 
 import functools
@@ -61,7 +62,8 @@ def units(files: list[Path]) -> dict[Path, list[Path]]:
         alone = file.suffix == ".cpp" and (
             file.parent in FOLDERS_OF_PROGRAMS or file.stem == "main"
         )
-        grouped[file if alone else file.parent].append(file)
+        folder = next((Path(top) for top in GROUPS if file.is_relative_to(top)), file.parent)
+        grouped[file if alone else folder].append(file)
     return grouped
 
 
