@@ -183,6 +183,7 @@ REFERENCE = {
     "patterns": ["pattern"],
     "tables": ["table", "lookup"],
     "schedules": ["schedule"],
+    "switch": ["switch"],
     "learning": ["model"],
     "failover": ["failover"],
     "replay": ["test", "test_input", "test_expect"],

@@ -46,15 +46,6 @@ bool have_same_devices(const plan::Plan& plan, const plan::Pipeline& held,
   return source && source == sole_source(plan, holder) && held.key.size() == holder.key.size();
 }
 
-std::span<const Value> watched_key(const plan::WatchedTable& watch, Value row, Arena& arena) {
-  const std::span<Value> key = arena.allocate<Value>(watch.parts.size());
-  std::ranges::transform(watch.parts, key.begin(), [&](const plan::WatchedTable::Part& part) {
-    const Value cell = row.member(part.column);
-    return part.as_text ? Value::text(arena.copy(to_text(cell))) : cell;
-  });
-  return key;
-}
-
 // A key can be as long as a payload, and the history must not be a thousand times that.
 std::span<const Value> shortened(std::span<const Value> key, Arena& arena) {
   constexpr std::size_t kLongestPart = 1024;
@@ -85,21 +76,6 @@ void AlertHandle::resend(Key& key, Resend resend) const {
   }
 }
 
-void AlertHandle::visit_watched(const std::function<bool(std::span<const Value>)>& visit) const {
-  for (const KeptValues& values : alert_.watch) {
-    visit(values.values());
-  }
-  World& world = board_.world_;
-  const plan::TableRows* rows =
-      alert_.watched_table ? world.tables.rows(alert_.watched_table->table).get() : nullptr;
-  for (std::size_t index = 0; rows != nullptr && index < rows->size(); ++index) {
-    const Arena::Scope scope(world.arena);
-    if (!visit(watched_key(*alert_.watched_table, rows->row(index, world.arena), world.arena))) {
-      return;
-    }
-  }
-}
-
 std::optional<BlindAlert> AlertHandle::blindness() const {
   constexpr std::size_t kMostKeys = 100;
   // None of its expressions may run, and it is a problem of its own.
@@ -107,7 +83,7 @@ std::optional<BlindAlert> AlertHandle::blindness() const {
     return std::nullopt;
   }
   absl::flat_hash_set<const Key*> watched;
-  visit_watched([&](std::span<const Value> values) {
+  watch().visit(board_.world_, [&](std::span<const Value> values) {
     watched.insert(pipeline_.find(project_key(values, pipeline_, pipeline_)));
     return true;
   });
@@ -126,32 +102,20 @@ std::optional<BlindAlert> AlertHandle::blindness() const {
   return blind.never_known || blind.key_count > 0 ? std::optional(blind) : std::nullopt;
 }
 
-void AlertHandle::refreshed(std::span<const Value> key, std::string_view cause,
-                            const Record& record) {
-  Tracer* tracer = board_.world_.tracer;
-  const Spot spot{pipeline_.plan(), key, step_, board_.world_.stamp().wall};
-  if (tracer != nullptr && tracer->follows(spot)) {
-    tracer->refreshed(spot, alert_.name, cause, record);
-  }
+void AlertHandle::planned_shelve_began(std::span<const Value> key,
+                                       const steps::PlannedShelve& shelve) {
+  const auto details = std::to_array<Member>({{"by", Value::text(shelve.action.who)},
+                                              {"why", Value::text(shelve.action.why)},
+                                              {"until", Value::time(shelve.until)}});
+  log(key, "shelved", details);
 }
 
 void AlertHandle::apply_watch() const {
-  if (alert_.watched_table && !board_.world_.tables.rows(alert_.watched_table->table)) {
-    return;
-  }
-  absl::flat_hash_set<const Key*> watched;
-  visit_watched([&](std::span<const Value> values) {
-    if (alert_.watched_table && watched.size() >= pipeline_.plan().max_keys) {
-      pipeline_.outlet().warn("`watch` leaves out the table's rows beyond max_keys");
-      return false;
-    }
-    Key& key = pipeline_.find_or_add(values);
-    watched.insert(&key);
+  const auto watched = watch().bring_in(pipeline_, [&](Key& key) {
     change(key, [](steps::Alarm& alarm, Run& run) { alarm.expect(run); });
-    return true;
   });
   for (Key& key : pipeline_.keys()) {
-    if (!alarm(key).has_seen_records() && !watched.contains(&key)) {
+    if (watched && !alarm(key).has_seen_records() && !watched->contains(&key)) {
       change(key, [](steps::Alarm& alarm, Run& run) { alarm.end(steps::Ending::kReloaded, run); });
     }
   }

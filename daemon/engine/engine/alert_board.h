@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <list>
 #include <optional>
 #include <string>
@@ -10,6 +9,7 @@
 
 #include "engine/history.h"
 #include "engine/run.h"
+#include "engine/watch.h"
 #include "steps/alarm.h"
 
 namespace weir::engine {
@@ -54,11 +54,11 @@ class AlertHandle final : public steps::AlertLink {
   void released(std::span<const Value> key) override;
   void announced(std::span<const Value> key, const Record& notice) override;
   void saw_unknown(Value fields) override;
-  void refreshed(std::span<const Value> key, std::string_view cause, const Record& record) override;
+  void planned_shelve_began(std::span<const Value> key,
+                            const steps::PlannedShelve& shelve) override;
 
  private:
-  // Calls `visit` with the values of each key in `watch`, for as long as it returns true.
-  void visit_watched(const std::function<bool(std::span<const Value>)>& visit) const;
+  Watch watch() const { return {alert_.watch, alert_.watched_table}; }
 
   AlertBoard& board_;
   const plan::Alert& alert_;

@@ -1,5 +1,6 @@
 // Operators' commands: acknowledge, shelve and forget.
 #include "base/text.h"
+#include "base/time_text.h"
 #include "engine/graph.h"
 
 namespace weir::engine {
@@ -21,6 +22,9 @@ class CommandRun {
     if (named_ != nullptr && named_->alert().internal) {
       return Error{"the alert '" + printable(command_.target) +
                    "' is internal, and gives no notice"};
+    }
+    if (const Status fits = check_plan(); !fits) {
+      return fits.error();
     }
     std::size_t matched = 0;
     std::size_t changed = 0;
@@ -106,13 +110,69 @@ class CommandRun {
       handle.change(key, [&](steps::Alarm& alarm, Run& /*run*/) { alarm.acknowledge(action_); });
       return true;
     }
-    if (command_.length == 0 && (occurrence == nullptr || !occurrence->shelved)) {
-      return false;
+    if (command_.length == 0) {
+      return unshelve(handle, key);
     }
-    log(handle, key, command_.length > 0 ? "shelved" : "unshelved");
+    return command_.at ? plan_shelve(handle, key) : shelve(handle, key);
+  }
+
+  bool shelve(AlertHandle& handle, Key& key) {
+    log(handle, key, "shelved");
     handle.change(
         key, [&](steps::Alarm& alarm, Run& run) { alarm.shelve(action_, command_.length, run); });
     return true;
+  }
+
+  // One whose time has come begins as the key is settled.
+  bool plan_shelve(AlertHandle& handle, Key& key) {
+    const Time from = *command_.at;
+    log(handle, key, "shelve_planned");
+    handle.change(key, [&](steps::Alarm& alarm, Run& run) {
+      alarm.plan_shelve({action_, from, from + command_.length}, run);
+    });
+    return true;
+  }
+
+  bool unshelve(AlertHandle& handle, Key& key) {
+    const steps::Occurrence* occurrence = handle.alarm(key).occurrence();
+    if (occurrence == nullptr) {
+      return false;
+    }
+    const bool cancels =
+        command_.at ? occurrence->planned.has(*command_.at) : !occurrence->planned.empty();
+    if (cancels) {
+      log(handle, key, "shelve_cancelled");
+      handle.change(key, [&](steps::Alarm& alarm, Run& run) {
+        alarm.cancel_planned_shelves(command_.at, run);
+      });
+    }
+    const bool ends = !command_.at && occurrence->shelved;
+    if (ends) {
+      log(handle, key, "unshelved");
+      handle.change(key, [&](steps::Alarm& alarm, Run& run) { alarm.shelve(action_, 0, run); });
+    }
+    return cancels || ends;
+  }
+
+  // A plan is made for all the alarms that it names, or for none.
+  Status check_plan() const {
+    if (!command_.at || command_.length == 0) {
+      return {};
+    }
+    if (*command_.at + command_.length <= action_.at) {
+      return Error{"that time is over: it ended at " + format_time(*command_.at + command_.length)};
+    }
+    for (AlertHandle& handle : graph_.board.handles()) {
+      for (Key& key : handle.pipeline().keys()) {
+        const steps::Occurrence* occurrence = handle.alarm(key).occurrence();
+        if (occurrence != nullptr && !occurrence->planned.has_room_for(*command_.at) &&
+            is_target(handle) && selects(handle.pipeline(), key) && has_id(occurrence)) {
+          return Error{"an alarm can have at most " + std::to_string(steps::ShelvePlans::kMost) +
+                       " planned shelves; put more in a schedule"};
+        }
+      }
+    }
+    return {};
   }
 
   void forget(Pipeline& pipeline, Key& key) {
@@ -141,8 +201,11 @@ class CommandRun {
     if (!id.empty()) {
       details.push_back({"alert_id", Value::text(id)});
     }
+    if (command_.at) {
+      details.push_back({"from", Value::time(*command_.at)});
+    }
     if (command_.length > 0) {
-      details.push_back({"until", Value::time(action_.at + command_.length)});
+      details.push_back({"until", Value::time(command_.at.value_or(action_.at) + command_.length)});
     }
     handle.log(key.values.values(), event, details);
   }

@@ -22,6 +22,8 @@ struct Command {
   std::optional<std::string> key;
   std::string alert_id;  // If given, only that occurrence; a stale one is refused.
   Duration length = 0;   // For kShelve; 0 takes it off the shelf.
+  // For kShelve: the wall time from which `length` counts. With no length, it cancels that plan.
+  std::optional<Time> at;
   std::string who;
   std::string why;
 };

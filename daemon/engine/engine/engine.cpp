@@ -6,6 +6,7 @@
 #include "engine/graph.h"
 #include "engine/key_for_observer.h"
 #include "engine/refresh.h"
+#include "engine/switches.h"
 
 namespace weir::engine {
 namespace {
@@ -48,6 +49,7 @@ void Engine::start(Stamp now) {
   for (const AlertHandle& handle : graph_->board.handles()) {
     handle.apply_watch();
   }
+  watch_switches(*graph_);
 }
 
 Status Engine::restore(std::string_view name, std::string_view bytes) {
@@ -107,6 +109,8 @@ void Engine::set_connected(Stamp now, std::size_t broker, bool connected) {
   if (!connected) {
     return;
   }
+  resend_switches(*graph_, broker);
+  graph_->settle();
   for (Pipeline& pipeline : graph_->pipelines) {
     for (const auto& observer : pipeline.observers()) {
       for (Key& key : pipeline.keys()) {
@@ -136,6 +140,7 @@ void Engine::set_table(Stamp now, std::size_t table, std::shared_ptr<const plan:
       handle.apply_watch();
     }
   }
+  watch_switches(*graph_, table);
   graph_->settle();
 }
 

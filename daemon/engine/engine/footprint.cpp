@@ -71,6 +71,12 @@ struct FootprintFinder {
     found.needed = step.needed;
   }
 
+  void operator()(const plan::Switch& step) const {
+    add_remembered(found, step.memory);
+    found.first_bytes += kFirstBytesOfAlert;
+    found.needed = step.needed;
+  }
+
   void operator()(const plan::Join& step) const {
     found.keeps = Keeps::kRecords;
     found.grows = !step.latest;

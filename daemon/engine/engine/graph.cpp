@@ -5,6 +5,7 @@
 #include <set>
 #include <variant>
 
+#include "engine/refresh.h"
 #include "plan/search.h"
 
 namespace weir::engine {
@@ -152,6 +153,7 @@ void Graph::shift(Duration step) {
     shift_clocks(pipeline, step);
   }
   world.wall_offset += step;
+  refresh_for_clock_step(*this);
   for (Pipeline& pipeline : pipelines) {
     pipeline.rearm();
   }

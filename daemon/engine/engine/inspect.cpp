@@ -12,7 +12,8 @@ namespace {
 bool needs_attention(const steps::Alarm& alarm) {
   const steps::Occurrence* occurrence = alarm.occurrence();
   return alarm.raised() || alarm.pending() ||
-         (occurrence != nullptr && (occurrence->shelved || occurrence->awaits_acknowledgement()));
+         (occurrence != nullptr && (occurrence->shelved || !occurrence->planned.empty() ||
+                                    occurrence->awaits_acknowledgement()));
 }
 
 // While it lives the world's time is ahead, over a stretch in which nothing happens.

@@ -81,8 +81,19 @@ void Outlet::publish(std::span<const plan::Output> outputs, const Record& record
       continue;
     }
     ++world_.published;
-    publication.alarm =
-        is_notice ? alarm_of(name_, record, layout, key).with(&output - outputs.data()).bits() : 0;
+    // The history is to have every command.
+    publication.is_command = record.header.has(kCommand) && output.table() == nullptr;
+    if (is_notice) {
+      publication.alarm =
+          alarm_of(name_, record, layout, key).with(&output - outputs.data()).bits();
+    } else if (publication.is_command) [[unlikely]] {
+      // A reload may move an output in its list, and a pipeline may merge several switches.
+      publication.alarm = alarm_of(name_, record, layout, key)
+                              .with(output.topic.text())
+                              .with(record.source)
+                              .with(output.payload ? output.payload->text() : "")
+                              .bits();
+    }
     world_.sink.publish(publication);
   }
 }

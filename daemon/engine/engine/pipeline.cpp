@@ -82,8 +82,9 @@ void Pipeline::read_pipeline(Pipeline& upstream) {
     }
   }
   constexpr auto kName = &plan::Assignment::name;
-  if (clocks_.add_upstream(upstream, !inlet.computes_key && std::ranges::equal(inlet.key, from.key,
-                                                                               {}, kName, kName))) {
+  inlet.keeps_key =
+      !inlet.computes_key && std::ranges::equal(inlet.key, from.key, {}, kName, kName);
+  if (clocks_.add_upstream(upstream, inlet.keeps_key)) {
     upstream.followers_.push_back(this);
   }
   senders_.choose(*this, inlets_);
@@ -108,6 +109,10 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key*
   Record record{from.header, from.topic, inlet.name, inlet.slots.apply(from.slots, world_.arena),
                 from.rest};
   record.header.input = inlet.index;
+  // Under another key, one thing's command would replace another's in the queue.
+  if (record.header.has(kCommand) && !inlet.keeps_key) [[unlikely]] {
+    record.header.flags &= static_cast<Flags>(~kCommand);
+  }
   records_in_ += record.header.has(kAlertOnly) ? 0 : 1;
   if (inlet.computes_key) {
     steps::assign_fields(inlet.key, record, {record, world_.arena});

@@ -33,6 +33,7 @@ struct Inlet {
   bool device_time = false;
   std::span<const plan::Assignment> key;
   bool computes_key = false;
+  bool keeps_key = false;  // Its records keep the key that they had upstream.
   // For the other side of a join: the step that its records go straight to.
   const plan::Join* join = nullptr;
   std::size_t step = 0;

@@ -8,10 +8,20 @@
 namespace weir::engine {
 namespace {
 
-bool is_concerned(const plan::Alerts& step, const steps::Cause& cause) {
-  return !cause.table || std::ranges::any_of(step.alerts, [&](const plan::Alert& alert) {
-    return std::ranges::count(alert.causes.tables, *cause.table) > 0;
-  });
+// The step's reach, if it is refreshed and the cause may concern it.
+const plan::Reach* reach_concerned(const plan::Step& step, const steps::Cause& cause) {
+  const auto includes = [&](const plan::Causes& causes) {
+    return !cause.table || std::ranges::count(causes.tables, *cause.table) > 0;
+  };
+  if (const auto* rules = std::get_if<plan::Switch>(&step.work)) {
+    return includes(rules->causes) ? &rules->reach : nullptr;
+  }
+  const auto* alerts = std::get_if<plan::Alerts>(&step.work);
+  const auto is_concerned = [&](const plan::Alert& alert) {
+    return includes(alert.causes) || !alert.unless_during.empty();
+  };
+  return alerts != nullptr && std::ranges::any_of(alerts->alerts, is_concerned) ? &alerts->reach
+                                                                                : nullptr;
 }
 
 void refresh_key(Pipeline& pipeline, Key& key, const plan::Reach& reach, steps::Cause cause) {
@@ -35,10 +45,10 @@ void refresh_all(Graph& graph, steps::Cause cause) {
   cause.unread = unread;
   for (Pipeline& pipeline : graph.pipelines) {
     for (const plan::Step& step : pipeline.plan().steps) {
-      const auto* alerts = std::get_if<plan::Alerts>(&step.work);
-      if (alerts != nullptr && !pipeline.quarantined() && is_concerned(*alerts, cause)) {
+      const plan::Reach* reach = reach_concerned(step, cause);
+      if (reach != nullptr && !pipeline.quarantined()) {
         for (Key& key : pipeline.keys()) {
-          refresh_key(pipeline, key, alerts->reach, cause);
+          refresh_key(pipeline, key, *reach, cause);
         }
       }
     }
@@ -50,6 +60,10 @@ void refresh_all(Graph& graph, steps::Cause cause) {
 void refresh_for_table(Graph& graph, std::size_t table) {
   const std::string text = "the table " + graph.plan->tables[table].name + " changed";
   refresh_all(graph, {.text = text, .table = table});
+}
+
+void refresh_for_clock_step(Graph& graph) {
+  refresh_all(graph, {.text = "the clock was stepped", .clock_stepped = true});
 }
 
 void refresh_for_reload(Graph& graph, std::span<const std::string_view> edited) {

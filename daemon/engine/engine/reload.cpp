@@ -5,6 +5,7 @@
 #include "engine/graph.h"
 #include "engine/key_for_observer.h"
 #include "engine/refresh.h"
+#include "engine/switches.h"
 
 namespace weir::engine {
 namespace {
@@ -175,7 +176,10 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
   for (const AlertHandle* handle : moved) {
     resend_raised(*handle, Resend::kRepeat);
   }
+  carry_switches(*old, *graph_);
   refresh_alerts(*old, *graph_);
+  resend_rerouted_switches(*old, *graph_);
+  watch_switches(*graph_);
   for (const AlertHandle& handle : graph_->board.handles()) {
     handle.apply_watch();
     review_alarms(handle);

@@ -101,6 +101,13 @@ void Run::catch_up(std::size_t last_step) {
   step_ = own;
 }
 
+void Run::note_refresh(std::string_view owner, std::string_view cause, const Record& record) {
+  Tracer* tracer = pipeline_.world_.tracer;
+  if (const auto spot = tracer != nullptr ? pipeline_.trace(key, step_) : std::nullopt) {
+    tracer->refreshed(*spot, owner, cause, record);
+  }
+}
+
 void Run::release_notices() {
   for (std::size_t index = 0; index < key_.states.size(); ++index) {
     const Arena::Scope scope(arena());

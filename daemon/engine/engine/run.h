@@ -22,6 +22,7 @@ class Run final : public steps::Context {
     listening = pipeline.clocks_.listening.at(now.steady);
     rank = pipeline.world_.now.rank();
     key = key_state.values.values();
+    schedules = &pipeline.world_.schedules;
     states = key_state.states.data();
     allowance = pipeline.world_.memory.allowance(pipeline.world_.payload_bytes);
     pipeline.running_ = this;
@@ -55,6 +56,7 @@ class Run final : public steps::Context {
 
   void emit(Record& record) override;
   void catch_up(std::size_t last_step) override;
+  void note_refresh(std::string_view owner, std::string_view cause, const Record& record) override;
   Duration unheard_in(Duration length) const override {
     return pipeline_.clocks_.listening.stood_still_in(length, now.steady);
   }

@@ -14,6 +14,25 @@ std::optional<bool> Schedules::is_during(std::string_view schedule, Time time) c
   return found == places_.end() ? std::nullopt : std::optional(contains(found->second, time));
 }
 
+std::string_view Schedules::first_active(std::span<const std::size_t> schedules, Time time) const {
+  for (const std::size_t schedule : schedules) {
+    if (contains(schedule, time)) {
+      return plan_.schedules[schedule].name;
+    }
+  }
+  return {};
+}
+
+expr::ScheduleEdge Schedules::first_edge(std::span<const std::size_t> schedules, Time time) const {
+  expr::ScheduleEdge first;
+  for (const std::size_t schedule : schedules) {
+    if (const Stretch& stretch = around(schedule, time); stretch.until < first.at) {
+      first = {stretch.until, plan_.schedules[schedule].name, !stretch.inside};
+    }
+  }
+  return first;
+}
+
 Schedules::Entry& Schedules::current(std::size_t schedule) const {
   const plan::Schedule& own = plan_.schedules[schedule];
   Entry& entry = entries_[schedule];

@@ -26,6 +26,8 @@ class Schedules final : public expr::ScheduleSource {
   Time next_edge(std::size_t schedule, Time time) const { return around(schedule, time).until; }
 
   std::optional<bool> is_during(std::string_view schedule, Time time) const override;
+  std::string_view first_active(std::span<const std::size_t> schedules, Time time) const override;
+  expr::ScheduleEdge first_edge(std::span<const std::size_t> schedules, Time time) const override;
 
  private:
   // A stretch of time in which a schedule has no edge.

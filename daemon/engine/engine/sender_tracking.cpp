@@ -30,11 +30,13 @@ bool merges_topics(const Inlet& inlet, const plan::Source& source) {
          });
 }
 
-// Whether records reach an alert with no step on the way that files them by their times.
+// Whether records reach an alert or a switch with no step on the way that files them by time.
 bool alerts_on_readings(const plan::Pipeline& pipeline) {
   return std::ranges::any_of(pipeline.steps, [](const plan::Step& step) {
     const auto* alerts = std::get_if<plan::Alerts>(&step.work);
-    return alerts != nullptr && alerts->reach.first_step == 0;
+    const auto* rules = std::get_if<plan::Switch>(&step.work);
+    return (alerts != nullptr && alerts->reach.first_step == 0) ||
+           (rules != nullptr && rules->reach.first_step == 0);
   });
 }
 

@@ -24,9 +24,11 @@ struct Publication {
   RecordHeader record;         // Of the record that it was made from.
   std::span<const Value> key;  // Empty for a reject.
   bool is_announcement = false;  // From an observer, beside the output's own message.
-  // For a notice: the same for all those of one alert and key through this output.
+  // The same for all notices of one alert and key, or commands of one switch and key, through this
+  // output.
   std::uint64_t alarm = 0;
-  bool is_upkeep = false;  // No record made it: it erases or restores a retained notice.
+  bool is_upkeep = false;   // No record made it: it erases or restores a retained notice.
+  bool is_command = false;  // It replaces those of its `alarm` that still wait.
 };
 
 // An entry of the alarm log. docs/alarm-log.md lists the events and their fields.

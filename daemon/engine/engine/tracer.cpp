@@ -76,6 +76,7 @@ class TracedStep::State final : public steps::StepState {
   void release_notices(steps::Context& context) override { inner_->release_notices(context); }
   void preview(steps::Context& context) override { inner_->preview(context); }
   steps::Alarm* alarm(std::size_t index) override { return inner_->alarm(index); }
+  steps::SwitchState* as_switch() override { return inner_->as_switch(); }
 
  private:
   template <typename Work>

@@ -1,14 +1,17 @@
 #include "steps/alarm.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
+#include "expr/during.h"
 #include "steps/fields.h"
 
 namespace weir::steps {
 namespace {
 
 Fingerprint extras_piece(const plan::Alert& alert) { return alert.meaning.with("refresh"); }
+Fingerprint timed_holds_piece(const plan::Alert& alert) { return alert.meaning.with("holds"); }
 
 }  // namespace
 
@@ -47,8 +50,8 @@ void Alarm::take(const Record& record, Context& context) {
   const std::optional<Duration> repeat = conditions_.repeat();
   conditions_.take_current(record, judgement, ends_silence, context);
   follow_repeat(repeat, header.time());
-  if (rule().alert.causes.time) {
-    refresh_timer_.arm(conditions_, header.time(), context);
+  if (rule().alert.causes.come_with_time()) {
+    refresh_timer_.arm(dependencies(), expr::schedule_time(header.moment), context);
   }
   flip_due(header.time(), context);
 }
@@ -62,7 +65,7 @@ void Alarm::follow_repeat(std::optional<Duration> was, Time time) {
 
 Due Alarm::due() const {
   Due due;
-  if (const Time next = next_deadline(); next != kNever) {
+  if (const Time next = std::min(next_deadline(), schedule_edge()); next != kNever) {
     due.clock = Moment::at(next);
   }
   due.clock = std::min(due.clock, refresh_timer_.due());
@@ -71,7 +74,7 @@ Due Alarm::due() const {
     due.listening = std::min(due.listening, conditions_.goes_stale_at());
   }
   if (const Occurrence* current = occurrence()) {
-    due.steady = current->shelved_until;
+    due.steady = std::min(current->shelved_until, current->planned.due());
   }
   return due;
 }
@@ -79,14 +82,9 @@ Due Alarm::due() const {
 void Alarm::fire(Context& context) {
   const Due next = due();
   if (next.clock <= context.clocks.clock) {
-    if (next.clock.time() == conditions_.next_flip()) {
-      notices_.review_if_released(conditions_, next.clock.time(), context);
-      flip_due(next.clock.time(), context);
-    } else if (next.clock != refresh_timer_.due()) {
-      notices_.remind(conditions_, context);
-    } else if (const std::optional<Occasion> occasion = refresh_timer_.fire(conditions_, context)) {
-      refresh_at(*occasion, context);
-    }
+    fire_on_clock(next.clock, context);
+  } else if (occurrence() != nullptr && occurrence()->planned.due() <= context.now.steady) {
+    begin_planned_shelve(context);
   } else if (next.steady <= context.now.steady) {
     shelve({}, 0, context);
   } else if (conditions_.can_go_stale()) {
@@ -99,6 +97,34 @@ void Alarm::fire(Context& context) {
                      .data = conditions_.records().data(),
                      .unheard = context.unheard_over(conditions_.silent_for(context))},
                     context);
+  }
+}
+
+// What may clear the alarm comes before the end of a schedule that has held it back.
+void Alarm::fire_on_clock(Moment moment, Context& context) {
+  const Time time = moment.time();
+  if (time == conditions_.next_flip()) {
+    notices_.review_if_released(conditions_, time, context);
+    flip_due(time, context);
+  } else if (moment == refresh_timer_.due()) {
+    if (const std::optional<Occasion> occasion = refresh_timer_.fire(dependencies(), context)) {
+      refresh_at(*occasion, context);
+    }
+  } else if (time == schedule_edge()) {
+    notices_.review(conditions_, {time, conditions_.records().data()}, context);
+  } else {
+    notices_.remind(conditions_, context);
+  }
+}
+
+// It never shortens a shelve that runs, and does nothing if a step of the clock has passed its end.
+void Alarm::begin_planned_shelve(Context& context) {
+  const PlannedShelve planned = notices_.planned_shelves().take_first(context.now);
+  const Duration length = planned.until - context.now.wall;
+  if (length > 0 &&
+      (!occurrence()->shelved || occurrence()->shelved_until < context.now.steady + length)) {
+    rule().link.planned_shelve_began(context.key, planned);
+    shelve(planned.action, length, context);
   }
 }
 
@@ -116,26 +142,35 @@ void Alarm::flip_due(Time time, Context& context) {
 
 bool Alarm::refresh(const Cause& cause, Context& context) {
   const plan::Alert& alert = rule().alert;
-  const std::vector<std::size_t>& tables = alert.causes.tables;
-  if (cause.table && std::ranges::count(tables, *cause.table) == 0) {
-    return false;
-  }
-  // A table that a reload adds has no rows until its own input, which refreshes again.
-  if (!cause.table && std::ranges::find_first_of(tables, cause.unread) != tables.end()) {
-    return false;
-  }
   const RefreshTimer was = refresh_timer_;
-  if (!tables.empty() && cause.waiting_until != Moment::dawn()) {
-    refresh_timer_.again_after(cause.waiting_until.time());
+  bool changed = false;
+  if (std::optional<Occasion> occasion = refresh_timer_.meet(alert.causes, cause, context)) {
+    occasion->certain = occasion->certain || std::ranges::count(cause.edited, alert.name) > 0;
+    changed = refresh_at(*occasion, context) || refresh_timer_ != was;
   }
-  const Occasion occasion{std::string(cause.text), context.clocks.clock.time(),
-                          std::ranges::count(cause.edited, alert.name) > 0};
-  return refresh_at(occasion, context) || refresh_timer_ != was;
+  return refresh_holds(cause, context) || changed;
+}
+
+bool Alarm::refresh_holds(const Cause& cause, Context& context) {
+  const Occurrence* current = occurrence();
+  if (current == nullptr) {
+    return false;
+  }
+  const auto holds = [&] {
+    return std::tuple(current->in_schedule, current->schedule_edge, current->planned.due());
+  };
+  const auto were = holds();
+  notices_.planned_shelves().follow_clock(context.now);
+  // A reload reviews every raised alarm itself.
+  if (raised() && !rule().alert.unless_during.empty() && (cause.table || cause.clock_stepped)) {
+    review(context);
+  }
+  return holds() != were;
 }
 
 bool Alarm::refresh_at(const Occasion& occasion, Context& context) {
   const Arena::Scope scope(context.arena());
-  refresh_timer_.arm(conditions_, occasion.time, context);
+  refresh_timer_.arm(dependencies(), occasion.time, context);
   if (conditions_.silent() && !conditions_.settings().lacks_values(rule().alert)) {
     return false;
   }
@@ -190,7 +225,9 @@ void Alarm::shift(Duration step) {
 
 Moment Alarm::held_until() const {
   const Due next = due();
-  const bool waits = next.clock != Moment::never() || next.listening != kNever;
+  // A schedule has edges for ever, and a value that runs out holds the key by itself.
+  const bool waits =
+      next_deadline() != kNever || refresh_timer_.awaits_record() || next.listening != kNever;
   return raised() || waits || next.steady != kNever ? Moment::never()
                                                     : conditions_.memory().held_until();
 }
@@ -204,6 +241,10 @@ void Alarm::save(PieceWriter& pieces) const {
       conditions_.save_extras(out);
     });
   }
+  if (const Occurrence* current = occurrence(); current != nullptr && current->has_timed_holds()) {
+    pieces.piece(timed_holds_piece(rule().alert),
+                 [&](ByteWriter& out) { current->save_timed_holds(out); });
+  }
 }
 
 void Alarm::restore(PieceReader& pieces, Arena& arena) {
@@ -214,10 +255,13 @@ void Alarm::restore(PieceReader& pieces, Arena& arena) {
     refresh_timer_.restore(in);
     conditions_.restore_extras(in, arena);
   });
+  pieces.piece(timed_holds_piece(rule().alert),
+               [&](ByteReader& in) { notices_.restore_timed_holds(in); });
 }
 
 std::size_t Alarm::bytes() const {
-  return sizeof(*this) + conditions_.bytes() + (occurrence() != nullptr ? sizeof(Occurrence) : 0);
+  return sizeof(*this) + conditions_.bytes() +
+         (occurrence() != nullptr ? sizeof(Occurrence) + occurrence()->planned.bytes() : 0);
 }
 
 void Alarm::describe(JsonWriter& json, Context& context) const {
@@ -229,6 +273,11 @@ void Alarm::describe(JsonWriter& json, Context& context) const {
   json.key("state").text(raised() ? "raised" : state);
   if (current != nullptr) {
     current->describe(json, context.now);
+  }
+  if (current != nullptr && current->in_schedule) {
+    json.key("schedule")
+        .text(context.schedules->first_active(rule().alert.unless_during,
+                                              context.clocks.clock.time()));
   }
   if (rule().alert.internal) {
     json.key("internal").boolean(true);

@@ -52,6 +52,14 @@ class Alarm {
   void acknowledge(OperatorAction action) { notices_.acknowledge(std::move(action)); }
   // Holds raises and reminders back for `length`; 0 takes it off the shelf.
   void shelve(OperatorAction action, Duration length, Context& context);
+  // A shelve that begins later. The occurrence must have room for it.
+  void plan_shelve(PlannedShelve planned, const Context& context) {
+    notices_.planned_shelves().add(std::move(planned), context.now);
+  }
+  // The one that begins at that time, or else all.
+  void cancel_planned_shelves(std::optional<Time> from, const Context& context) {
+    notices_.planned_shelves().cancel(from, context.now);
+  }
   // Emits its last notice again, or one saying `cleared` if it has none. Changes nothing.
   void repeat_notice(Context& context) const { notices_.repeat(conditions_, context); }
 
@@ -65,6 +73,16 @@ class Alarm {
 
  private:
   Time next_reminder() const { return notices_.next_reminder(conditions_); }
+  Time schedule_edge() const {
+    return occurrence() != nullptr ? occurrence()->schedule_edge : kNever;
+  }
+  Dependencies dependencies() const {
+    return {rule().alert.causes, rule().rework, conditions_.memory()};
+  }
+  void fire_on_clock(Moment moment, Context& context);
+  void begin_planned_shelve(Context& context);
+  // Says whether the schedules in `unless`, or the planned shelves, stand differently.
+  bool refresh_holds(const Cause& cause, Context& context);
   // Flips each trigger that is due by `time`, and reviews.
   void flip_due(Time time, Context& context);
   bool refresh_at(const Occasion& occasion, Context& context);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/value_text.h"
+#include "expr/during.h"
 #include "steps/fields.h"
 
 namespace weir::steps {
@@ -77,16 +78,14 @@ void AlarmNotices::review(const AlarmConditions& conditions, const Review& revie
   if (!now.raised && !raised()) {
     return;
   }
-  if (!occurrence_) {
-    occurrence_ = std::make_unique<Occurrence>();
-  }
-  Occurrence& occurrence = *occurrence_;
+  Occurrence& occurrence = ensure_occurrence();
   const bool was_held = raised() && occurrence.announced != occurrence.standing;
   if (!raised()) {
     occurrence.begin(identity_of(rule.alert, context.key), conditions.standing_since(time, context),
                      time);
   }
   occurrence.change_to(now);
+  follow_schedules(rule.alert, time, context);
 
   if (!now.raised) {
     occurrence.ended_at = time;
@@ -103,7 +102,8 @@ void AlarmNotices::review(const AlarmConditions& conditions, const Review& revie
     }
     return;
   }
-  occurrence.inhibited = rule.link.inhibited_until(context.key, now.no_data) == kNever;
+  occurrence.inhibited =
+      occurrence.in_schedule || rule.link.inhibited_until(context.key, now.no_data) == kNever;
   if (occurrence.inhibited || occurrence.shelved) {
     return;
   }
@@ -119,6 +119,20 @@ void AlarmNotices::review(const AlarmConditions& conditions, const Review& revie
   } else {
     remind_no_sooner(conditions, time);
   }
+}
+
+Occurrence& AlarmNotices::ensure_occurrence() {
+  if (!occurrence_) {
+    occurrence_ = std::make_unique<Occurrence>();
+  }
+  return *occurrence_;
+}
+
+void AlarmNotices::follow_schedules(const plan::Alert& alert, Time time, const Context& context) {
+  const std::span<const std::size_t> all = alert.unless_during;
+  const std::span<const std::size_t> schedules = all.first(raised() ? all.size() : 0);
+  occurrence_->in_schedule = !context.schedules->first_active(schedules, time).empty();
+  occurrence_->schedule_edge = context.schedules->first_edge(schedules, time).at;
 }
 
 bool AlarmNotices::awaits_when(const plan::Alert& alert) const {
@@ -152,7 +166,7 @@ bool AlarmNotices::is_in_band(const AlarmConditions& conditions) const {
 // alarm's own end: a batch of readings, or a jump of the clock.
 void AlarmNotices::review_if_released(const AlarmConditions& conditions, Time before,
                                       Context& context) {
-  if (occurrence_ && occurrence_->inhibited) {
+  if (occurrence_ && occurrence_->inhibited && !occurrence_->in_schedule) {
     if (const Time released = conditions.rule().link.inhibited_until(context.key, false);
         released < before) {
       review(conditions, {std::max(released, occurrence_->since), conditions.records().data()},
@@ -220,10 +234,7 @@ void AlarmNotices::acknowledge(OperatorAction action) {
 }
 
 void AlarmNotices::shelve(std::optional<OperatorAction> action, Time until) {
-  if (!occurrence_) {
-    occurrence_ = std::make_unique<Occurrence>();
-  }
-  occurrence_->shelved_until = action ? until : kNever;
+  ensure_occurrence().shelved_until = action ? until : kNever;
   occurrence_->shelved = std::move(action);
 }
 

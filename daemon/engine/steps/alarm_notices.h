@@ -40,13 +40,17 @@ class AlarmNotices {
   void acknowledge(OperatorAction action);
   // No action takes it off the shelf.
   void shelve(std::optional<OperatorAction> action, Time until);
+  ShelvePlans& planned_shelves() { return ensure_occurrence().planned; }
 
   void shift(Duration step);
   // The conditions lie between the time of the last notice and the occurrence.
   void save(ByteWriter& out, const AlarmConditions& conditions) const;
   void restore(ByteReader& in, AlarmConditions& conditions, Arena& arena);
+  void restore_timed_holds(ByteReader& in) { ensure_occurrence().restore_timed_holds(in); }
 
  private:
+  Occurrence& ensure_occurrence();
+  void follow_schedules(const plan::Alert& alert, Time time, const Context& context);
   bool is_in_band(const AlarmConditions& conditions) const;
   void announce(const AlertRule& rule, const Review& review, Context& context);
 

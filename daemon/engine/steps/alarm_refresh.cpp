@@ -1,24 +1,12 @@
 #include "steps/alarm_refresh.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <utility>
 
 #include "expr/condition_listener.h"
 #include "steps/excerpt.h"
 
 namespace weir::steps {
 namespace {
-
-expr::Change next_change(const AlarmConditions& conditions, Time time, const Context& context) {
-  if (!conditions.rule().alert.causes.time) {
-    return {};
-  }
-  expr::Change first = conditions.rule().rework.next_change(time, context);
-  first.include(conditions.memory().next_change(time));
-  return first;
-}
 
 std::optional<Record> rework(const AlarmConditions& conditions, const KeptRecord& kept, Time time,
                              const Context& context) {
@@ -89,7 +77,7 @@ bool refresh_readings(AlarmConditions& conditions, std::size_t place, const Occa
     conditions.take_settings(judgement);
   }
   if (turns) {
-    conditions.rule().link.refreshed(context.key, occasion.text, *record);
+    context.note_refresh(conditions.rule().alert.name, occasion.text, *record);
     // Once more, so that a trace shows the conditions with their values.
     conditions.judge_again(*record, occasion.time, arena);
     reconsider(conditions, place, judgement.verdicts, record->header, occasion.time);
@@ -123,7 +111,7 @@ bool refresh_settings(AlarmConditions& conditions, const Occasion& occasion, Con
   const bool changed =
       conditions.take_settings(judge_unseen(conditions, *record, occasion.time, context.arena()));
   if (changed && had_values) {
-    conditions.rule().link.refreshed(context.key, occasion.text, *record);
+    context.note_refresh(conditions.rule().alert.name, occasion.text, *record);
   }
   return changed;
 }
@@ -135,43 +123,6 @@ bool refresh_conditions(AlarmConditions& conditions, const Occasion& occasion, C
     changed = refresh_readings(conditions, place, occasion, context) || changed;
   }
   return changed;
-}
-
-void RefreshTimer::arm(const AlarmConditions& conditions, Time time, const Context& context) {
-  changes_at_ = next_change(conditions, time, context).at;
-}
-
-Moment RefreshTimer::due() const {
-  return std::min(changes_at_ == kNever ? Moment::never() : Moment::at(changes_at_),
-                  again_after_ == kNever ? Moment::never() : Moment::after(again_after_));
-}
-
-std::optional<Occasion> RefreshTimer::fire(const AlarmConditions& conditions,
-                                           const Context& context) {
-  if (again_after_ < changes_at_) {
-    return Occasion{"a table changed while the record waited", std::exchange(again_after_, kNever)};
-  }
-  // A record that never got here may have renewed the value since the timer was set.
-  const expr::Change change = next_change(conditions, changes_at_ - 1, context);
-  if (change.at != std::exchange(changes_at_, change.at)) {
-    return std::nullopt;
-  }
-  return Occasion{fmt::format("`{}` ran out", change.call), change.at, true};
-}
-
-void RefreshTimer::shift(Duration step) {
-  changes_at_ = shifted(changes_at_, step);
-  again_after_ = shifted(again_after_, step);
-}
-
-void RefreshTimer::save(ByteWriter& out) const {
-  out.i64(changes_at_);
-  out.i64(again_after_);
-}
-
-void RefreshTimer::restore(ByteReader& in) {
-  changes_at_ = in.time();
-  again_after_ = in.time();
 }
 
 }  // namespace weir::steps

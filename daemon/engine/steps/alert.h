@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "plan/alert.h"
+#include "steps/shelve_plans.h"
 #include "steps/step.h"
 
 namespace weir::steps {
@@ -33,9 +34,7 @@ class AlertLink {
   virtual void announced(std::span<const Value> key, const Record& notice) = 0;
   // `when` was null for a record with these fields, and has never been anything else.
   virtual void saw_unknown(Value fields) = 0;
-  // A refresh has turned a condition or changed a setting, for this record.
-  virtual void refreshed(std::span<const Value> key, std::string_view cause,
-                         const Record& record) = 0;
+  virtual void planned_shelve_began(std::span<const Value> key, const PlannedShelve& shelve) = 0;
 
   Sight sight;
 };

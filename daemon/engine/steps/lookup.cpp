@@ -22,13 +22,13 @@ class LookupStep final : public Step {
 
     void take(Record& record, Context& context) override {
       // Without an alert-only result, an alert after this step could never clear.
-      if (step_.nest_row(record, context.arena()) || step_.plan_.keeps_unmatched ||
+      if (step_.nest_row(record, {record, context.arena()}) || step_.plan_.keeps_unmatched ||
           record.header.has(kAlertOnly)) {
         context.emit(record);
       }
     }
-    void rework(Record& record, Time /*time*/, Arena& arena) override {
-      step_.nest_row(record, arena);
+    void rework(Record& record, Time time, Arena& arena) override {
+      step_.nest_row(record, {.record = record, .arena = arena, .refreshed_at = time});
     }
     std::size_t bytes() const override { return sizeof(*this); }
 
@@ -37,9 +37,9 @@ class LookupStep final : public Step {
   };
 
   // Says whether there is one.
-  bool nest_row(Record& record, Arena& arena) const {
+  bool nest_row(Record& record, const expr::Frame& frame) const {
     keep_originals(plan_.originals, record);
-    const expr::Frame frame{record, arena};
+    Arena& arena = frame.arena;
     const std::span<Value> key = arena.allocate<Value>(plan_.key.size());
     for (std::size_t i = 0; i < key.size(); ++i) {
       key[i] = plan_.key[i].evaluate(frame);

@@ -31,5 +31,6 @@ std::unique_ptr<Step> make_step(const plan::Join& plan, const Surroundings& arou
 std::unique_ptr<Step> make_step(const plan::Lookup& plan, const Surroundings& around);
 std::unique_ptr<Step> make_step(const plan::Pattern& plan, const Surroundings& around);
 std::unique_ptr<Step> make_step(const plan::Alerts& plan, const Surroundings& around);
+std::unique_ptr<Step> make_step(const plan::Switch& plan, const Surroundings& around);
 
 }  // namespace weir::steps

@@ -20,23 +20,12 @@ Standing read_standing(ByteReader& in) {
 void write_action(ByteWriter& out, const std::optional<OperatorAction>& action) {
   out.flag(action.has_value());
   if (action) {
-    out.text(action->who);
-    out.text(action->why);
-    out.i64(action->at);
+    action->save(out);
   }
 }
 
 std::optional<OperatorAction> read_action(ByteReader& in) {
-  if (!in.flag()) {
-    return std::nullopt;
-  }
-  return OperatorAction{std::string(in.text()), std::string(in.text()), in.time()};
-}
-
-void describe_action(JsonWriter& json, const OperatorAction& action) {
-  json.key("by").text(action.who);
-  json.key("why").text(action.why);
-  json.key("at").time(action.at);
+  return in.flag() ? std::optional(OperatorAction::read(in)) : std::nullopt;
 }
 
 }  // namespace
@@ -63,6 +52,7 @@ void Occurrence::shift(Duration step) {
   since += step;
   remind_from += step;
   announced_at = shifted(announced_at, step);
+  schedule_edge = shifted(schedule_edge, step);
 }
 
 void Occurrence::save(ByteWriter& out) const {
@@ -103,6 +93,21 @@ void Occurrence::restore(ByteReader& in) {
   }
 }
 
+void Occurrence::save_timed_holds(ByteWriter& out) const {
+  out.flag(in_schedule);
+  out.i64(schedule_edge);
+  planned.save(out);
+}
+
+void Occurrence::restore_timed_holds(ByteReader& in) {
+  in_schedule = in.flag();
+  schedule_edge = in.time();
+  planned.restore(in);
+  if (!standing.raised && schedule_edge != kNever) {
+    in.fail();
+  }
+}
+
 void Occurrence::describe(JsonWriter& json, Stamp now) const {
   if (standing.raised || announced) {
     const Standing shown = standing.raised ? standing : *announced;
@@ -122,14 +127,17 @@ void Occurrence::describe(JsonWriter& json, Stamp now) const {
   }
   if (acknowledged) {
     json.key("acknowledged").begin_object();
-    describe_action(json, *acknowledged);
+    acknowledged->describe(json);
     json.end_object();
   }
   if (shelved) {
     json.key("shelved").begin_object();
-    describe_action(json, *shelved);
+    shelved->describe(json);
     json.key("until").time(now.wall + (shelved_until - now.steady));
     json.end_object();
+  }
+  if (!planned.empty()) {
+    planned.describe(json.key("planned_shelves"));
   }
 }
 

@@ -10,6 +10,7 @@
 #include "base/json_writer.h"
 #include "base/time.h"
 #include "plan/alert.h"
+#include "steps/shelve_plans.h"
 
 namespace weir::steps {
 
@@ -23,12 +24,6 @@ struct Standing {
 
 // Why an alert cleared when no reading said so. The numbers are part of the stored format.
 enum class Ending : std::uint8_t { kNone, kExpired, kReloaded, kForgotten };
-
-struct OperatorAction {
-  std::string who;
-  std::string why;
-  Time at = 0;  // On the gateway's wall clock.
-};
 
 struct Occurrence {
   std::uint64_t number = 0;  // Counts the key's occurrences, so that no two share an id.
@@ -46,6 +41,10 @@ struct Occurrence {
   std::optional<OperatorAction> acknowledged;
   std::optional<OperatorAction> shelved;
   Time shelved_until = kNever;  // Steady.
+  ShelvePlans planned;
+  // While it is raised: whether a schedule in `unless` holds it back, and the next edge of any.
+  bool in_schedule = false;
+  Time schedule_edge = kNever;
 
   bool announced_raised() const { return announced && announced->raised; }
   bool awaits_acknowledgement() const { return announced && !acknowledged; }
@@ -58,6 +57,12 @@ struct Occurrence {
   void shift(Duration step);
   void save(ByteWriter& out) const;
   void restore(ByteReader& in);
+  // What concerns schedules and planned shelves is stored apart, and only if there is any.
+  bool has_timed_holds() const {
+    return in_schedule || schedule_edge != kNever || !planned.empty();
+  }
+  void save_timed_holds(ByteWriter& out) const;
+  void restore_timed_holds(ByteReader& in);
   // Writes members into an object that is open.
   void describe(JsonWriter& json, Stamp now) const;
 };

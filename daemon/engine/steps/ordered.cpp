@@ -178,6 +178,7 @@ class OrderedStep::State final : public StepState {
   void release_notices(Context& context) override { inner_->release_notices(context); }
   void preview(Context& context) override { inner_->preview(context); }
   Alarm* alarm(std::size_t index) override { return inner_->alarm(index); }
+  SwitchState* as_switch() override { return inner_->as_switch(); }
 
  private:
   std::span<const KeptRecord> waiting() const {

@@ -19,6 +19,10 @@
 #include "base/time.h"
 #include "expr/memory.h"
 
+namespace weir::expr {
+class ScheduleSource;
+}  // namespace weir::expr
+
 namespace weir::steps {
 
 // A key's two clocks, with `data <= clock`. `data` never falls, except by a shift; `clock` can fall
@@ -58,6 +62,7 @@ struct Cause {
   std::span<const std::string_view> edited;  // Alerts whose conditions have been changed.
   // The last record in reach that still waits for its turn, and may hold a row from before.
   Moment waiting_until = Moment::dawn();
+  bool clock_stepped = false;  // It then concerns only schedules and planned shelves.
 };
 
 class StepState;
@@ -71,6 +76,7 @@ class Context {
   Time listening = 0;     // Stands still while the pipeline is cut off from an input.
   Rank rank = Rank::kAt;  // Of `now`: results come before a wait that ends at the same time.
   std::span<const Value> key;
+  const expr::ScheduleSource* schedules = nullptr;
   const std::unique_ptr<StepState>* states = nullptr;  // The key's, one for each step.
   std::size_t allowance = SIZE_MAX;                    // The most memory that the key may grow to.
   // The record at hand is to move the windows, but to count in no aggregate that keeps values. The
@@ -86,6 +92,9 @@ class Context {
   // Has the steps after this one, up to that one, do what is due. A step whose memory they read
   // calls it before it learns from a record, so that no timer of theirs sees the future.
   virtual void catch_up(std::size_t /*last_step*/) {}
+  // For traces: a refresh has made a difference to `owner`, an alert or a switch, for this record.
+  virtual void note_refresh(std::string_view /*owner*/, std::string_view /*cause*/,
+                            const Record& /*record*/) {}
   // For how long the pipeline was not listening: in the last `length`, and in the course of its
   // last `length` of listening time.
   virtual Duration unheard_in(Duration /*length*/) const { return 0; }
@@ -108,6 +117,7 @@ class Context {
 };
 
 class Alarm;
+class SwitchState;
 
 // One key's part of a step. The step outlives it.
 class StepState {
@@ -168,6 +178,7 @@ class StepState {
   virtual void preview(Context& /*context*/) {}
   // The state of the nth alert, if this is an alert step.
   virtual Alarm* alarm(std::size_t /*index*/) { return nullptr; }
+  virtual SwitchState* as_switch() { return nullptr; }
 };
 
 // What an ordered step is told of a record older than one that it has handled.

@@ -1,5 +1,6 @@
 // The step `throttle`: passes a record, then none until the interval after it. A notice is not
 // dropped, since the last one says how things stand: each alarm's latest waits for that moment.
+// So does a switch's latest command.
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -49,7 +50,7 @@ class Throttle::State final : public StepState {
     if (passed_ == kNever || time < passed_ || time >= opens_at()) {
       release(time, context);
       context.emit(record);
-    } else if (record.header.has(kNotice)) {
+    } else if (record.header.has(kNotice | kCommand)) {
       delay(record, context);
     }
   }

@@ -77,30 +77,6 @@ void read_levels(const Section& alert, draft::Alert& into) {
   }
 }
 
-std::vector<draft::WatchedKey> read_watched_keys(const Section& alert) {
-  Report& report = alert.report();
-  std::vector<draft::WatchedKey> keys;
-  for (const Node* item : alert.items("watch")) {
-    draft::WatchedKey key{.origin = item->id};
-    bool readable = true;
-    const auto add = [&](std::string name, const Node& value) {
-      readable = expect_scalar(value, "a key's value", report) && readable;
-      key.parts.push_back({std::move(name), value.text, value.quoted});
-    };
-    if (item->is(Node::Kind::kMap)) {
-      for (const auto& [name, value] : item->entries) {
-        add(name->text, *value);
-      }
-    } else {
-      add("", *item);
-    }
-    if (readable) {
-      keys.push_back(std::move(key));
-    }
-  }
-  return keys;
-}
-
 void check_conditions(const Section& alert) {
   const bool has_condition = alert.has("when") || alert.has("levels");
   if (!has_condition && !alert.has("missing")) {
@@ -116,13 +92,8 @@ void check_conditions(const Section& alert) {
   }
 }
 
-void read_watch(const Section& section, std::string_view key, draft::Alert& alert) {
-  const Section::Given* watch = section.find(key);
-  if (watch != nullptr && watch->value->is(Node::Kind::kScalar)) {
-    alert.watched_table = {watch->value->text, watch->value->id};
-  } else {
-    alert.watch = read_watched_keys(section);
-  }
+void read_watched(const Section& section, std::string_view /*key*/, draft::Alert& alert) {
+  read_watch(section, alert.watch, alert.watched_table);
 }
 
 void read_message(const Section& section, std::string_view key, draft::Alert& alert) {
@@ -189,10 +160,6 @@ std::string describe_repeat(const plan::Alert& alert) {
   return period.empty() ? "" : "reminds every " + period;
 }
 
-std::string describe_unless(const plan::Alert& alert) {
-  return alert.unless.empty() ? "" : fmt::format("held back by {}", fmt::join(alert.unless, ", "));
-}
-
 struct AlertKey {
   Key key;
   // Null for the name, the severity and the conditions, which are read together.
@@ -214,7 +181,7 @@ constexpr auto kAlertTable = std::to_array<AlertKey>({
      read_or_compute<&plan::Alert::missing, SettingKind::kMissing>, describe_missing},
     {safe({"watch", kAnything, "",
            "Keys for `missing` to expect: values, maps of key fields, or a table"}),
-     read_watch},
+     read_watched},
     {safe({"clear_after", kPeriod, "", "Clears this long after the last record that met `when`"}),
      read_into<&plan::Alert::clear_after>, describe_clear_after},
     {safe(
@@ -222,8 +189,7 @@ constexpr auto kAlertTable = std::to_array<AlertKey>({
     {safe({"message", kTemplate, "", "The notice's text; {expr} inserts a value"}), read_message},
     {safe(or_expression({"repeat", kPeriod, "", "Announces a raised alert again after this long"})),
      read_or_compute<&plan::Alert::repeat, SettingKind::kRepeat>, describe_repeat},
-    {safe({"unless", kTexts, "", "Alerts that hold this one back while they are raised"}),
-     read_unless, describe_unless},
+    {safe({"unless", kTexts, "", "Alerts and schedules that hold this one back"}), read_unless},
     {safe({"internal", kBoolean, "false",
            "Whether it only serves others' `unless`, and gives no notice"}),
      read_into<&plan::Alert::internal>},
@@ -273,7 +239,8 @@ std::optional<draft::Alerts> read_alerts(const WrittenStep& written) {
   return alerts;
 }
 
-void describe_alert(const plan::Alert& alert, std::vector<std::string>& lines) {
+void describe_alert(const plan::Alert& alert, const Registry& registry,
+                    std::vector<std::string>& lines) {
   lines.push_back(alert.internal ? alert.name + ", which gives no notice" : alert.name);
   for (std::size_t i = 0; i < alert.levels.size(); ++i) {
     const plan::AlertLevel& level = alert.levels[i];
@@ -290,6 +257,13 @@ void describe_alert(const plan::Alert& alert, std::vector<std::string>& lines) {
       lines.push_back("  " + line);
     }
   }
+  std::vector<std::string> unless = alert.unless;
+  for (const std::size_t schedule : alert.unless_during) {
+    unless.push_back(registry.schedules[schedule]);
+  }
+  if (!unless.empty()) {
+    lines.push_back(fmt::format("  held back by {}", fmt::join(unless, ", ")));
+  }
   if (alert.message) {
     lines.push_back("  says " + alert.message->text());
   }
@@ -299,7 +273,7 @@ std::optional<plan::Step> compile_alerts(const draft::Alerts& step,
                                          const plan::StepContext& context) {
   plan::Step compiled{.work = plan::compile_alert_step(step, context)};
   for (const plan::Alert& alert : std::get<plan::Alerts>(compiled.work).alerts) {
-    describe_alert(alert, compiled.description);
+    describe_alert(alert, context.compiler.registry(), compiled.description);
   }
   return compiled;
 }

@@ -49,11 +49,15 @@ constexpr StepKind step_kind(Key key) {
 }
 
 extern const StepKind kWhereStep, kSetStep, kSelectStep, kThrottleStep, kAggregateStep, kJoinStep,
-    kLookupStep, kPatternStep, kAlertStep;
+    kLookupStep, kPatternStep, kAlertStep, kSwitchStep;
 
-inline constexpr std::array kStepKinds = {&kWhereStep,    &kSetStep,       &kSelectStep,
-                                          &kThrottleStep, &kAggregateStep, &kJoinStep,
-                                          &kLookupStep,   &kPatternStep,   &kAlertStep};
+inline constexpr std::array kStepKinds = {
+    &kWhereStep, &kSetStep,    &kSelectStep,  &kThrottleStep, &kAggregateStep,
+    &kJoinStep,  &kLookupStep, &kPatternStep, &kAlertStep,    &kSwitchStep};
+
+// Reads the `watch` of an alert or a switch into one of the two.
+void read_watch(const Section& owner, std::vector<draft::WatchedKey>& keys,
+                std::optional<draft::Name>& table);
 
 // Compiles a draft of any of those kinds.
 std::optional<plan::Step> compile_step(const draft::Step& step, const plan::StepContext& context);

@@ -2,7 +2,9 @@
 // while an expression is immutable and shared. So the engine lends its schedules to the thread.
 #pragma once
 
+#include <cstddef>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -13,10 +15,21 @@ namespace weir::expr {
 
 inline constexpr std::string_view kDuring = "during";
 
+struct ScheduleEdge {
+  Time at = kNever;
+  std::string_view schedule;
+  bool begins = false;
+};
+
 class ScheduleSource {
  public:
   // Nothing if there is no schedule of that name.
   virtual std::optional<bool> is_during(std::string_view schedule, Time time) const = 0;
+  // These take places in the plan's list. The first gives the name of one that contains `time`, or
+  // empty text; the second, the first edge that any of them has after it.
+  virtual std::string_view first_active(std::span<const std::size_t> schedules,
+                                        Time time) const = 0;
+  virtual ScheduleEdge first_edge(std::span<const std::size_t> schedules, Time time) const = 0;
 
  protected:
   ~ScheduleSource() = default;

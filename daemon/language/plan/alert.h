@@ -68,8 +68,9 @@ struct Alert {
   std::optional<Duration> repeat;
   // Other alerts, each keyed by some or all of this one's key fields.
   std::vector<std::string> unless;
-  std::optional<expr::Template> message;  // Over the step's input; remembers nothing.
-  bool internal = false;                  // It only holds others back, and gives no notice.
+  std::vector<std::size_t> unless_during;  // The schedules that `unless` names.
+  std::optional<expr::Template> message;   // Over the step's input; remembers nothing.
+  bool internal = false;                   // It only holds others back, and gives no notice.
   std::vector<AlertSetting> computed;
   expr::MemoryPlan memory;
   Fingerprint meaning;

@@ -29,7 +29,18 @@ class AlertNames {
     for (const std::string_view name : names_) {
       Entry& entry = alerts_.at(name);
       for (const draft::Name& other : entry.alert->unless) {
-        link(entry, other);
+        if (std::ranges::count(compiler_.registry().schedules, other.text) == 0) {
+          link(entry, other);
+        }
+      }
+    }
+  }
+
+  void check_schedules() {
+    for (const draft::Schedule& schedule : compiler_.draft().schedules) {
+      if (const std::string& name = schedule.settings.name; alerts_.contains(name)) {
+        compiler_.error(schedule.origin, fmt::format("there is already an alert named `{}`", name),
+                        "rename one of them: `unless` takes the names of both");
       }
     }
   }
@@ -60,8 +71,13 @@ class AlertNames {
     const auto found = alerts_.find(name.text);
     if (found == alerts_.end()) {
       if (!compiler_.draft().doubtful) {
-        compiler_.error(name.origin, fmt::format("unknown alert `{}`", name.text),
-                        suggest_among(name.text, names_));
+        const std::vector<std::string>& schedules = compiler_.registry().schedules;
+        std::vector<std::string_view> known = names_;
+        known.insert(known.end(), schedules.begin(), schedules.end());
+        compiler_.error(
+            name.origin,
+            fmt::format("unknown alert{} `{}`", schedules.empty() ? "" : " or schedule", name.text),
+            suggest_among(name.text, known));
       }
       return;
     }
@@ -108,6 +124,7 @@ void check_alert_names(std::span<const Finished> pipelines, Compiler& compiler) 
       follows_alert = alerts != nullptr;
     }
   }
+  names.check_schedules();
   names.check_unless();
 }
 

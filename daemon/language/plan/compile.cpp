@@ -42,15 +42,13 @@ std::vector<draft::Name> input_names(const draft::Pipeline& pipeline) {
   return names;
 }
 
-// The sources and pipelines whose records reach an alert of a later pipeline, by whatever way.
+// The sources and pipelines whose records reach an alert or a switch of a later pipeline.
 std::set<std::string_view> read_by_alerts(const draft::Plan& plan) {
   std::map<std::string_view, const draft::Pipeline*> named;
   std::vector<const draft::Pipeline*> pending;
   for (const draft::Pipeline& pipeline : plan.pipelines) {
     named.emplace(pipeline.settings.name, &pipeline);
-    if (std::ranges::any_of(pipeline.steps, [](const draft::Step& step) {
-          return step.as<draft::Alerts>() != nullptr;
-        })) {
+    if (std::ranges::any_of(pipeline.steps, &draft::Step::judges_the_present)) {
       pending.push_back(&pipeline);
     }
   }

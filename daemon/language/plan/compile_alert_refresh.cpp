@@ -22,21 +22,6 @@ std::vector<const draft::Code*> expressions_in(const draft::Alert& alert) {
   return all;
 }
 
-Causes find_causes(const draft::Alert& alert, const Flow& flow, Compiler& compiler) {
-  Dependence all;
-  for (const draft::Code* code : expressions_in(alert)) {
-    const Dependence own = flow.lineage.of(code->tree);
-    if (all.out_of_reach.empty() && !own.out_of_reach.empty()) {
-      compiler.warn(code->origin,
-                    fmt::format("when {}, the alert `{}` learns of it only from the next record",
-                                own.out_of_reach, alert.settings.name),
-                    "compute it in the alert's own pipeline, after any aggregate, join or pattern");
-    }
-    all.include(own);
-  }
-  return causes_of(all);
-}
-
 // Conditions that read the same fields share one kept record.
 std::size_t place_of(Readings readings, Alert& alert) {
   const auto found = std::ranges::find(alert.readings, readings.meaning, &Readings::meaning);
@@ -90,9 +75,10 @@ void compile_alert_refresh(const draft::Alerts& written, Alerts& step, Layout& i
   const Flow& flow = context.flow;
   bool has_causes = false;
   for (std::size_t i = 0; i < step.alerts.size(); ++i) {
-    const Causes& causes = step.alerts[i].causes =
-        find_causes(written.alerts[i], flow, context.compiler);
-    has_causes = has_causes || causes.time || !causes.tables.empty();
+    Alert& alert = step.alerts[i];
+    alert.causes = find_causes(expressions_in(written.alerts[i]),
+                               fmt::format("the alert `{}`", alert.name), flow, context.compiler);
+    has_causes = has_causes || alert.causes.any();
   }
   const ReachCompiler reach(context.earlier, input, flow, has_causes);
   step.reach = reach.reach();

@@ -1,5 +1,7 @@
 #include "plan/compile_reach.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <variant>
 
@@ -48,6 +50,25 @@ bool reads_first(Step& step, const std::string& field) {
     }
   }
   return false;
+}
+
+Causes causes_of(Dependence dependence, const draft::Plan& whole) {
+  Causes causes{.time = !dependence.timed_call.empty()};
+  for (std::size_t i = 0; i < whole.schedules.size(); ++i) {
+    const draft::Schedule& schedule = whole.schedules[i];
+    if (!dependence.schedules.contains("") &&
+        !dependence.schedules.contains(schedule.settings.name)) {
+      continue;
+    }
+    causes.schedules.push_back(i);
+    for (std::size_t table = 0; schedule.table && table < whole.tables.size(); ++table) {
+      if (whole.tables[table].settings.name == schedule.table->text) {
+        dependence.tables.insert(table);
+      }
+    }
+  }
+  causes.tables.assign(dependence.tables.begin(), dependence.tables.end());
+  return causes;
 }
 
 }  // namespace
@@ -144,8 +165,20 @@ Readings ReachCompiler::readings_of(const expr::Node& condition) const {
   return readings;
 }
 
-Causes causes_of(const Dependence& dependence) {
-  return {{dependence.tables.begin(), dependence.tables.end()}, !dependence.timed_call.empty()};
+Causes find_causes(std::span<const draft::Code* const> expressions, std::string_view owner,
+                   const Flow& flow, Compiler& compiler) {
+  Dependence all;
+  for (const draft::Code* code : expressions) {
+    const Dependence own = flow.lineage.of(code->tree);
+    if (all.out_of_reach.empty() && !own.out_of_reach.empty()) {
+      compiler.warn(code->origin,
+                    fmt::format("when {}, {} learns of it only from the next record",
+                                own.out_of_reach, owner),
+                    "compute it in the same pipeline, after any aggregate, join or pattern");
+    }
+    all.include(own);
+  }
+  return causes_of(std::move(all), compiler.draft());
 }
 
 }  // namespace weir::plan

@@ -32,6 +32,9 @@ class ReachCompiler {
   Reach reach_;
 };
 
-Causes causes_of(const Dependence& dependence);
+// What can change these expressions with no record. Warns of a cause that is out of reach of their
+// `owner`, such as "the switch".
+Causes find_causes(std::span<const draft::Code* const> expressions, std::string_view owner,
+                   const Flow& flow, Compiler& compiler);
 
 }  // namespace weir::plan

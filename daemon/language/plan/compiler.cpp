@@ -150,7 +150,8 @@ std::vector<Step> Compiler::steps(std::span<const draft::Step> drafts, Flow& flo
     }
     const Stream input = flow.stream;
     const bool feeds_alert =
-        flow.read_by_alert || std::ranges::any_of(drafts.subspan(i + 1), is_alert);
+        flow.read_by_alert ||
+        std::ranges::any_of(drafts.subspan(i + 1), &draft::Step::judges_the_present);
     const StepContext context{written.origin, compiled, feeds_alert, flow, *this};
     std::optional<Step> step =
         written.work.has_value() ? compile_step_(written, context) : std::nullopt;

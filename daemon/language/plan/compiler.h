@@ -100,7 +100,7 @@ class Compiler {
 struct StepContext {
   draft::Origin origin;
   std::span<Step> earlier;  // The pipeline's steps so far.
-  bool feeds_alert;         // An alert comes later, in this pipeline or in one that reads it.
+  bool feeds_alert;         // An alert or a switch follows, in this pipeline or a later one.
   Flow& flow;
   Compiler& compiler;
 };
@@ -117,7 +117,13 @@ Source compile_source(const draft::Source& draft, Flow& flow, Compiler& compiler
 Pipeline compile_pipeline(const draft::Pipeline& draft, std::span<const Flow* const> inputs,
                           std::span<const Flow* const> sides, Flow& flow, Compiler& compiler);
 Alerts compile_alert_step(const draft::Alerts& draft, const StepContext& context);
+std::optional<Switch> compile_switch_step(const draft::Switch& draft, const StepContext& context);
 std::optional<Step> compile_pattern_step(const draft::Pattern& draft, const StepContext& context);
+
+std::vector<KeptValues> compile_watch(std::span<const draft::WatchedKey> written, const Flow& flow,
+                                      Compiler& compiler);
+std::optional<WatchedTable> compile_watched_table(const draft::Name& name, const Flow& flow,
+                                                  Compiler& compiler);
 
 // Prepares `step`, whose input is `input`, and the steps in its reach for being refreshed.
 void compile_alert_refresh(const draft::Alerts& written, Alerts& step, Layout& input,

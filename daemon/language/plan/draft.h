@@ -126,6 +126,14 @@ struct Alerts {
   std::vector<Alert> alerts;
 };
 
+struct Switch {
+  plan::Switch settings;  // Its durations and `fallback`.
+  Code on_when;
+  std::optional<Code> off_when;
+  std::vector<WatchedKey> watch;
+  std::optional<Name> watched_table;
+};
+
 struct Join {
   plan::Join settings;  // Its name, durations and `keeps_unmatched`.
   Name with;
@@ -166,6 +174,8 @@ struct Step {
   const Work* as() const {
     return std::any_cast<Work>(&work);
   }
+  // Whether it must be told of a window that has emptied, as an alert must in order to clear.
+  bool judges_the_present() const { return as<Alerts>() != nullptr || as<Switch>() != nullptr; }
 };
 
 struct Pipeline {

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "expr/during.h"
 #include "expr/grammar.h"
 #include "expr/trees.h"
 
@@ -15,7 +16,8 @@ bool stands_in_for_null(const expr::Node& node, std::size_t operand) {
   if (expr::is_call(node, "coalesce")) {
     return operand + 1 < node.operands.size();
   }
-  return node.kind == expr::Node::Kind::kOperator && node.name.starts_with("is ");
+  return expr::is_call(node, expr::kDuring) ||
+         (node.kind == expr::Node::Kind::kOperator && node.name.starts_with("is "));
 }
 
 bool changes_with_time(const expr::Node& node) {
@@ -29,6 +31,7 @@ void Dependence::include(const Dependence& other) {
   row_keys.insert(other.row_keys.begin(), other.row_keys.end());
   tables.insert(other.tables.begin(), other.tables.end());
   cells.insert(other.cells.begin(), other.cells.end());
+  schedules.insert(other.schedules.begin(), other.schedules.end());
   timed_call = timed_call.empty() ? other.timed_call : timed_call;
   out_of_reach = out_of_reach.empty() ? other.out_of_reach : out_of_reach;
 }
@@ -42,6 +45,10 @@ Dependence Lineage::of(const expr::Node& expression) const {
   Dependence all;
   if (changes_with_time(expression)) {
     all.timed_call = expr::to_text(expression);
+  }
+  if (expr::is_call(expression, expr::kDuring) && expression.operands.size() == 1) {
+    const Value name = expression.operands.front().value.get();
+    all.schedules.emplace(name.is(Type::kText) ? name.as_text() : "");
   }
   for (std::size_t i = 0; i < expression.operands.size(); ++i) {
     Dependence part = of(expression.operands[i]);
@@ -141,6 +148,8 @@ void Lineage::end_reach() {
       cause = fmt::format("the table `{}` changes", table_names_.at(*was.tables.begin()));
     } else if (!was.timed_call.empty()) {
       cause = fmt::format("`{}` runs out", was.timed_call);
+    } else if (!was.schedules.empty()) {
+      cause = "a schedule begins or ends";
     }
     if (!cause.empty()) {
       still_changing[name].dependence = {.readings = {{name}}, .out_of_reach = std::move(cause)};

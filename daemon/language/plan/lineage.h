@@ -1,5 +1,5 @@
 // Follows each field through the steps as they are compiled, to tell what an expression depends on
-// in the end: fields of the payload, tables, and the passing of time.
+// in the end: fields of the payload, tables, schedules, and the passing of time.
 #pragma once
 
 #include <cstddef>
@@ -22,6 +22,7 @@ struct Dependence {
   FieldPaths row_keys;  // Read only to find a table's row.
   std::set<std::size_t> tables;
   std::set<NeededCell> cells;
+  std::set<std::string> schedules;  // An empty name stands for one that comes from a field.
   std::string timed_call;    // The text of a call whose answer changes with time, if there is one.
   std::string out_of_reach;  // A cause from before the reach, in words, if there is one.
 

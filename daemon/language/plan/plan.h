@@ -23,6 +23,7 @@
 #include "plan/schedule.h"
 #include "plan/settings.h"
 #include "plan/steps.h"
+#include "plan/switch.h"
 #include "plan/table.h"
 #include "plan/test_case.h"
 
@@ -129,7 +130,7 @@ struct Input {
 struct Step {
   std::shared_ptr<const Layout> input;
   Fingerprint input_meaning;  // The stream's, before the step.
-  std::variant<Where, Set, Select, Throttle, Aggregate, Alerts, Join, Pattern, Lookup> work;
+  std::variant<Where, Set, Select, Throttle, Aggregate, Alerts, Join, Pattern, Lookup, Switch> work;
   std::string_view kind;                 // Its key in the configuration.
   std::vector<std::string> description;  // Lines for people, as `weir check` prints them.
   bool keeps_state = true;

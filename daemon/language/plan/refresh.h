@@ -35,8 +35,12 @@ struct Reach {
 
 // What can change an expression's value with no record, besides a reload.
 struct Causes {
-  std::vector<std::size_t> tables;
-  bool time = false;  // The passing of time, as for a `latest` with a life.
+  std::vector<std::size_t> tables;  // Those of its schedules among them.
+  std::vector<std::size_t> schedules;
+  bool time = false;  // A remembered value runs out, as that of a `latest` with a life.
+
+  bool come_with_time() const { return time || !schedules.empty(); }
+  bool any() const { return come_with_time() || !tables.empty(); }
 };
 
 // The payload fields that a condition reads. A refresh takes the last record that had one of them,

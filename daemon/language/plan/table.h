@@ -55,7 +55,7 @@ struct Lookup {
   std::vector<SlotCopy> originals;  // As in Set.
 };
 
-// An alert's `watch`, when it names a table.
+// The `watch` of an alert or a switch, when it names a table.
 struct WatchedTable {
   struct Part {
     std::string column;

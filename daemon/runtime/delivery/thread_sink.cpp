@@ -108,7 +108,7 @@ bool ThreadSink::offer(const store::Output& output, std::uint64_t token, Time /*
   const store::Provenance from = output.provenance.value_or(store::Provenance());
   batch_.push_back({store::weir_id(output, recipient_.has_unique_ids ? context_.folder.id() : 0),
                     std::string(past_prefix), std::string(output.payload), std::string(from.key),
-                    from.time, output.notice, from.revision});
+                    from.time, output.notice && !output.command, from.revision});
   batch_bytes_ += output.topic.size() + output.payload.size() + from.key.size();
   tokens_.push_back(token);
   return true;

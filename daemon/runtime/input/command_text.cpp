@@ -39,6 +39,23 @@ Status read_length(Value request, engine::Command& command) {
   return {};
 }
 
+// A zone is never guessed, or the alarm would be held back at the wrong hours.
+Status read_start(Value request, engine::Command& command) {
+  const Value at = request.member("at");
+  if (at.is_absent()) {
+    return {};
+  }
+  if (command.verb != Verb::kShelve) {
+    return Error{"only `shelve` takes `at`"};
+  }
+  const std::optional<TimeReading> start = read_time(at);
+  if (!start || start->zone_assumed) {
+    return Error{"`at` must be a time with its zone, such as 2026-03-10T08:00:00+01:00"};
+  }
+  command.at = start->time;
+  return {};
+}
+
 // A sender's template that lacks its value must not turn a command for one alarm into one for all.
 Status check_aim(Value request, const engine::Command& command) {
   if (!request.member("key").is_absent() && request.member("key").is_null()) {
@@ -55,8 +72,9 @@ Status check_aim(Value request, const engine::Command& command) {
 
 Status read_aim(Value request, engine::Command& command) {
   Status status =
-      check_fields(request, {"alert", "pipeline", "key", "alert_id", "for", "by", "why"});
+      check_fields(request, {"alert", "pipeline", "key", "alert_id", "for", "at", "by", "why"});
   status = status ? read_length(request, command) : status;
+  status = status ? read_start(request, command) : status;
   return status ? check_aim(request, command) : status;
 }
 
@@ -141,6 +159,7 @@ std::string describe_command(const engine::Command& command, std::size_t changed
   }
   if (command.verb == Verb::kShelve) {
     text += " for " + format_duration(command.length);
+    text += command.at ? " at " + format_time(*command.at) : "";
   }
   return fmt::format("{} by {}{}: {} changed", text, printable(command.who),
                      command.why.empty() ? "" : " (" + printable(command.why) + ")", changed);

@@ -27,7 +27,7 @@ auto fields_of(DeliveredInput& input) {
 }
 auto fields_of(CommandInput& input) {
   return std::tie(input.verb, input.target, input.key, input.alert_id, input.length, input.who,
-                  input.why);
+                  input.why, input.at);
 }
 auto fields_of(CommandMessageInput& input) { return fields_of(input.message); }
 auto fields_of(TableInput& input) { return std::tie(input.name, input.rows); }
@@ -50,6 +50,9 @@ void write_field(ByteWriter& writer, plugin::Work field) { writer.choice(field);
 void write_field(ByteWriter& writer, const std::optional<std::string_view>& field) {
   writer.flag(field.has_value());
   writer.text(field.value_or(""));
+}
+void write_field(ByteWriter& writer, const std::optional<Time>& field) {
+  writer.i64(field.value_or(kNever));
 }
 // It is the last field of its input, and is left out if it has no value.
 void write_field(ByteWriter& writer, const std::optional<store::Ticket>& field) {
@@ -77,6 +80,11 @@ void read_field(ByteReader& reader, std::optional<std::string_view>& field) {
   const std::string_view text = reader.text();
   field = is_given ? std::optional(text) : std::nullopt;
 }
+// An input of format 1 ends before it.
+void read_field(ByteReader& reader, std::optional<Time>& field) {
+  const Time time = reader.at_end() ? kNever : reader.time();
+  field = time == kNever ? std::nullopt : std::optional(time);
+}
 void read_field(ByteReader& reader, std::optional<store::Ticket>& field) {
   if (!reader.at_end()) {
     field = store::Ticket{reader.u64(), reader.u32()};
@@ -102,7 +110,7 @@ std::optional<Input> read_input(std::size_t kind, ByteReader& reader) {
 
 CommandInput CommandInput::of(const engine::Command& command) {
   return {command.verb,   command.target, command.key, command.alert_id,
-          command.length, command.who,    command.why};
+          command.length, command.who,    command.why, command.at};
 }
 
 engine::Command CommandInput::command() const {
@@ -111,6 +119,7 @@ engine::Command CommandInput::command() const {
           .key = std::optional<std::string>(key),
           .alert_id = std::string(alert_id),
           .length = std::clamp<Duration>(length, 0, kLongestDuration),
+          .at = at,
           .who = std::string(who),
           .why = std::string(why)};
 }

@@ -70,6 +70,7 @@ struct CommandInput {
   Duration length = 0;
   std::string_view who;
   std::string_view why;
+  std::optional<Time> at;
 
   static CommandInput of(const engine::Command& command);
   engine::Command command() const;

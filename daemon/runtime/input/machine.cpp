@@ -277,11 +277,12 @@ void Machine::publish(const engine::Publication& publication) {
                .payload = publication.payload,
                .qos = publication.output.qos(),
                .retain = publication.retain,
-               .notice = publication.is_notice,
+               .notice = publication.is_notice || publication.is_command,
                .expires = expire ? publication.at.steady + *expire : kNever,
                .provenance = publication.output.is_mqtt() ? std::nullopt : std::optional(from),
                .made = publication.at.wall,
-               .alarm = publication.alarm});
+               .alarm = publication.alarm,
+               .command = publication.is_command});
   ++next_.ordinal;
   ++(publication.is_notice ? counts_.notices : counts_.results);
 }

@@ -56,6 +56,8 @@ class StatusTable {
          "Outputs that wait for delivery"},
         {"queued_bytes", of(now_.outputs.bytes), "queued_bytes", "", "queued_bytes",
          "The size of those outputs"},
+        {"replaced_commands", of(now_.outputs.replaced), "", "", "replaced_commands_total",
+         "Commands of switches that a later one replaced while they waited"},
         {"", total(&engine::PipelineStats::keys), "keys"},
         {"", total(&engine::PipelineStats::memory), "memory_bytes"},
         {"", total(&engine::PipelineStats::raised), "alerts_raised"},

@@ -109,6 +109,7 @@ Outbox::Counts Outbox::total() const {
     sum.refused += counts.refused;
     sum.expired += counts.expired;
     sum.evicted += counts.evicted;
+    sum.replaced += counts.replaced;
   }
   return sum;
 }

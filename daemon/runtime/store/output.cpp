@@ -10,6 +10,7 @@ namespace {
 
 // Set in the byte of the QoS when `made` is stored, and for a notice `alarm`.
 constexpr int kHasOrigin = 0x80;
+constexpr int kIsCommand = 0x40;
 
 }  // namespace
 
@@ -23,7 +24,8 @@ std::string encode_output(const Output& output) {
   writer.text(output.sink);
   writer.text(output.topic);
   writer.text(output.payload);
-  writer.u8(static_cast<std::uint8_t>(output.qos + (output.made ? kHasOrigin : 0)));
+  writer.u8(static_cast<std::uint8_t>(output.qos + (output.made ? kHasOrigin : 0) +
+                                      (output.command ? kIsCommand : 0)));
   writer.flag(output.retain);
   writer.flag(output.notice);
   writer.i64(output.expires);
@@ -56,6 +58,8 @@ std::optional<Output> decode_output(std::string_view bytes) {
     output.made = reader.time();
     output.alarm = output.notice ? reader.u64() : 0;
   }
+  output.command = (output.qos & kIsCommand) != 0;
+  output.qos &= ~kIsCommand;
   if (!reader.at_end()) {
     output.provenance = Provenance{reader.text(), reader.time(), reader.flag()};
   }

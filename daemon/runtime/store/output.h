@@ -41,6 +41,8 @@ struct Output {
   // The same for all notices of one alert and key through one output. It is stored with `made`,
   // and is 0 where it is not known.
   std::uint64_t alarm = 0;
+  // A switch's command. It is queued as a notice, and replaces those of its `alarm` that wait.
+  bool command = false;
 };
 
 std::string encode_output(const Output& output);

@@ -85,10 +85,12 @@ void SinkQueue::add(const Output& output, std::string bytes) {
                  .earlier = lane.last,
                  .series = series_of(output, id),
                  .notice = output.notice,
-                 .retain = output.retain};
+                 .retain = output.retain,
+                 .command = output.command};
   (lane.last != nullptr ? lane.last->second.later : lane.first) = &node;
   lane.last = &node;
   lane.next = lane.next != nullptr ? lane.next : &node;
+  Node* followed = nullptr;
   if (output.notice) {
     ++lane.notices;
     const auto at = notices_by_alarm_.emplace(std::pair(node.second.series, node.first), &node);
@@ -96,10 +98,21 @@ void SinkQueue::add(const Output& output, std::string bytes) {
       const auto& [alarm, ticket] = std::prev(at.first)->first;
       if (alarm == node.second.series) {
         superseded_.insert(ticket);
+        followed = std::prev(at.first)->second;
       }
     }
   }
   relist(lane);
+  if (followed != nullptr) {
+    drop_if_replaced(*followed);
+  }
+}
+
+void SinkQueue::drop_if_replaced(Node& node) {
+  if (node.second.command && node.second.state == State::kWaiting &&
+      next_of_alarm(node) != nullptr) {
+    remove(node, Fate::kReplaced);
+  }
 }
 
 // An alarm's notices keep their order even across topics, unless the earlier one's lane is held.
@@ -224,6 +237,7 @@ std::optional<Output> SinkQueue::take(const OutputRef& output, Time now, bool ex
 void SinkQueue::put_back(const OutputRef& output) {
   if (Node* node = find(output)) {
     set_state(*node, State::kWaiting);
+    drop_if_replaced(*node);
   }
   end_run();
 }
@@ -288,6 +302,8 @@ void SinkQueue::erase(Node& node, Fate fate) {
     mark(at);
   } else if (fate == Fate::kExpired) {
     ++counts_.expired;
+  } else if (fate == Fate::kReplaced) {
+    ++counts_.replaced;
   } else if (fate == Fate::kEvicted) {
     ++counts_.evicted;
     const Output output = queued_output(entry.bytes);

@@ -70,6 +70,7 @@ struct OutputCounts {
   std::uint64_t refused = 0;
   std::uint64_t expired = 0;
   std::uint64_t evicted = 0;
+  std::uint64_t replaced = 0;  // Commands that a later one overtook while they waited.
 };
 
 class SinkQueue {
@@ -82,7 +83,7 @@ class SinkQueue {
   };
 
   enum class Pick : std::uint8_t { kOldest, kNewest, kSmallest };
-  enum class Fate : std::uint8_t { kDelivered, kRefused, kExpired, kEvicted, kMarked };
+  enum class Fate : std::uint8_t { kDelivered, kRefused, kExpired, kEvicted, kReplaced, kMarked };
 
   explicit SinkQueue(Shared& shared) : shared_(shared) {}
   SinkQueue(const SinkQueue&) = delete;
@@ -147,6 +148,7 @@ class SinkQueue {
     State state = State::kWaiting;
     bool notice = false;
     bool retain = false;
+    bool command = false;
     bool saved = false;
 
     // Whether the later of two in a lane must arrive last.
@@ -179,6 +181,8 @@ class SinkQueue {
   Node* find(const OutputRef& output);
   bool waits_for_alarm(const Node& node) const;
   Node* next_of_alarm(const Node& node) const;
+  // Removes a command that waits, if a later one of its switch is queued.
+  void drop_if_replaced(Node& node);
   void relist(Lane& lane);
   void set_state(Node& node, State state);
   void confirm(Node& node);

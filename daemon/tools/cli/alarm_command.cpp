@@ -25,7 +25,7 @@ Command with_alarm_arguments(Command command) {
 }
 
 Exit send_alarm_command(const Arguments& arguments, std::string_view verb, std::string_view done,
-                        std::string_view noun, Value length) {
+                        std::string_view noun, Value length, Value at) {
   const Value target = field_of(arguments, kAlarmTarget);
   if (target.is_null() != arguments.has(kIdOption)) {
     return fail(Exit::kUsage, "give either NAME or --id; `weir alerts` lists both");
@@ -38,6 +38,7 @@ Exit send_alarm_command(const Arguments& arguments, std::string_view verb, std::
              {"key", field_of(arguments, kKeyPositional)},
              {"alert_id", target.is_null() ? Value::text(id) : Value::absent()},
              {"for", length},
+             {"at", at},
              {"by", Value::text(who)},
              {"why", Value::text(why)}});
   return show(arguments, ask(arguments, request), [&](Value result) {

@@ -16,8 +16,9 @@ inline constexpr Option kByOption{
 // Adds the options and positionals that pick alarms and say who and why.
 Command with_alarm_arguments(Command command);
 
-// Reports as "`done` 2 `noun`s". `length` is for `shelve`.
+// Reports as "`done` 2 `noun`s". `length` and `at` are for `shelve`.
 Exit send_alarm_command(const Arguments& arguments, std::string_view verb, std::string_view done,
-                        std::string_view noun, Value length = Value::absent());
+                        std::string_view noun, Value length = Value::absent(),
+                        Value at = Value::absent());
 
 }  // namespace weir::cli

@@ -34,9 +34,20 @@ std::string joined_notes(std::initializer_list<std::string> notes) {
   return text;
 }
 
+std::string planned_notes(Value alarm) {
+  std::string text;
+  for (const Value planned : items_of(alarm.member("planned_shelves"))) {
+    text = joined_notes(
+        {text, fmt::format("to be shelved from {} until {} {}", time_text(planned.member("from")),
+                           time_text(planned.member("until")), who_and_why(planned))});
+  }
+  return text;
+}
+
 std::string alarm_notes(Value alarm) {
   const Value acknowledged = alarm.member("acknowledged");
   const Value shelved = alarm.member("shelved");
+  const std::string schedule = text_in(alarm, "schedule");
   const bool is_pending = text_in(alarm, "state") == "pending";
   const std::string unheeded = alarm.member("time").is_null() || is_pending ? "" : "unacknowledged";
   return joined_notes(
@@ -46,7 +57,10 @@ std::string alarm_notes(Value alarm) {
        shelved.is_null() ? ""
                          : fmt::format("shelved until {} {}", time_text(shelved.member("until")),
                                        who_and_why(shelved)),
-       alarm.member("inhibited").is_null() ? "" : "held back by `unless`"});
+       planned_notes(alarm),
+       alarm.member("inhibited").is_null()
+           ? ""
+           : "held back by " + (schedule.empty() ? "`unless`" : schedule)});
 }
 
 // What needs an operator most comes first.

@@ -38,6 +38,10 @@ std::string verdicts_text(Value answer) {
     text += paint(text_in(alert, "summary"), state == "raised" ? Tone::kBad : tone) + "\n" +
             bullet_list(alert.member("reasons"), Tone::kPlain) + "\n";
   }
+  if (const Value own = answer.member("switch"); !own.is_null()) {
+    text += paint(text_in(own, "summary"), Tone::kStrong) + "\n" +
+            bullet_list(own.member("reasons"), Tone::kPlain) + "\n";
+  }
   const std::string notes = bullet_list(answer.member("notes"), Tone::kWarning);
   return notes.empty() ? text : text + paint("Worth knowing", Tone::kStrong) + "\n" + notes + "\n";
 }

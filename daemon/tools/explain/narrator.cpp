@@ -11,6 +11,7 @@
 #include "plan/search.h"
 #include "steps/alarm.h"
 #include "steps/fields.h"
+#include "steps/switch.h"
 
 namespace weir::explain {
 namespace {
@@ -180,6 +181,12 @@ void Narrator::refreshed(const engine::Spot& spot, std::string_view alert, std::
 }
 
 void Narrator::tested(const engine::Spot& spot, const expr::Finding& finding) {
+  if (const auto* rules = work_at<plan::Switch>(spot)) {
+    const std::string key = &rules->on_when.test == &finding.condition ? "on_when " : "off_when ";
+    say(spot, Kind::kCondition, key + finding_text(finding), std::string(steps::kSwitchLabel));
+    entry_.lines.back().of = in_hand(spot).time;
+    return;
+  }
   const Role role = Role::of(spot, finding.condition);
   if (role.alert == nullptr) {
     say(spot, Kind::kCondition, condition_text(spot, finding));
@@ -202,6 +209,8 @@ void Narrator::emitted(const engine::Spot& spot, const Record& record) {
   last_told_ = record.header.sequence;
   if (work_at<plan::Alerts>(spot) != nullptr) {
     tell_notice(spot, fields);
+  } else if (work_at<plan::Switch>(spot) != nullptr) {
+    tell_command(spot, fields);
   } else if (work_at<plan::Where>(spot) != nullptr && record.header.has(kFilteredOut)) {
     say(spot, Kind::kHeld, "filters it out, and shows it only to an alert that it may clear");
   } else if (hand.unanswered && hand.sequence == record.header.sequence) {
@@ -242,6 +251,10 @@ void Narrator::rested(const engine::Spot& spot, steps::StepState& state, steps::
     tell_alarms(spot, state, context);
     return;
   }
+  if (work_at<plan::Switch>(spot) != nullptr) {
+    tell_switch(spot, state, context);
+    return;
+  }
   if (unanswered) {
     say(spot, Kind::kHeld, std::string(silence_text(spot)));
   }
@@ -277,15 +290,44 @@ void Narrator::tell_alarms(const engine::Spot& spot, steps::StepState& state,
   }
 }
 
-void Narrator::tell_state(const engine::Spot& spot, const steps::StepState& state,
-                          steps::Context& context) {
+void Narrator::tell_command(const engine::Spot& spot, Value command) {
+  const std::string state = text_in(command, "state");
+  const std::string reason = text_in(command, "reason");
+  if (reason == "resend") {
+    say(spot, Kind::kResult, "repeats that it is " + state);
+    return;
+  }
+  say(spot, Kind::kResult,
+      "switches " + state + (reason == "stale" ? ", as no usable record has come" : ""),
+      std::string(steps::kSwitchLabel));
+}
+
+void Narrator::tell_switch(const engine::Spot& spot, steps::StepState& state,
+                           steps::Context& context) {
+  // A move has its own line, so only a call that must wait, or stale data, is news.
+  const steps::SwitchPositioner& positioner = state.as_switch()->positioner();
+  const bool is_plain =
+      positioner.wanted() == plan::SwitchPosition::kNone && !positioner.is_stale();
+  const std::string summary =
+      is_plain ? "" : fmt::format("{} {}", name_of(positioner.wanted()), positioner.is_stale());
+  if (is_news(spot, 0, summary) && !is_plain) {
+    say(spot, Kind::kState, switch_text(described(state, context)));
+  }
+}
+
+Value Narrator::described(const steps::StepState& state, steps::Context& context) {
   std::string description;
   JsonWriter json(description);
   json.begin_object();
   state.describe(json, context);
   json.end_object();
   const auto parsed = parser_.parse(description, context.arena());
-  const std::string summary = parsed ? fields_text(members_of(*parsed)) : "";
+  return parsed ? *parsed : Value();
+}
+
+void Narrator::tell_state(const engine::Spot& spot, const steps::StepState& state,
+                          steps::Context& context) {
+  const std::string summary = fields_text(members_of(described(state, context)));
   if (is_news(spot, 0, summary) && !summary.empty()) {
     say(spot, Kind::kState, "now holds " + summary);
   }

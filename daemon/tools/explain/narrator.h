@@ -69,6 +69,10 @@ class Narrator : public engine::Tracer {
   bool is_news(const engine::Spot& spot, std::size_t part, const std::string& summary);
   void tell_notice(const engine::Spot& spot, Value notice);
   void tell_alarms(const engine::Spot& spot, steps::StepState& state, steps::Context& context);
+  void tell_command(const engine::Spot& spot, Value command);
+  void tell_switch(const engine::Spot& spot, steps::StepState& state, steps::Context& context);
+  // The state as `weir state` shows it, in the context's arena.
+  Value described(const steps::StepState& state, steps::Context& context);
   void tell_state(const engine::Spot& spot, const steps::StepState& state, steps::Context& context);
 
   const Focus& focus_;

@@ -134,11 +134,17 @@ std::string alarm_text(Value alarm) {
   if (!alarm.member("suspended").is_null()) {
     text += "; its wait cannot end while the condition is unknown";
   }
-  if (!alarm.member("inhibited").is_null()) {
+  if (const std::string schedule = text_in(alarm, "schedule"); !schedule.empty()) {
+    text += "; the schedule " + schedule + " holds it back";
+  } else if (!alarm.member("inhibited").is_null()) {
     text += "; an alert in its `unless` holds it back";
   }
   if (const Value shelved = alarm.member("shelved"); !shelved.is_null()) {
     text += fmt::format("; shelved {} until {}", action_text(shelved), time_in(shelved, "until"));
+  }
+  for (const Value planned : items_of(alarm.member("planned_shelves"))) {
+    text += fmt::format("; to be shelved {} from {} until {}", action_text(planned),
+                        time_in(planned, "from"), time_in(planned, "until"));
   }
   if (const Value acknowledged = alarm.member("acknowledged"); !acknowledged.is_null()) {
     text += "; acknowledged " + action_text(acknowledged);
@@ -148,6 +154,30 @@ std::string alarm_text(Value alarm) {
   }
   if (const std::string at = time_in(alarm, "no_data_at"); !at.empty()) {
     text += "; with no more data it reports no_data at " + at;
+  }
+  return text;
+}
+
+std::string switch_text(Value state) {
+  const std::string position = text_in(state, "position");
+  std::string text = "has no position yet";
+  if (position == "on" || position == "off") {
+    text =
+        fmt::format("is {} since {}, {}", position, time_in(state, "since"),
+                    text_in(state, "reason") == "stale" ? "as its fallback" : "by its condition");
+  }
+  if (const std::string since = time_in(state, "stale_since"); !since.empty()) {
+    text += "; its data has been stale since " + since + ", and only a usable record ends that";
+  }
+  if (const std::string wants = text_in(state, "wants"); !wants.empty()) {
+    text += fmt::format("; it goes {} at {}, when `min_{}` is over, if nothing changes", wants,
+                        time_in(state, "moves_at"), position);
+  }
+  if (const std::string at = time_in(state, "stale_at"); !at.empty()) {
+    text += "; with no more data it takes its fallback at " + at;
+  }
+  if (const std::string at = time_in(state, "resends_at"); !at.empty()) {
+    text += "; it repeats its position at " + at;
   }
   return text;
 }

@@ -96,6 +96,9 @@ void TraceDigest::file_line(const Entry& entry, const Line& line) {
     story.raise.insert(story.raise.end(), story.onset.begin(), story.onset.end());
     story.onset.clear();
     story.clear.clear();
+  } else if (line.kind == Line::Kind::kResult) {
+    story.raising_test = story.last_test;
+    story.raise = lead_up();
   } else if (line.kind == Line::Kind::kCleared) {
     story.clear = lead_up();
   }

@@ -42,6 +42,7 @@ class TraceDigest final : public engine::Tracer {
     Duration longest_met = 0;  // Of the stretches that have ended.
   };
 
+  // A switch has one too, in which its last move stands for the raise.
   struct AlertDigest {
     Tally tally;
     std::optional<Entry> last_test;  // Only its conditions.

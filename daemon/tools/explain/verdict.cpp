@@ -6,6 +6,7 @@
 
 #include "base/plural.h"
 #include "base/time_text.h"
+#include "steps/switch.h"
 
 namespace weir::explain {
 namespace {
@@ -19,6 +20,10 @@ std::string test_text(std::string_view opening, const Entry& test) {
     conditions.push_back(line.text);
   }
   return fmt::format("{}, of {}: {}.", opening, instant_text(test.at), fmt::join(conditions, "; "));
+}
+
+std::string refresh_text(const Entry& refresh) {
+  return fmt::format("At {}, {}.", instant_text(refresh.at), refresh.lines.front().text);
 }
 
 std::string raise_text(const plan::Alert& alert, const Episode& episode) {
@@ -93,8 +98,7 @@ std::vector<std::string> reasons_for(const plan::Alert& alert, Value alarm,
                       shortfall_text(alert.levels.front(), story.tally));
   }
   if (story.last_refresh) {
-    reasons.push_back(fmt::format("At {}, {}.", instant_text(story.last_refresh->at),
-                                  story.last_refresh->lines.front().text));
+    reasons.push_back(refresh_text(*story.last_refresh));
   }
   const bool is_told = has_cause && story.last_test &&
                        story.raising_test->at == story.last_test->at &&
@@ -110,10 +114,30 @@ std::vector<std::string> reasons_for(const plan::Alert& alert, Value alarm,
   return reasons;
 }
 
+std::vector<std::string> reasons_for_switch(const TraceDigest& digest) {
+  const auto found = digest.stories.find(std::string(steps::kSwitchLabel));
+  if (found == digest.stories.end()) {
+    return {"No record has reached it within the journal."};
+  }
+  const TraceDigest::AlertDigest& story = found->second;
+  std::vector<std::string> reasons;
+  if (story.raising_test) {
+    reasons.push_back(test_text("The last record before it moved", *story.raising_test));
+  }
+  if (story.last_refresh) {
+    reasons.push_back(refresh_text(*story.last_refresh));
+  }
+  if (story.last_test &&
+      (!story.raising_test || story.raising_test->number != story.last_test->number)) {
+    reasons.push_back(test_text("The latest record", *story.last_test));
+  }
+  return reasons;
+}
+
 std::vector<std::string> obstacles(const TraceDigest& digest) {
   std::vector<std::string> sentences = digest.missing_fields();
   for (const auto& [step, flow] : digest.flows) {
-    if (flow.took > 0 && flow.gave == 0 && flow.kind != "alert") {
+    if (flow.took > 0 && flow.gave == 0 && flow.kind != "alert" && flow.kind != "switch") {
       sentences.push_back(fmt::format("Step {} of {}, `{}`, has taken {} and handed nothing on.",
                                       step.second + 1, step.first, flow.kind,
                                       records_text(flow.took)));

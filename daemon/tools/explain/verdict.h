@@ -13,6 +13,8 @@ namespace weir::explain {
 std::vector<std::string> reasons_for(const plan::Alert& alert, Value alarm,
                                      const TraceDigest& digest);
 
+std::vector<std::string> reasons_for_switch(const TraceDigest& digest);
+
 // What is amiss on the way to the alerts: missing fields, steps that pass nothing, and drops.
 std::vector<std::string> obstacles(const TraceDigest& digest);
 

@@ -152,6 +152,24 @@ void write_verdicts(const plan::Pipeline& pipeline, Value state, const TraceDige
   json.end_list();
 }
 
+// Null if the pipeline has none.
+void write_switch(const plan::Pipeline& pipeline, Value state, const TraceDigest& digest,
+                  JsonWriter& json) {
+  const auto step = std::ranges::find(pipeline.steps, "switch", &plan::Step::kind);
+  if (step == pipeline.steps.end()) {
+    json.value(Value());
+    return;
+  }
+  const auto index = static_cast<std::size_t>(step - pipeline.steps.begin());
+  const std::span<const Value> states = items_of(state.member("steps"));
+  const Value own = index < states.size() ? states[index].member("state") : Value();
+  json.begin_object();
+  json.key("position").text(own.is_null() ? "none" : text_in(own, "position"));
+  json.key("summary").text("The switch " + switch_text(own) + ".");
+  write_sentences(reasons_for_switch(digest), json.key("reasons"));
+  json.end_object();
+}
+
 void write_past(const TraceDigest& digest, JsonWriter& json) {
   json.key("steps").begin_list();
   for (const auto& [step, flow] : digest.flows) {
@@ -224,8 +242,9 @@ Result<std::string> why(const Question& question) {
   json.key("pipeline").text(question.pipeline);
   json.key("key").text(*key);
   json.key("running").boolean(static_cast<bool>(status));
-  write_verdicts(*std::ranges::find((*plan)->pipelines, question.pipeline, &plan::Pipeline::name),
-                 state, digest, json.key("alerts"));
+  const plan::Pipeline& pipeline = **plan::pipeline_named(**plan, question.pipeline);
+  write_verdicts(pipeline, state, digest, json.key("alerts"));
+  write_switch(pipeline, state, digest, json.key("switch"));
   write_sentences(notes_on(question, digest, state, past, disk_fails), json.key("notes"));
   write_past(digest, json);
   json.key("from").value(past.reach.from ? Value::time(*past.reach.from) : Value());

@@ -237,6 +237,10 @@ pipelines:
           - {name: loading, when: open, clear_for: 10m, internal: true}
           - {name: silent, missing: 30d, watch: limits}
     to: out/{alert}/{device}
+  fans:
+    <<: *freezers
+    steps: [switch: {on_when: temp > -15, off_when: temp < -17, min_on: 10m}]
+    to: out/fans/{device}
   announced:
     from: doors
     steps: [select: [seq]]
