@@ -73,13 +73,15 @@ def completed(text, schema):
 def problems(tmp_path, schema):
     """What the program and its schema have against a block, beside the files that blocks name."""
     (tmp_path / "limits.csv").write_text("device,high\nf1,8\n")
+    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules/cold-room.yaml").write_text("x-used: ${room} ${door_wait:-2m}")
     with closing(sqlite3.connect(tmp_path / "plant.db")) as database:
         database.execute("create table assets (site, device, owner)")
 
     def find(text):
         text = completed(text, schema)
         (tmp_path / "weir.yaml").write_text(text)
-        options = {"cwd": tmp_path, "env": os.environ | {"NODE": "a", "HALL": "east"}}
+        options = {"cwd": tmp_path, "env": os.environ | {"NODE": "a", "HALL": "east", "room": "a"}}
         report = json.loads(weir("check", "-c", "weir.yaml", "--json", **options).stdout)
         found = [each["message"] for each in report["diagnostics"]]
         found = [message for message in found if not READERS_OWN.match(message)]
@@ -176,12 +178,12 @@ def test_every_page_is_linked_to():
 
 # Where each section of the schema is described.
 REFERENCE = {
-    "configuration": ["file", "broker", "source", "output", "state", "limits"],
+    "configuration": ["file", "include", "broker", "source", "output", "state", "limits"],
     "pipelines": ["pipeline", "step", "join"],
     "windows": ["aggregate", "window"],
     "alerts": ["alert", "level"],
     "patterns": ["pattern"],
-    "tables": ["table", "lookup"],
+    "tables": ["table", "column", "lookup"],
     "schedules": ["schedule"],
     "switch": ["switch"],
     "learning": ["model"],

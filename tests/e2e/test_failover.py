@@ -231,3 +231,21 @@ def test_a_takeover_with_a_backlog_stays_in_reach(broker, make_pair):
     assert ask(standby, "status")["backlog_bytes"] > 100_000
     standby.stop()
     assert "with the state saved" in standby.log
+
+
+def test_a_limit_that_was_set_holds_on_the_other_node(client, make_pair):
+    text = """
+sources: {probes: {topic: "in/{device}"}}
+tables:
+  limits: {key: device, rows: [{device: a, high: 9}], columns: {high: {type: number, editable: 1}}}
+pipelines:
+  hot: {from: probes, steps: [lookup: limits, alert: {when: value > limits.high}], to: out/hot}
+"""
+    pair = make_pair(text, timeout="3s")
+    active, standby = pair.start()
+    run(standby, "set", "limits", "a", "high=1", code=1)
+    run(active, "set", "limits", "a", "high=1")
+    run(active, "handover")
+    assert pair.formed()[0] is standby
+    client.publish("in/a", 5)
+    assert client.expect("out/hot")[0]["state"] == "raised"

@@ -63,6 +63,8 @@ def test_a_dry_run_tells_what_a_reload_then_does(broker, client, make_weir):
     assert "nothing has changed" in run(weir, "reload", "--dry-run").stdout
     assert len(alarms(weir)) == 50
 
+    assert preview.pop("tests") == {"tests": [], "passed": 0, "failed": 0}
+    assert preview.pop("back_test")["comparison"]["gone"] == 50
     assert ask(weir, "reload") == preview | {"applied": True}
     for number in range(50):
         assert client.expect(f"out/alert/f{number}", 2)[1]["reason"] == "reloaded"

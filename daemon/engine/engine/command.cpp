@@ -1,7 +1,8 @@
-// Operators' commands: acknowledge, shelve and forget.
+// Operators' commands: acknowledge, shelve and forget. Setting cells is in table_change.cpp.
 #include "base/text.h"
 #include "base/time_text.h"
 #include "engine/graph.h"
+#include "engine/table_change.h"
 
 namespace weir::engine {
 namespace {
@@ -232,6 +233,9 @@ class CommandRun {
 
 Result<std::size_t> Engine::command(Stamp now, const Command& command) {
   graph_->move_to(now);
+  if (command.verb == Command::Verb::kSet) {
+    return change_cells(*graph_, command);
+  }
   CommandRun run(*graph_, command);
   Result<std::size_t> outcome =
       command.verb == Command::Verb::kForget ? run.forget_keys() : run.change_alarms();

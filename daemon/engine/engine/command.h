@@ -12,10 +12,11 @@ namespace weir::engine {
 struct Command {
   // The numbers are part of the stored format.
   // kDismiss takes note of lost state. It names nothing, and is for the daemon, not the engine.
-  enum class Verb : std::uint8_t { kAcknowledge, kShelve, kForget, kDismiss };
+  enum class Verb : std::uint8_t { kAcknowledge, kShelve, kForget, kDismiss, kSet };
 
   Verb verb = Verb::kAcknowledge;
   // An alert, or else a pipeline for all its alerts. May be empty if `alert_id` is given.
+  // For kSet, a table.
   std::string target;
   // The key's values joined by `/`, or some of its fields as `name=value,name=value`. None means
   // every key that there is now, which `forget` refuses unless the pipeline has no key.
@@ -26,6 +27,9 @@ struct Command {
   std::optional<Time> at;
   std::string who;
   std::string why;
+  // For kSet, as ByteWriter::value writes it: a map of columns to their new values; or a list of
+  // the columns to reset, which is empty for all.
+  std::string cells;
 };
 
 }  // namespace weir::engine

@@ -5,8 +5,8 @@
 #include "engine/finisher.h"
 #include "engine/graph.h"
 #include "engine/key_for_observer.h"
-#include "engine/refresh.h"
 #include "engine/switches.h"
+#include "engine/table_change.h"
 
 namespace weir::engine {
 namespace {
@@ -131,17 +131,7 @@ void Engine::pass_unheard(Time since, Stamp now) {
 
 void Engine::set_table(Stamp now, std::size_t table, std::shared_ptr<const plan::TableRows> rows) {
   graph_->move_to(now);
-  if (!graph_->world.tables.set(table, std::move(rows))) {
-    return;
-  }
-  refresh_for_table(*graph_, table);
-  for (const AlertHandle& handle : graph_->board.handles()) {
-    if (const auto& watched = handle.alert().watched_table; watched && watched->table == table) {
-      handle.apply_watch();
-    }
-  }
-  watch_switches(*graph_, table);
-  graph_->settle();
+  change_source(*graph_, table, std::move(rows));
 }
 
 void Engine::doubt_retained() { graph_->retained.doubt(); }

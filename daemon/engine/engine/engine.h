@@ -55,6 +55,7 @@ enum class Save : std::uint8_t { kChanged, kAll };
 
 class Graph;
 class RetainedNotices;
+class Tables;
 
 class Engine {
  public:
@@ -88,7 +89,7 @@ class Engine {
   // obeys commands, but takes no record, runs no timer and inhibits no alert. This is not saved, so
   // say it again after `restored`, and to `reload`.
   void quarantine(const std::set<std::string>& names);
-  // Says how many alarms or keys it applied to, or why it applied to none.
+  // Says how many alarms, keys or cells it applied to, or why it applied to none.
   Result<std::size_t> command(Stamp now, const Command& command);
   // State may have been lost, so the brokers may retain notices that it does not know of.
   void doubt_retained();
@@ -110,8 +111,9 @@ class Engine {
 
   // The rest is for looking inside, and changes no output.
 
-  // Null until they have come.
+  // As they were read, with no defaults or overrides. Null until they have come.
   std::shared_ptr<const plan::TableRows> table_rows(std::size_t table) const;
+  const Tables& tables() const;
   const RetainedNotices& retained() const;
   // Visits every key.
   Stats stats() const;

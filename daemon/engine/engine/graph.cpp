@@ -231,7 +231,8 @@ bool Graph::restore(std::string_view name, std::string_view bytes) {
       return source == nullptr || source->restore(row, bytes);
     }
     case RowKind::kTable:
-      return world.tables.restore(row.owner, bytes);
+    case RowKind::kOverrides:
+      return world.tables.restore(row, bytes);
     case RowKind::kPipeline:
     case RowKind::kKey: {
       Pipeline* pipeline = find_pipeline(row.owner);

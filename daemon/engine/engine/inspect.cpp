@@ -117,8 +117,10 @@ std::string BlindAlert::keys_text() const {
 }
 
 std::shared_ptr<const plan::TableRows> Engine::table_rows(std::size_t table) const {
-  return graph_->world.tables.rows(table);
+  return graph_->world.tables.source(table);
 }
+
+const Tables& Engine::tables() const { return graph_->world.tables; }
 
 Stats Engine::stats() const {
   Stats stats{graph_->messages, graph_->unmatched, graph_->world.published};
@@ -131,7 +133,8 @@ Stats Engine::stats() const {
   }
   for (const plan::Table& table : plan().tables) {
     const auto& rows = graph_->world.tables.rows(stats.tables.size());
-    stats.tables.push_back({table.name, rows ? rows->size() : 0});
+    stats.tables.push_back(
+        {table.name, rows ? rows->size() : 0, tables().overrides(stats.tables.size()).size()});
   }
   for (const AlertHandle& handle : graph_->board.handles()) {
     PipelineStats& pipeline = stats.pipelines[&handle.pipeline().plan() - plan().pipelines.data()];

@@ -57,9 +57,8 @@ void refresh_all(Graph& graph, steps::Cause cause) {
 
 }  // namespace
 
-void refresh_for_table(Graph& graph, std::size_t table) {
-  const std::string text = "the table " + graph.plan->tables[table].name + " changed";
-  refresh_all(graph, {.text = text, .table = table});
+void refresh_for_table(Graph& graph, std::size_t table, std::string_view cause) {
+  refresh_all(graph, {.text = cause, .table = table});
 }
 
 void refresh_for_clock_step(Graph& graph) {

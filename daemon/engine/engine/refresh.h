@@ -11,7 +11,8 @@
 
 namespace weir::engine {
 
-void refresh_for_table(Graph& graph, std::size_t table);
+// `cause` says for a trace what has happened to it.
+void refresh_for_table(Graph& graph, std::size_t table, std::string_view cause);
 void refresh_for_clock_step(Graph& graph);
 // `edited` names the alerts whose conditions are not those of the plan before.
 void refresh_for_reload(Graph& graph, std::span<const std::string_view> edited);

@@ -6,6 +6,7 @@
 #include "engine/key_for_observer.h"
 #include "engine/refresh.h"
 #include "engine/switches.h"
+#include "engine/table_change.h"
 
 namespace weir::engine {
 namespace {
@@ -177,6 +178,7 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
     resend_raised(*handle, Resend::kRepeat);
   }
   carry_switches(*old, *graph_);
+  log_reloaded_tables(*old, *graph_);
   refresh_alerts(*old, *graph_);
   resend_rerouted_switches(*old, *graph_);
   watch_switches(*graph_);

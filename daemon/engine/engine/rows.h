@@ -18,6 +18,7 @@ enum class RowKind : char {
   kSeen = 'r',    // The part is a page number.
   kDedupe = 'd',  // Likewise.
   kTable = 't',
+  kOverrides = 'v',
   kDecoder = 'n',  // The part is named by the source's stateful decoder.
   kPipeline = 'p',
   kKey = 'k',  // The part is the key's id.

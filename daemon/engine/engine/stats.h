@@ -55,6 +55,7 @@ struct PipelineStats {
 struct TableStats {
   std::string name;
   std::size_t rows = 0;
+  std::size_t changed_cells = 0;  // By an operator.
 };
 
 struct Stats {

@@ -1,5 +1,5 @@
-// The rows of each table of a plan. Those of a file or a database came as an input, so they are
-// state, and are saved.
+// The rows of each table of a plan, in the two layers that plan/overrides.h describes. The source
+// of a file or a database came as an input, and overrides came as commands, so both are saved.
 #pragma once
 
 #include <memory>
@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/rows.h"
 #include "engine/sink.h"
 #include "plan/table_rows.h"
 
@@ -18,21 +19,32 @@ class Tables {
 
   explicit Tables(std::span<const plan::Table> plans);
 
-  // Null until it has been read. The reference stays good, and follows `set`.
+  // Those in force; null until the table has been read. The reference stays good, and follows every
+  // change.
   const Rows& rows(std::size_t table) const { return entries_[table].rows; }
-  // Says whether they differ from those before.
-  bool set(std::size_t table, Rows rows);
+  const Rows& source(std::size_t table) const { return entries_[table].source; }
+  const plan::Overrides& overrides(std::size_t table) const { return entries_[table].overrides; }
+
+  // Ends the overrides that do not stand over it. Says whether it differs from the one before.
+  bool set_source(std::size_t table, Rows source);
+  // The table must have a source. Fails, and changes nothing, if the rows would be too large.
+  Status set_overrides(std::size_t table, plan::Overrides overrides);
 
   void save(bool all, StateSink& sink);
-  // Rows that were saved under another `key` are passed over.
-  bool restore(std::string_view name, std::string_view bytes);
+  // What was saved under another `key` is passed over.
+  bool restore(const RowName& name, std::string_view bytes);
 
  private:
   struct Entry {
     const plan::Table* plan = nullptr;
+    Rows source;
+    plan::Overrides overrides;
     Rows rows;
-    bool unsaved = false;
+    bool source_unsaved = false;
+    bool overrides_unsaved = false;
   };
+
+  static void put_in_force(Entry& entry);
 
   std::vector<Entry> entries_;
 };

@@ -95,13 +95,23 @@ class EditorWriter {
     return text;
   }
 
+  std::string declarations_of(const Node& table, std::size_t depth) {
+    for (const auto& [name, columns] : table.entries) {
+      if (name->text == "columns") {
+        return line(depth) + "columns:" + value(*columns, nullptr, depth + 1);
+      }
+    }
+    return "";
+  }
+
   std::string named(const Node& node, const Keys& keys, std::size_t depth) {
     std::string text;
     for (const Node::Entry& entry : node.entries) {
       const auto table = std::ranges::find(plan_.tables, entry.key->text, &plan::Table::name);
-      const std::string content = keys.name == "table" && table != plan_.tables.end()
-                                      ? rows_of(*table, depth + 1)
-                                      : value(*entry.value, &keys, depth + 1);
+      const std::string content =
+          keys.name == "table" && table != plan_.tables.end()
+              ? rows_of(*table, depth + 1) + declarations_of(*entry.value, depth + 1)
+              : value(*entry.value, &keys, depth + 1);
       if (!content.empty()) {
         text += line(depth) + scalar(*entry.key) + ":" + content;
       }

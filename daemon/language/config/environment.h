@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,8 +27,15 @@ struct Substituted {
   std::vector<Splice> splices;
 };
 
-// If `reads_environment` is false, every variable counts as unset.
-Result<Substituted, expr::SyntaxError> substitute(std::string_view text, bool reads_environment);
+// What an inclusion's `with` gives.
+using Variables = std::map<std::string, std::string, std::less<>>;
+
+bool is_variable_name(std::string_view name);
+
+// `given` comes ahead of the environment. If `reads_environment` is false, any other variable
+// counts as unset.
+Result<Substituted, expr::SyntaxError> substitute(std::string_view text, const Variables& given,
+                                                  bool reads_environment);
 
 // Text that `substitute` turns back into `text`.
 std::string protect_from_substitution(std::string_view text);

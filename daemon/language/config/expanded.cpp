@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.h"
 #include "base/value_text.h"
 #include "config/read_plugins.h"
 #include "config/readers.h"
@@ -10,11 +11,25 @@
 namespace weir::config {
 namespace {
 
-void write_scalar(const Node& node, std::string& out) {
-  // Only for a number do quotes change what a scalar means.
-  if (!node.quoted && node.text.find_first_not_of("0123456789+-.e") == std::string::npos &&
-      parse_number(node.text).is_number()) {
-    out += node.text;
+// Whether a scalar may be read as a value of any type, as in a table's row, or only as its key
+// says.
+enum class Reading : std::uint8_t { kByKey, kAsData };
+
+// Outside data, only for a number do quotes change what a scalar means.
+bool must_stay_bare(const Node& node, Reading reading) {
+  if (node.quoted) {
+    return false;
+  }
+  if (reading == Reading::kAsData) {
+    return node.text == "true" || node.text == "false" || parse_number(node.text).is_number();
+  }
+  return node.text.find_first_not_of("0123456789+-.e") == std::string::npos &&
+         parse_number(node.text).is_number();
+}
+
+void write_scalar(const Node& node, std::string& out, Reading reading = Reading::kByKey) {
+  if (must_stay_bare(node, reading)) {
+    out += trim(node.text);
     return;
   }
   out += '"';
@@ -29,14 +44,15 @@ void write_scalar(const Node& node, std::string& out) {
 }
 
 // The values of the keys in `withheld` become null.
-void write_node(const Node& node, const std::set<const Node*>& withheld, std::string& out) {
+void write_node(const Node& node, const std::set<const Node*>& withheld, Reading reading,
+                std::string& out) {
   if (node.is(Node::Kind::kScalar)) {
-    write_scalar(node, out);
+    write_scalar(node, out, reading);
   } else if (node.is(Node::Kind::kList)) {
     out += '[';
     for (const Node* const& item : node.items) {
       out += &item == node.items.data() ? "" : ", ";
-      write_node(*item, withheld, out);
+      write_node(*item, withheld, reading, out);
     }
     out += ']';
   } else if (node.is(Node::Kind::kMap)) {
@@ -46,7 +62,11 @@ void write_node(const Node& node, const std::set<const Node*>& withheld, std::st
       write_scalar(*entry.key, out);
       out += ": ";
       const Node nothing;
-      write_node(withheld.contains(entry.key) ? nothing : *entry.value, withheld, out);
+      if (reading == Reading::kAsData && entry.value->is(Node::Kind::kNull) &&
+          entry.value->text.empty() && entry.key->text == "payload") {
+        continue;  // As a test's input it is an empty message, where `null` is that word.
+      }
+      write_node(withheld.contains(entry.key) ? nothing : *entry.value, withheld, reading, out);
     }
     out += '}';
   } else {
@@ -100,8 +120,21 @@ std::string write_expanded(const Node& root, const plan::Plan& plan) {
       if (section->text == "brokers") {
         write_broker(name->text, plan, out);
       } else {
-        write_node(*value, withheld, out);
+        write_node(*value, withheld, section->text == "tables" ? Reading::kAsData : Reading::kByKey,
+                   out);
       }
+      out += '\n';
+    }
+  }
+  return out;
+}
+
+std::string write_expanded_tests(const Node& root) {
+  std::string out;
+  for (const auto& [section, body] : root.entries) {
+    if (section->text == "tests") {
+      out += "tests: ";
+      write_node(*body, {}, Reading::kAsData, out);
       out += '\n';
     }
   }

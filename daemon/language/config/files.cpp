@@ -14,6 +14,7 @@
 
 #include "base/encoding.h"
 #include "config/editor.h"
+#include "config/readers.h"
 #include "config/section.h"
 #include "config/values.h"
 #include "config/yaml.h"
@@ -25,6 +26,59 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kLargestFile = 4 * plan::kMiB;
 constexpr std::size_t kDeepestInclude = 32;
+// Files that are included `with` values can be read any number of times, so their sum is bounded.
+constexpr std::size_t kMostIncludedBytes = 16 * plan::kMiB;
+constexpr std::size_t kInclusionWeight = 1024;
+
+constexpr auto kIncludeKeys = std::to_array<Key>({
+    {"file", kText, "", "A file, a folder or a glob"},
+    {"with", kFields, "", "Values for `${name}` in that file, ahead of the environment"},
+});
+
+// None after an error. Any of the values may be a secret under a harmless name.
+std::optional<Variables> read_variables(const Section& entry) {
+  const Section::Given* with = entry.find("with");
+  if (with == nullptr) {
+    return Variables();
+  }
+  Report& report = entry.report();
+  if (!with->value->is(Node::Kind::kMap)) {
+    report.hide(with->value->place);
+    report_mismatch(*with->value, "a map of names to values", report);
+    return std::nullopt;
+  }
+  Variables variables;
+  for (const auto& [name, value] : with->value->entries) {
+    report.hide(value->place);
+    if (!is_variable_name(name->text)) {
+      report.error(*name, "a variable's name has only letters, digits and _, and no digit first");
+    } else if (expect_scalar(*value, fmt::format("text for `{}`", name->text), report)) {
+      variables.emplace(name->text, value->text);
+    }
+  }
+  return variables.size() == with->value->entries.size() ? std::optional(variables) : std::nullopt;
+}
+
+bool mentions_variable(std::string_view text, const std::string& name) {
+  return text.find("${" + name + "}") != std::string_view::npos ||
+         text.find("${" + name + ":-") != std::string_view::npos;
+}
+
+// A misspelt name would silently leave the file with its default.
+void warn_of_unused_variables(const Section& entry, std::span<const File* const> files) {
+  const Section::Given* with = entry.find("with");
+  if (with == nullptr || files.empty()) {
+    return;
+  }
+  for (const Node::Entry& variable : with->value->entries) {
+    const std::string& name = variable.key->text;
+    if (std::ranges::none_of(
+            files, [&](const File* file) { return mentions_variable(file->text, name); })) {
+      entry.report().warn(*variable.key, fmt::format("the included file has no ${{{}}}", name),
+                          "mend the name, or remove it");
+    }
+  }
+}
 
 Result<std::string> read_whole_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
@@ -103,7 +157,7 @@ class Gatherer {
     const File& file = documents_.add_file(main_.path, content ? *content : "");
     root_ = &documents_.add_node(Node::Kind::kMap, {&file, 0});
     if (content) {
-      is_new(main_.path);
+      is_new(main_.path, {});
       add(file, 0);
     } else {
       report_.error(Place{&file}, "cannot read the file: " + content.error().message);
@@ -129,10 +183,10 @@ class Gatherer {
     return text ? text : decode_text(*bytes, {main_.encoding});
   }
 
-  bool is_new(const std::string& path) {
+  bool is_new(const std::string& path, const Variables& variables) {
     std::error_code failure;
     const fs::path real = fs::weakly_canonical(path, failure);
-    return seen_.insert(failure ? path : real.string()).second;
+    return seen_.emplace(failure ? path : real.string(), variables).second;
   }
 
   void fail(const Node& node, std::string message) {
@@ -149,39 +203,68 @@ class Gatherer {
     const Section section(*top, kFileSection, report_);
     complete_ = complete_ && section.understood();
     for (const Section::Given& given : section.given()) {
-      if (given.key->section != nullptr && !given.value->is(Node::Kind::kNull)) {
+      if (given.key->section != nullptr && given.key->section != &kIncludeSection &&
+          !given.value->is(Node::Kind::kNull)) {
         join(given);
       }
     }
     std::ranges::copy_if(section.items("plugins"), std::back_inserter(plugins_),
                          [](const Node* place) { return !place->is(Node::Kind::kNull); });
-    for (const Node* pattern : section.items("include")) {
-      if (!pattern->is(Node::Kind::kNull)) {
-        include(*pattern, depth);
+    for (const Node* entry : section.items("include")) {
+      if (!entry->is(Node::Kind::kNull)) {
+        include(Section(*entry, kIncludeSection, report_), depth);
       }
     }
   }
 
-  void include(const Node& pattern, std::size_t depth) {
-    if (!expect_scalar(pattern, "a file or a glob", report_)) {
+  void include(const Section& entry, std::size_t depth) {
+    const std::optional<Variables> variables = read_variables(entry);
+    const Section::Given* given = entry.find("file");
+    if (!entry.understood() || !variables || given == nullptr ||
+        !expect_scalar(*given->value, "a file or a glob", report_)) {
       complete_ = false;
       return;
     }
+    const Node& pattern = *given->value;
     const auto paths = files_named(fs::path(pattern.place.file->path).parent_path(), pattern.text);
     if (!paths || depth >= kDeepestInclude) {
       fail(pattern, paths ? "includes are nested too deeply" : paths.error().message);
       return;
     }
+    std::vector<const File*> files;
     for (const std::string& path : *paths) {
-      if (!is_new(path)) {
-        continue;
-      }
-      if (const Result<std::string> content = read(path)) {
-        add(documents_.add_file(path, *content), depth + 1);
-      } else {
-        fail(pattern, fmt::format("cannot read {}: {}", path, content.error().message));
+      if (const File* file = open(path, pattern, *variables, entry.title().place)) {
+        files.push_back(file);
+        add(*file, depth + 1);
       }
     }
+    warn_of_unused_variables(entry, files);
+  }
+
+  // Null if it has been read before, or cannot be.
+  const File* open(const std::string& path, const Node& pattern, const Variables& variables,
+                   Place entry) {
+    if (!is_new(path, variables)) {
+      if (!variables.empty() && entry.file->variables.empty()) {
+        report_.warn(pattern, "this file has been included with the same values, and is read once",
+                     "change the values, or remove this entry");
+      }
+      return nullptr;
+    }
+    const Result<std::string> content = read(path);
+    if (!content) {
+      fail(pattern, fmt::format("cannot read {}: {}", path, content.error().message));
+      return nullptr;
+    }
+    if (variables.empty()) {
+      return &documents_.add_file(path, *content);
+    }
+    if (included_bytes_ + kInclusionWeight + content->size() > kMostIncludedBytes) {
+      fail(pattern, "the files that are included `with` values come to more than 16 MiB");
+      return nullptr;
+    }
+    included_bytes_ += kInclusionWeight + content->size();
+    return &documents_.add_file(path, *content, variables, entry);
   }
 
   // Adds one file's part of a top-level section to the whole.
@@ -209,12 +292,20 @@ class Gatherer {
       if (added) {
         whole->entries.push_back(entry);
       } else {
-        report_.error(*entry.key,
-                      fmt::format("`{}` is repeated: {} has it under `{}` too", entry.key->text,
-                                  first->second->place.file->path, given.key->name),
-                      "remove or rename one of the two");
+        report_repeat(*entry.key, *first->second->place.file, given.key->name);
       }
     }
+  }
+
+  void report_repeat(const Node& name, const File& earlier, std::string_view section) {
+    const std::string inclusion = earlier.inclusion_text();
+    report_.error(
+        name,
+        fmt::format("`{}` is repeated: {}{} has it under `{}` too", name.text, earlier.path,
+                    inclusion.empty() ? "" : ", as included at " + inclusion + ",", section),
+        earlier.path == name.place.file->path
+            ? "put a variable into the name, or move it to a file that is read once"
+            : "remove or rename one of the two");
   }
 
   const MainFile& main_;
@@ -224,12 +315,15 @@ class Gatherer {
   Node* root_ = nullptr;
   std::map<std::string_view, Node*> sections_;
   std::map<std::pair<std::size_t, std::string_view>, const Node*> names_;  // By their section's id.
-  std::set<std::string> seen_;
+  std::set<std::pair<std::string, Variables>> seen_;
+  std::size_t included_bytes_ = 0;
   std::vector<const Node*> plugins_;
   bool complete_ = true;
 };
 
 }  // namespace
+
+constexpr Keys kIncludeSection{"include", "an `include`", kIncludeKeys, "file", "file"};
 
 Gathered gather_files(const MainFile& main, Documents& documents, Report& report) {
   return Gatherer(main, documents, report).run();

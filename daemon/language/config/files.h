@@ -27,7 +27,7 @@ struct MainFile {
 };
 
 // A file's own sections come before those of the files that it includes, and a file is read only
-// once.
+// once for each set of values that it is included `with`.
 Gathered gather_files(const MainFile& main, Documents& documents, Report& report);
 
 }  // namespace weir::config

@@ -17,7 +17,7 @@ constexpr auto kFileKeys = std::to_array<Key>({
     nested("failover", kSection, kFailoverSection, "Pairs two daemons as active and standby"),
     safe(nested("tests", kList, kTestSection, "Examples that `weir test` runs")),
     {"plugins", kTexts, "", "Plugin files or folders, searched before the installed folder"},
-    {"include", kTexts, "", "More files to read; they may be globs"},
+    nested("include", kSections, kIncludeSection, "More files to read; they may be globs"),
 });
 
 }  // namespace

@@ -44,7 +44,7 @@ void read_draft(const Section& file, plan::draft::Plan& draft, Queries& queries)
   }
   provide_status_topics(draft);
   for (const Section& test : file.sections("tests")) {
-    draft.settings.tests.push_back(read_test(test));
+    draft.settings.tests.push_back(read_test(test, draft));
   }
 }
 
@@ -119,6 +119,7 @@ struct Loading {
     if (!report.has_errors()) {
       compiled.plan.expanded = write_expanded(*gathered.root, compiled.plan);
       loaded.plan = std::make_shared<const plan::Plan>(std::move(compiled.plan));
+      loaded.expanded_tests = write_expanded_tests(*gathered.root);
     }
     return loaded;
   }

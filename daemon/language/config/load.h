@@ -26,11 +26,15 @@ struct Diagnostic {
   std::string message;
   std::string mend;
   std::string source_line;  // With secrets blanked.
+  // If the file was included `with` values: the place of each inclusion that has this problem.
+  std::vector<std::string> included_at;
 };
 
 struct Loaded {
   std::shared_ptr<const plan::Plan> plan;  // Null if any diagnostic is an error.
   std::vector<Diagnostic> diagnostics;
+  // The section `tests`, which may be appended to the plan's `expanded`.
+  std::string expanded_tests;
 };
 
 // `encoding` is that of each file, included or not, that is not UTF-8 and has no byte order mark.

@@ -1,10 +1,13 @@
 #include "config/node.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <utility>
 
+#include "base/characters.h"
 #include "base/text.h"
 
 namespace weir::config {
@@ -73,9 +76,24 @@ Place Node::place_of(std::size_t offset) const {
   return {place.file, std::min(at, source.size())};
 }
 
-const File& Documents::add_file(std::string path, std::string text) {
-  return files_.emplace_back(
-      File{.path = std::move(path), .text = std::move(text), .order = files_.size()});
+std::string File::inclusion_text() const {
+  std::string places;
+  for (Place at = included_at; at.file != nullptr; at = at.file->included_at) {
+    const std::string_view before = std::string_view(at.file->text).substr(0, at.offset);
+    places += fmt::format("{}{}:{}:{}", places.empty() ? "" : " from ", at.file->path,
+                          1 + std::ranges::count(before, '\n'),
+                          1 + count_characters(before.substr(before.rfind('\n') + 1)));
+  }
+  return places;
+}
+
+const File& Documents::add_file(std::string path, std::string text, Variables variables,
+                                Place included_at) {
+  return files_.emplace_back(File{.path = std::move(path),
+                                  .text = std::move(text),
+                                  .order = files_.size(),
+                                  .variables = std::move(variables),
+                                  .included_at = included_at});
 }
 
 Node& Documents::add_node(Node::Kind kind, Place place) {

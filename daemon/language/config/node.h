@@ -13,15 +13,23 @@
 
 namespace weir::config {
 
-struct File {
-  std::string path;
-  std::string text;       // With no byte order mark, and only `\n` between lines.
-  std::size_t order = 0;  // In which the files were read.
-};
+struct File;
 
 struct Place {
   const File* file = nullptr;
   std::size_t offset = std::string::npos;  // `npos` for the file as a whole.
+};
+
+// One reading of a file. A file that is included with different values is read once for each.
+struct File {
+  std::string path;
+  std::string text;       // With no byte order mark, and only `\n` between lines.
+  std::size_t order = 0;  // In which the files were read.
+  Variables variables;
+  Place included_at;  // Only if it has variables.
+
+  // Such as `sites.yaml:3:5 from weir.yaml:9:5`, or empty. It names no value, as one may be secret.
+  std::string inclusion_text() const;
 };
 
 struct Node {
@@ -54,7 +62,8 @@ class Documents {
   explicit Documents(bool from_editor = false) : from_editor_(from_editor) {}
 
   bool from_editor() const { return from_editor_; }
-  const File& add_file(std::string path, std::string text);
+  const File& add_file(std::string path, std::string text, Variables variables = {},
+                       Place included_at = {});
   Node& add_node(Node::Kind kind, Place place);
   const Node& node(std::size_t id) const { return nodes_.at(id); }
   std::size_t size() const { return nodes_.size(); }

@@ -1,8 +1,11 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/value_text.h"
 #include "config/readers.h"
 #include "config/values.h"
+#include "plan/columns.h"
 #include "plan/table_rows.h"
 
 namespace weir::config {
@@ -17,6 +20,7 @@ constexpr auto kTableKeys = std::to_array<Key>({
     {"sqlite", kFile, "", "An SQLite database, which is only read"},
     {"query", kText, "", "The SELECT that gives the database's rows"},
     safe({"rows", kAnything, "", "The rows themselves, as a list of maps"}),
+    safe(nested("columns", kNamed, kColumnSection, "The types and bounds of columns, by name")),
 });
 
 // The key's, then every other that some row names.
@@ -32,46 +36,67 @@ std::vector<std::string> columns_of(std::span<const Node* const> rows,
   return columns;
 }
 
-// A key such as `007` or `1.10` stays as it was written, or no record could match it.
-Value cell_of(const Node& node, bool is_key, Arena& arena) {
+// A key such as `007` or `1.10` stays as it was written, or no record could match it. So does a
+// cell of a column of text.
+Value cell_of(const Node& node, const std::string& name, const plan::Table& table, Arena& arena) {
+  const plan::Column* column = plan::find_column(table, name);
+  const bool is_text = std::ranges::count(table.key, name) > 0 ||
+                       (column != nullptr && column->kind == plan::Column::Kind::kText);
   const Value value = value_of(node, arena);
-  return is_key && value.is_number() && to_text(value) != node.text ? Value::text(node.text)
-                                                                    : value;
+  return is_text && value.is_number() && to_text(value) != node.text ? Value::text(node.text)
+                                                                     : value;
 }
 
-std::shared_ptr<const plan::TableRows> read_rows(const Section& section,
-                                                 const std::vector<std::string>& key) {
-  Report& report = section.report();
-  const Node& list = *section.find("rows")->value;
-  if (!list.is(Node::Kind::kList)) {
-    report_mismatch(list, "a list of rows", report);
-    return nullptr;
+// Says whether it could. The compiler finds the declared cells that a row leaves out.
+bool add_written_row(const Node& row, const plan::Table& table, plan::TableRows& rows,
+                     Report& report) {
+  if (!row.is(Node::Kind::kMap)) {
+    report_mismatch(row, "a map of columns to values", report);
+    return false;
   }
-  Result<plan::TableRows> rows = plan::TableRows::with_columns(columns_of(list.items, key), key);
-  const std::span<const std::string> columns = rows->columns();
   Arena arena;
-  for (const Node* row : list.items) {
-    if (!row->is(Node::Kind::kMap)) {
-      report_mismatch(*row, "a map of columns to values", report);
-      continue;
-    }
-    const Arena::Scope scope(arena);
-    std::vector<Value> cells(columns.size());
-    for (const auto& [name, value] : row->entries) {
-      const auto at =
-          static_cast<std::size_t>(std::ranges::find(columns, name->text) - columns.begin());
-      cells[at] = cell_of(*value, at < key.size(), arena);
-    }
-    if (const Status added = rows->add(cells); !added) {
-      report.error(*row, added.error().message);
+  bool fits = true;
+  const std::span<const std::string> columns = rows.columns();
+  std::vector<Value> cells(columns.size());
+  for (const auto& [name, value] : row.entries) {
+    const Value cell = cell_of(*value, name->text, table, arena);
+    cells[static_cast<std::size_t>(std::ranges::find(columns, name->text) - columns.begin())] =
+        cell;
+    const plan::Column* column = plan::find_column(table, name->text);
+    if (const auto checked = column != nullptr ? plan::checked_cell(*column, cell, arena) : cell;
+        !checked) {
+      report.error(*value, fmt::format("`{}` {}", name->text, checked.error().message));
+      fits = false;
     }
   }
-  return std::make_shared<const plan::TableRows>(std::move(*rows));
+  const Status added = rows.add(cells);
+  if (!added) {
+    report.error(row, added.error().message);
+  }
+  return fits && added;
 }
 
 }  // namespace
 
 constexpr Keys kTableSection{"table", "a table", kTableKeys, "key"};
+
+std::shared_ptr<const plan::TableRows> read_rows(const Node& list, const plan::Table& table,
+                                                 Report& report) {
+  if (!list.is(Node::Kind::kList)) {
+    report_mismatch(list, "a list of rows", report);
+    return nullptr;
+  }
+  if (table.key.empty()) {
+    return nullptr;
+  }
+  Result<plan::TableRows> rows =
+      plan::TableRows::with_columns(columns_of(list.items, table.key), table.key);
+  bool is_sound = true;
+  for (const Node* row : list.items) {
+    is_sound = add_written_row(*row, table, *rows, report) && is_sound;
+  }
+  return is_sound ? std::make_shared<const plan::TableRows>(std::move(*rows)) : nullptr;
+}
 
 plan::draft::Table read_table(const Section& section) {
   plan::Table table{.name = section.title().text};
@@ -85,12 +110,13 @@ plan::draft::Table read_table(const Section& section) {
   if (section.has("key") && section.items("key").empty()) {
     section.refuse("key", "needs at least one column");
   }
+  table.columns = read_columns(section, table.key);
   if (!section.has("file")) {
     section.refuse("encoding date_order decimal", "is only for a `file`");
   }
   if (section.has("rows")) {
     section.refuse("file sqlite query", "cannot stand beside `rows`");
-    table.rows = table.key.empty() ? nullptr : read_rows(section, table.key);
+    table.rows = read_rows(*section.find("rows")->value, table, section.report());
   } else if (section.has("file")) {
     section.refuse("sqlite query", "cannot stand beside `file`");
     table.kind = plan::Table::Kind::kFile;

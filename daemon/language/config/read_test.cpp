@@ -8,6 +8,7 @@
 #include "base/value_text.h"
 #include "config/readers.h"
 #include "config/values.h"
+#include "plan/search.h"
 
 namespace weir::config {
 namespace {
@@ -32,6 +33,7 @@ constexpr Keys kExpectedSection{"test_expect", "an expected message", kExpectedK
 constexpr auto kTestKeys = std::to_array<Key>({
     safe({"name", kText, "", "What the test shows"}),
     safe({"start", kText, "2026-01-01T00:00:00Z", "The time that `at` and `until` count from"}),
+    safe({"tables", kAnything, "", "For each table named, rows that stand in for its own"}),
     safe(nested("input", kList, kTestInputSection, "The messages that arrive")),
     safe({"until", kText, "", "How far the clock runs: a duration from `start`, or a time"}),
     safe(nested("expect", kList, kExpectedSection,
@@ -100,15 +102,51 @@ std::optional<Time> read_test_time(const Section& test, std::string_view key,
   return std::nullopt;
 }
 
+// A table's rows are a list, which may stand under `rows` as it does in a table.
+const Node& rows_of_test_table(const Node& given) {
+  const bool is_wrapped = given.entries.size() == 1 && given.entries.front().key->text == "rows";
+  return is_wrapped ? *given.entries.front().value : given;
+}
+
+std::vector<plan::TestCase::Rows> read_test_tables(const Node& node, const plan::draft::Plan& plan,
+                                                   Report& report) {
+  if (!node.is(Node::Kind::kMap)) {
+    report_mismatch(node, "a map of tables' names to lists of rows", report);
+  }
+  std::vector<std::string_view> known;
+  known.reserve(plan.tables.size());
+  for (const plan::draft::Table& table : plan.tables) {
+    known.emplace_back(table.settings.name);
+  }
+  std::vector<plan::TestCase::Rows> tables;
+  for (const auto& [name, rows] : node.entries) {
+    if (const plan::draft::Table* table = plan::draft_named(plan.tables, name->text)) {
+      tables.push_back({static_cast<std::size_t>(table - plan.tables.data()),
+                        read_rows(rows_of_test_table(*rows), table->settings, report), name->id});
+    } else if (!plan.doubtful) {
+      report.error(*name, fmt::format("unknown table `{}`", name->text),
+                   known.empty() ? "define it under the file's own `tables`"
+                                 : plan::suggest_among(name->text, known));
+    }
+  }
+  return tables;
+}
+
 }  // namespace
 
 constexpr Keys kTestSection{"test", "a test", kTestKeys, "expect"};
 
-plan::TestCase read_test(const Section& section) {
+plan::TestCase read_test(const Section& section, const plan::draft::Plan& plan) {
   const Place place = section.title().place;
   const std::string_view before = std::string_view(place.file->text).substr(0, place.offset);
   plan::TestCase test;
   test.place = fmt::format("{}:{}", place.file->path, 1 + std::ranges::count(before, '\n'));
+  if (const std::string inclusion = place.file->inclusion_text(); !inclusion.empty()) {
+    test.place += ", included at " + inclusion;
+  }
+  if (const Section::Given* tables = section.find("tables")) {
+    test.tables = read_test_tables(*tables->value, plan, section.report());
+  }
   test.name = section.text("name").value_or(test.place);
   test.start = read_test_time(section, "start", std::nullopt).value_or(test.start);
   test.until = read_test_time(section, "until", test.start);

@@ -20,6 +20,8 @@ extern const Keys kFailoverSection;
 extern const Keys kModelSection;
 extern const Keys kSourceSection;
 extern const Keys kTableSection;
+extern const Keys kColumnSection;
+extern const Keys kIncludeSection;
 extern const Keys kScheduleSection;
 extern const Keys kPipelineSection;
 extern const Keys kTestSection;
@@ -33,7 +35,8 @@ inline constexpr Key kDecimalKey{"decimal", kChoice, "auto", "The decimal mark o
 
 // Fills in the brokers, `state` and `limits`.
 void read_settings(const Section& file, plan::Plan& settings);
-plan::TestCase read_test(const Section& section);
+// The tables must have been read into `plan`.
+plan::TestCase read_test(const Section& section, const plan::draft::Plan& plan);
 
 // The brokers must have been read into `plan` before these are called.
 std::size_t read_broker_name(const Section& section, const plan::draft::Plan& plan);
@@ -47,9 +50,15 @@ plan::draft::Source read_source(const Section& section, const plan::draft::Plan&
 plan::draft::Pipeline read_pipeline(const Section& section, const plan::draft::Plan& plan);
 
 plan::draft::Table read_table(const Section& section);
+std::vector<plan::Column> read_columns(const Section& table, const std::vector<std::string>& key);
+// A list of maps, as rows of that table. Null after an error.
+std::shared_ptr<const plan::TableRows> read_rows(const Node& list, const plan::Table& table,
+                                                 Report& report);
 plan::draft::Schedule read_schedule(const Section& section);
 
 // The text for Plan::expanded, from the tree of all files.
 std::string write_expanded(const Node& root, const plan::Plan& plan);
+// The section that it leaves out, for Loaded::expanded_tests.
+std::string write_expanded_tests(const Node& root);
 
 }  // namespace weir::config

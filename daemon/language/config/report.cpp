@@ -36,6 +36,17 @@ std::string excerpt(const Diagnostic& diagnostic) {
                      std::string(static_cast<std::size_t>(count_characters(left)), ' '));
 }
 
+std::string inclusions_line(std::span<const std::string> places) {
+  constexpr std::size_t kMostPlaces = 3;
+  if (places.empty()) {
+    return "";
+  }
+  const std::size_t named = std::min(places.size(), kMostPlaces);
+  return fmt::format(
+      "  note: as included at {}{}\n", fmt::join(places.first(named), ", "),
+      named < places.size() ? fmt::format(" and {} more", places.size() - named) : "");
+}
+
 // Inside { } or [ ], YAML ends a value at a comma, and so cuts `max(a, b)` short. This finds it.
 std::optional<Place> cutting_comma(const Node& scalar) {
   const auto count = [&](char c) { return std::ranges::count(scalar.text, c); };
@@ -113,12 +124,24 @@ void Report::locate(Place place, Diagnostic& diagnostic) const {
 
 std::vector<Diagnostic> Report::diagnostics() const {
   std::vector<Diagnostic> all;
+  std::map<std::tuple<std::string_view, std::size_t, std::string_view>, std::size_t> included;
   for (const auto& [key, item] : items_) {
     const auto& [order, offset, message] = key;
-    all.push_back({.level = item.level,
-                   .file = item.file->path,
-                   .message = printable(message, kLongestMessage),
-                   .mend = printable(item.mend, kLongestMessage)});
+    const std::string inclusion = printable(item.file->inclusion_text(), kLongestMessage);
+    if (!inclusion.empty()) {
+      const auto [first, is_new] =
+          included.try_emplace({item.file->path, offset, message}, all.size());
+      if (!is_new) {
+        all[first->second].included_at.push_back(inclusion);
+        continue;
+      }
+    }
+    all.push_back(
+        {.level = item.level,
+         .file = item.file->path,
+         .message = printable(message, kLongestMessage),
+         .mend = printable(item.mend, kLongestMessage),
+         .included_at = inclusion.empty() ? std::vector<std::string>() : std::vector{inclusion}});
     if (offset != std::string::npos) {
       locate({item.file, offset}, all.back());
     }
@@ -143,6 +166,7 @@ std::string format_diagnostics(const std::vector<Diagnostic>& diagnostics) {
     if (!diagnostic.source_line.empty()) {
       text += excerpt(diagnostic);
     }
+    text += inclusions_line(diagnostic.included_at);
     if (!diagnostic.mend.empty()) {
       text += fmt::format("  help: {}\n", diagnostic.mend);
     }

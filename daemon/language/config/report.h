@@ -28,7 +28,7 @@ class Report {
   void hide(Place place) { hidden_.push_back(place); }
 
   bool has_errors() const { return has_errors_; }
-  // In the order of the files and their lines, each once.
+  // In the order of the files and their lines, each once, however often its file was included.
   std::vector<Diagnostic> diagnostics() const;
 
  private:

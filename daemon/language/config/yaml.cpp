@@ -80,12 +80,18 @@ class TreeBuilder : public YAML::EventHandler {
     if ((written.starts_with('"') || written.starts_with('\'')) && !quote_is_closed(written)) {
       throw Refusal({node.place.offset, "this quote is never closed"});
     }
-    if (auto substituted = substitute(value, !documents_.from_editor())) {
+    if (auto substituted = substitute(value, file_.variables, !documents_.from_editor())) {
       node.text = std::move(substituted->text);
       node.splices = std::move(substituted->splices);
     } else {
       report_.error(node, substituted.error());
       node.kind = Node::Kind::kBroken;
+    }
+    if (!file_.variables.empty() && node.text.size() > value.size()) {
+      aliased_ += node.text.size() - value.size();
+      if (aliased_ > kMostAliased) {
+        throw Refusal({node.place.offset, "`with` and aliases stand for more than 4 MiB of YAML"});
+      }
     }
     attach({&node, kNodeWeight + node.text.size()}, anchor);
   }

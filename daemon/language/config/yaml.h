@@ -18,7 +18,7 @@ class YamlParser {
  private:
   Documents& documents_;
   Report& report_;
-  std::size_t aliased_ = 0;  // Roughly the bytes that aliases have stood for, in all files.
+  std::size_t aliased_ = 0;  // Roughly the bytes that aliases and `with` have added, in all files.
 };
 
 }  // namespace weir::config

@@ -8,6 +8,7 @@
 #include <ranges>
 #include <set>
 
+#include "plan/columns.h"
 #include "plan/compiler.h"
 #include "plan/table_rows.h"
 
@@ -260,12 +261,21 @@ class Linker {
     for (std::size_t i = 0; i < plan_.tables.size(); ++i) {
       Table& table = plan_.tables[i];
       table.reads = compiler_.columns().take(i);
-      if (draft_.saved || !table.rows || table.rows->size() == 0) {
-        continue;
+      check_written_rows(table, table.rows.get(), draft_.tables[i].origin);
+    }
+    for (const TestCase& test : plan_.tests) {
+      for (const TestCase::Rows& given : test.tables) {
+        check_written_rows(plan_.tables[given.table], given.rows.get(), given.origin);
       }
-      if (const Status fits = check_columns(table, *table.rows, nullptr); !fits) {
-        compiler_.error(draft_.tables[i].origin, fits.error().message);
-      }
+    }
+  }
+
+  void check_written_rows(const Table& table, const TableRows* rows, draft::Origin origin) {
+    if (draft_.saved || rows == nullptr || rows->size() == 0) {
+      return;
+    }
+    if (const Status fits = check_rows(table, *rows, nullptr); !fits) {
+      compiler_.error(origin, fits.error().message);
     }
   }
 

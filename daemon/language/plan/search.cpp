@@ -7,18 +7,35 @@
 #include "base/text.h"
 
 namespace weir::plan {
+namespace {
 
-Result<const Pipeline*> pipeline_named(const Plan& plan, std::string_view name) {
+template <typename Part>
+Result<std::size_t> position_of_part(const std::vector<Part>& parts, std::string_view noun,
+                                     std::string_view name) {
   std::vector<std::string_view> names;
-  for (const Pipeline& pipeline : plan.pipelines) {
-    if (pipeline.name == name) {
-      return &pipeline;
+  for (const Part& part : parts) {
+    if (part.name == name) {
+      return names.size();
     }
-    names.push_back(pipeline.name);
+    names.push_back(part.name);
   }
   const std::optional<std::string_view> near = closest_word(name, names);
-  return Error{"there is no pipeline named '" + printable(name) + "'" +
+  return Error{"there is no " + std::string(noun) + " named '" + printable(name) + "'" +
                (near ? "; did you mean '" + std::string(*near) + "'?" : "")};
+}
+
+}  // namespace
+
+Result<const Pipeline*> pipeline_named(const Plan& plan, std::string_view name) {
+  const Result<std::size_t> position = position_of_part(plan.pipelines, "pipeline", name);
+  if (!position) {
+    return position.error();
+  }
+  return &plan.pipelines[*position];
+}
+
+Result<std::size_t> table_named(const Plan& plan, std::string_view name) {
+  return position_of_part(plan.tables, "table", name);
 }
 
 std::span<const Alert> alerts_of(const Step& step) {

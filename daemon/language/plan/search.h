@@ -13,6 +13,8 @@ namespace weir::plan {
 
 // The error is worded for the user who gave the name.
 Result<const Pipeline*> pipeline_named(const Plan& plan, std::string_view name);
+// Likewise. It gives the table's position.
+Result<std::size_t> table_named(const Plan& plan, std::string_view name);
 
 // Gives no alerts for a step of another kind.
 std::span<const Alert> alerts_of(const Step& step);

@@ -1,6 +1,7 @@
 // Tables, and the step `lookup`.
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -9,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "base/kept.h"
+#include "base/time.h"
 #include "plan/notation.h"
 #include "plan/steps.h"
 
@@ -26,12 +29,46 @@ enum class ReadAs : std::uint8_t {
 
 using ColumnReads = std::map<std::string, ReadAs>;
 
+// An entry of a table's `columns`. Its values are of its type; see plan/columns.h.
+struct Column {
+  enum class Kind : std::uint8_t { kNumber, kDuration, kText, kBool };
+
+  std::string name;
+  Kind kind = Kind::kNumber;
+  KeptValue min;  // Null for none,
+  KeptValue max;  // and likewise.
+  std::vector<KeptValue> choices;
+  std::optional<KeptValue> fallback;  // The `default`. Without one, no cell may be empty.
+  std::string unit;
+  std::string label;
+  bool editable = false;
+};
+
+struct CellName {
+  std::vector<std::string> key;  // The row's, as text.
+  std::string column;
+
+  auto operator<=>(const CellName&) const = default;
+};
+
+// A cell that an operator has set; see plan/overrides.h.
+struct Override {
+  KeptValue value;
+  KeptValue hides;
+  std::string who;
+  std::string why;
+  Time at = 0;
+};
+
+using Overrides = std::map<CellName, Override>;
+
 // Where a table's rows come from. Those of a file or a database reach the engine as an input.
 struct Table {
   enum class Kind : std::uint8_t { kRows, kFile, kSqlite };
 
   std::string name;
   std::vector<std::string> key;  // Columns; at least one.
+  std::vector<Column> columns;   // Those that are declared.
   Kind kind = Kind::kRows;
   std::string path;  // Absolute.
   std::string query;
@@ -42,6 +79,8 @@ struct Table {
   std::vector<std::string> columns_read;
   // For a file or a database: as `table::read_all` found them, if it has.
   std::shared_ptr<const TableRows> rows;
+  // Only for a back-test: those that a daemon has, or would have. No engine reads them.
+  std::optional<Overrides> overrides;
 };
 
 // Its expressions remember nothing.

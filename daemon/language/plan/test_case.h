@@ -1,6 +1,8 @@
 // An entry of a configuration's `tests`.
 #pragma once
 
+#include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +11,8 @@
 #include "base/time.h"
 
 namespace weir::plan {
+
+class TableRows;
 
 struct TestCase {
   struct Input {
@@ -25,9 +29,17 @@ struct TestCase {
     std::optional<bool> retain;
   };
 
+  // They stand in for the table's own.
+  struct Rows {
+    std::size_t table = 0;  // In the plan's `tables`.
+    std::shared_ptr<const TableRows> rows;
+    std::size_t origin = 0;  // As in a draft.
+  };
+
   std::string name;
-  std::string place;  // `file:line`
+  std::string place;  // `file:line`, and which inclusion of that file
   Time start = 1'767'225'600 * kSecond;
+  std::vector<Rows> tables;
   std::vector<Input> input;
   std::optional<Time> until;
   std::vector<Expected> expect;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <utility>
 
+#include "control/candidate.h"
 #include "control/reload_json.h"
 #include "control/request_runner.h"
 #include "control/server.h"
@@ -82,10 +83,11 @@ class Control::Dispatcher final : public Handler {
       log_diagnostics(loaded);
     }
     if (loaded.plan) {
-      daemon_.post(
-          [runner = runner_, plan = loaded.plan, dry_run, diagnostics, reply](service::Core& core) {
-            runner->reload(core, plan, dry_run, diagnostics, reply);
-          });
+      ReloadRequest request{loaded.plan, dry_run, diagnostics,
+                            dry_run ? candidate_json(loaded) : ""};
+      daemon_.post([runner = runner_, request = std::move(request), reply](service::Core& core) {
+        runner->reload(core, request, reply);
+      });
       return;
     }
     if (!dry_run) {

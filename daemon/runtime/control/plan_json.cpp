@@ -140,6 +140,13 @@ void write_diagnostic(const config::Diagnostic& diagnostic, JsonWriter& json) {
   json.key("column").integer(static_cast<std::int64_t>(diagnostic.column));
   json.key("message").text(diagnostic.message);
   json.key("help").text(diagnostic.mend);
+  if (!diagnostic.included_at.empty()) {
+    json.key("included_at").begin_list();
+    for (const std::string& place : diagnostic.included_at) {
+      json.text(place);
+    }
+    json.end_list();
+  }
   json.end_object();
 }
 

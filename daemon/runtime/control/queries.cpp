@@ -8,6 +8,7 @@
 #include "base/value_text.h"
 #include "control/plan_json.h"
 #include "control/problems.h"
+#include "control/table_json.h"
 #include "control/unstored.h"
 #include "input/command_text.h"
 
@@ -114,6 +115,9 @@ Outcome describe_subject(const Document& request, const Subject& subject) {
   if (command == "state" || command == "keys") {
     return describe_state(request, subject);
   }
+  if (command == "table") {
+    return table_json(request, subject.engine);
+  }
   if (command == "plan") {
     return describe_plan(subject.engine.plan());
   }
@@ -127,7 +131,7 @@ Outcome describe_subject(const Document& request, const Subject& subject) {
 
 bool is_query(std::string_view command) {
   return command == "status" || command == "state" || command == "keys" || command == "alerts" ||
-         command == "plan" || command == "unstored";
+         command == "plan" || command == "table" || command == "unstored";
 }
 
 Outcome answer_query(const Document& request, const Subject& subject) {

@@ -1,9 +1,15 @@
 #include "control/reload_json.h"
 
+#include <fmt/format.h>
+
 #include <set>
 
 #include "control/protocol.h"
 #include "delivery/subscriptions.h"
+#include "engine/tables.h"
+#include "plan/columns.h"
+#include "plan/overrides.h"
+#include "plan/search.h"
 
 namespace weir::control {
 namespace {
@@ -45,17 +51,43 @@ void write_turnover(JsonWriter& json, const Names& old, const Names& next) {
   json.end_object();
 }
 
+void write_lost_overrides(const engine::Engine& engine, const plan::Plan& next, JsonWriter& json) {
+  Arena arena;
+  json.begin_list();
+  for (std::size_t index = 0; index < engine.plan().tables.size(); ++index) {
+    const plan::Table& table = engine.plan().tables[index];
+    const plan::Overrides& overrides = engine.tables().overrides(index);
+    const Result<std::size_t> successor = plan::table_named(next, table.name);
+    const plan::Overrides kept = successor
+                                     ? plan::carried_over(table, overrides, next.tables[*successor])
+                                     : plan::Overrides();
+    for (const auto& [name, cell] : overrides) {
+      if (!kept.contains(name)) {
+        json.begin_object();
+        json.key("table").text(table.name);
+        json.key("key").text(fmt::to_string(fmt::join(name.key, "/")));
+        json.key("column").text(name.column);
+        json.key("value").value(
+            plan::written_cell(plan::find_column(table, name.column), cell.value.get(), arena));
+        json.key("by").text(cell.who);
+        json.end_object();
+      }
+    }
+  }
+  json.end_list();
+}
+
 }  // namespace
 
-std::string reload_json(const service::Core& core, const std::shared_ptr<const plan::Plan>& next,
-                        bool dry_run, std::string_view diagnostics) {
+std::string reload_json(const service::Core& core, const ReloadRequest& request) {
+  const std::shared_ptr<const plan::Plan>& next = request.plan;
   std::string text;
   JsonWriter json(text);
   json.begin_object();
   json.key("valid").boolean(true);
-  json.key("applied").boolean(!dry_run);
+  json.key("applied").boolean(!request.dry_run);
   json.key("backlog_age").integer(core.backlog_age() / kSecond);
-  json.key("diagnostics_text").text(diagnostics);
+  json.key("diagnostics_text").text(request.diagnostics);
   write_turnover(json.key("pipelines"), pipelines_of(core.plan()), pipelines_of(*next));
   write_turnover(json.key("subscriptions"), filters_of(core.plan()), filters_of(*next));
   json.key("state").begin_list();
@@ -69,6 +101,10 @@ std::string reload_json(const service::Core& core, const std::shared_ptr<const p
     json.end_object();
   }
   json.end_list();
+  write_lost_overrides(core.machine().engine(), *next, json.key("cells_lost"));
+  if (request.dry_run) {
+    json.key("candidate").raw(request.candidate);
+  }
   json.end_object();
   return text;
 }

@@ -81,23 +81,22 @@ void RequestRunner::answer(service::Core& core, const Document& request, const s
   }
 }
 
-void RequestRunner::reload(service::Core& core, const std::shared_ptr<const plan::Plan>& plan,
-                           bool dry_run, const std::string& diagnostics,
+void RequestRunner::reload(service::Core& core, const ReloadRequest& request,
                            const std::shared_ptr<Reply>& reply) {
-  if (const Status allowed = core.may_reload(*plan); !allowed) {
-    if (!dry_run) {
+  if (const Status allowed = core.may_reload(*request.plan); !allowed) {
+    if (!request.dry_run) {
       host::write_log(host::Severity::kError, "the reload is refused: " + allowed.error().message);
       service::notify_ready();
     }
-    reply->finish(refused_reload_json(diagnostics + allowed.error().message + "\n"));
+    reply->finish(refused_reload_json(request.diagnostics + allowed.error().message + "\n"));
     return;
   }
-  std::string result = reload_json(core, plan, dry_run, diagnostics);
-  if (dry_run) {
+  std::string result = reload_json(core, request);
+  if (request.dry_run) {
     reply->finish(result);
     return;
   }
-  core.reload(plan);
+  core.reload(request.plan);
   streams_->review(core);
   core.when_subscribed([reply, result = std::move(result)] {
     service::notify_ready();

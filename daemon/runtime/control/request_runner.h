@@ -5,6 +5,7 @@
 #include <string>
 
 #include "control/protocol.h"
+#include "control/reload_json.h"
 #include "control/reply.h"
 #include "control/streams.h"
 #include "service/core.h"
@@ -17,8 +18,8 @@ class RequestRunner {
   void answer(service::Core& core, const Document& request, const std::string& peer,
               const std::shared_ptr<Reply>& reply);
   // Answers once the brokers have confirmed the new subscriptions.
-  void reload(service::Core& core, const std::shared_ptr<const plan::Plan>& plan, bool dry_run,
-              const std::string& diagnostics, const std::shared_ptr<Reply>& reply);
+  void reload(service::Core& core, const ReloadRequest& request,
+              const std::shared_ptr<Reply>& reply);
   void review_streams(service::Core& core) { streams_->review(core); }
   // Rates run from the sample before the last. The first must come before any request.
   void sample(service::Core& core);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "base/value_text.h"
@@ -15,7 +16,8 @@ namespace {
 
 using Verb = engine::Command::Verb;
 
-constexpr auto kVerbNames = std::to_array<std::string_view>({"ack", "shelve", "forget", "dismiss"});
+constexpr auto kVerbNames =
+    std::to_array<std::string_view>({"ack", "shelve", "forget", "dismiss", "set"});
 constexpr std::size_t kDeepestCommand = 4;
 
 std::string text_field(Value request, std::string_view name) {
@@ -78,6 +80,74 @@ Status read_aim(Value request, engine::Command& command) {
   return status ? check_aim(request, command) : status;
 }
 
+bool is_one_value(Value value) { return !value.is(Type::kList) && !value.is(Type::kMap); }
+
+// What Command::cells holds.
+Result<Value> cells_to_set(Value values, Value reset) {
+  const bool resets = !reset.is_null() && reset != Value::boolean(false);
+  if (resets != values.is_null()) {
+    return Error{"`set` takes either `values` or `reset: true`"};
+  }
+  if (reset == Value::boolean(true)) {
+    return Value::list({});
+  }
+  if (resets) {
+    const bool names_columns = reset.is(Type::kList) && !reset.as_list().empty() &&
+                               std::ranges::all_of(reset.as_list(), is_one_value);
+    return names_columns ? Result<Value>(reset)
+                         : Error{"`reset` must be true, or a list of columns"};
+  }
+  const bool names_cells = values.is(Type::kMap) && !values.as_map().empty() &&
+                           std::ranges::all_of(values.as_map(), is_one_value, &Member::value);
+  return names_cells ? Result<Value>(values)
+                     : Error{"`values` must map columns to values, as in {\"high\": -12}"};
+}
+
+Status read_cells(Value request, engine::Command& command) {
+  if (Status known = check_fields(request, {"table", "key", "values", "reset", "by", "why"});
+      !known) {
+    return known;
+  }
+  command.target = text_field(request, "table");
+  if (command.target.empty() || !command.key) {
+    return Error{"`set` needs a `table` and a `key`"};
+  }
+  const Result<Value> cells = cells_to_set(request.member("values"), request.member("reset"));
+  if (!cells) {
+    return cells.error();
+  }
+  ByteWriter(command.cells).value(*cells);
+  return {};
+}
+
+// Such as ` high=-12`, or ` --reset high`.
+std::string cells_text(const engine::Command& command) {
+  Arena arena;
+  const Value cells = ByteReader(command.cells).value(arena);
+  std::string text = cells.is(Type::kList) ? " --reset" : "";
+  if (cells.is(Type::kList)) {
+    for (const Value column : cells.as_list()) {
+      text += " " + printable(to_text(column));
+    }
+  } else if (cells.is(Type::kMap)) {
+    for (const Member& cell : cells.as_map()) {
+      text += " " + printable(cell.name) + "=" + printable(to_text(cell.value));
+    }
+  }
+  return text;
+}
+
+Status read_verb_fields(Value request, engine::Command& command) {
+  switch (command.verb) {
+    case Verb::kDismiss:
+      return check_fields(request, {"by", "why"});
+    case Verb::kSet:
+      return read_cells(request, command);
+    default:
+      return read_aim(request, command);
+  }
+}
+
 }  // namespace
 
 std::optional<Verb> verb_named(std::string_view name) {
@@ -113,7 +183,7 @@ Status check_fields(Value request, std::initializer_list<std::string_view> known
 Result<engine::Command> read_command(Value request, std::string_view sender) {
   const std::optional<Verb> verb = verb_named(text_field(request, "command"));
   if (!verb) {
-    return Error{"`command` must be ack, shelve, forget or dismiss"};
+    return Error{"`command` must be ack, shelve, forget, dismiss or set"};
   }
   const auto text_or = [&](std::string_view name, std::string_view otherwise) {
     const std::string text = text_field(request, name);
@@ -125,8 +195,7 @@ Result<engine::Command> read_command(Value request, std::string_view sender) {
                           .alert_id = text_field(request, "alert_id"),
                           .who = text_or("by", sender),
                           .why = text_field(request, "why")};
-  const Status status = command.verb == Verb::kDismiss ? check_fields(request, {"by", "why"})
-                                                       : read_aim(request, command);
+  const Status status = read_verb_fields(request, command);
   if (!status) {
     return status.error();
   }
@@ -157,6 +226,7 @@ std::string describe_command(const engine::Command& command, std::size_t changed
   for (const std::string& word : {command.target, command.key.value_or(""), command.alert_id}) {
     text += word.empty() ? "" : " " + printable(word);
   }
+  text += cells_text(command);
   if (command.verb == Verb::kShelve) {
     text += " for " + format_duration(command.length);
     text += command.at ? " at " + format_time(*command.at) : "";

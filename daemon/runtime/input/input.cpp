@@ -27,7 +27,7 @@ auto fields_of(DeliveredInput& input) {
 }
 auto fields_of(CommandInput& input) {
   return std::tie(input.verb, input.target, input.key, input.alert_id, input.length, input.who,
-                  input.why, input.at);
+                  input.why, input.at, input.cells);
 }
 auto fields_of(CommandMessageInput& input) { return fields_of(input.message); }
 auto fields_of(TableInput& input) { return std::tie(input.name, input.rows); }
@@ -39,6 +39,7 @@ auto fields_of(LossInput& input) { return std::tie(input.kind, input.recovered_u
 auto fields_of(CorrectionInput& input) { return std::tie(input.broker, input.corrections); }
 
 void write_field(ByteWriter& writer, std::string_view field) { writer.text(field); }
+void write_field(ByteWriter& writer, AddedText field) { writer.text(field.text); }
 void write_field(ByteWriter& writer, bool field) { writer.flag(field); }
 void write_field(ByteWriter& writer, std::uint16_t field) { writer.u16(field); }
 void write_field(ByteWriter& writer, std::uint32_t field) { writer.u32(field); }
@@ -63,6 +64,9 @@ void write_field(ByteWriter& writer, const std::optional<store::Ticket>& field) 
 }
 
 void read_field(ByteReader& reader, std::string_view& field) { field = reader.text(); }
+void read_field(ByteReader& reader, AddedText& field) {
+  field.text = reader.at_end() ? std::string_view() : reader.text();
+}
 void read_field(ByteReader& reader, bool& field) { field = reader.flag(); }
 void read_field(ByteReader& reader, std::uint16_t& field) { field = reader.u16(); }
 void read_field(ByteReader& reader, std::uint32_t& field) { field = reader.u32(); }
@@ -70,7 +74,7 @@ void read_field(ByteReader& reader, std::uint64_t& field) { field = reader.u64()
 void read_field(ByteReader& reader, std::int64_t& field) { field = reader.i64(); }
 void read_field(ByteReader& reader, Loss::Kind& field) { field = reader.choice(Loss::kLastKind); }
 void read_field(ByteReader& reader, engine::Command::Verb& field) {
-  field = reader.choice(engine::Command::Verb::kDismiss);
+  field = reader.choice(engine::Command::Verb::kSet);
 }
 void read_field(ByteReader& reader, plugin::Work& field) {
   field = reader.choice(plugin::Work::kOutput);
@@ -109,8 +113,8 @@ std::optional<Input> read_input(std::size_t kind, ByteReader& reader) {
 }  // namespace
 
 CommandInput CommandInput::of(const engine::Command& command) {
-  return {command.verb,   command.target, command.key, command.alert_id,
-          command.length, command.who,    command.why, command.at};
+  return {command.verb, command.target, command.key, command.alert_id, command.length,
+          command.who,  command.why,    command.at,  {command.cells}};
 }
 
 engine::Command CommandInput::command() const {
@@ -121,7 +125,8 @@ engine::Command CommandInput::command() const {
           .length = std::clamp<Duration>(length, 0, kLongestDuration),
           .at = at,
           .who = std::string(who),
-          .why = std::string(why)};
+          .why = std::string(why),
+          .cells = std::string(cells.text)};
 }
 
 MessageInput* message_in(Input& input) {

@@ -61,6 +61,11 @@ struct DeliveredInput {
   store::DeliveryMark mark;
 };
 
+// A field at the end of an input, which records of an earlier release lack.
+struct AddedText {
+  std::string_view text;
+};
+
 // An operator's command from the control socket.
 struct CommandInput {
   engine::Command::Verb verb = engine::Command::Verb::kAcknowledge;
@@ -71,6 +76,7 @@ struct CommandInput {
   std::string_view who;
   std::string_view why;
   std::optional<Time> at;
+  AddedText cells;
 
   static CommandInput of(const engine::Command& command);
   engine::Command command() const;

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "engine/engine.h"
-#include "plan/column_reads.h"
+#include "plan/columns.h"
 
 namespace weir::input {
 namespace {
@@ -26,7 +26,7 @@ Status check_table_change(const plan::Table& table, const engine::Engine& engine
   if (table.kind == plan::Table::Kind::kRows || !table.rows) {
     return {};
   }
-  return plan::check_columns(table, *table.rows, rows_in(engine, table.name).get());
+  return plan::check_rows(table, *table.rows, rows_in(engine, table.name).get());
 }
 
 }  // namespace

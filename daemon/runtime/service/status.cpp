@@ -176,7 +176,9 @@ class StatusTable {
   }
 
   Fields fields(const engine::TableStats& table) const {
-    return {{"name", of(table.name), "", "TABLE"}, {"rows", of(table.rows), "", ">ROWS"}};
+    return {{"name", of(table.name), "", "TABLE"},
+            {"rows", of(table.rows), "", ">ROWS"},
+            {"changed_cells", of(table.changed_cells), "", ">CHANGED"}};
   }
 
   Fields fields(const engine::BlindAlert& blind) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/columns.h"
 #include "table/read.h"
 #include "textfile/sheet.h"
 
@@ -24,6 +25,7 @@ Result<plan::TableRows> read_sheet(textfile::LineReader& lines, const plan::Tabl
   };
   std::vector<std::string> wanted = table.key;
   wanted.insert(wanted.end(), table.columns_read.begin(), table.columns_read.end());
+  std::ranges::transform(table.columns, std::back_inserter(wanted), &plan::Column::name);
   if (const Status header = sheet.read_header(wanted); !header) {
     return placed(header.error().message);
   }
@@ -36,8 +38,11 @@ Result<plan::TableRows> read_sheet(textfile::LineReader& lines, const plan::Tabl
     if (const std::string& name = sheet.names()[column]; !name.empty()) {
       named.push_back(column);
       columns.push_back(name);
+      const plan::Column* declared = plan::find_column(table, name);
       if (std::ranges::count(table.key, name) > 0) {
         sheet.set_use(column, textfile::Use::kKey);
+      } else if (declared != nullptr && declared->kind == plan::Column::Kind::kText) {
+        sheet.set_use(column, textfile::Use::kText);
       }
     }
   }

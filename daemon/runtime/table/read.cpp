@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "os/file_stamp.h"
-#include "plan/column_reads.h"
+#include "plan/columns.h"
 #include "store/files.h"
 
 namespace weir::table {
@@ -88,7 +88,7 @@ std::vector<std::string> words_after_dots(std::string_view configuration) {
 Result<Reading> read(const plan::Table& table) {
   Result<Reading> reading = read_unnamed(table);
   if (const Status fits =
-          reading ? plan::check_columns(table, *reading->rows, table.rows.get()) : Status();
+          reading ? plan::check_rows(table, *reading->rows, table.rows.get()) : Status();
       !fits) {
     reading = fits.error();
   }

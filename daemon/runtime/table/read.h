@@ -19,7 +19,7 @@ struct Reading {
   std::vector<std::string> warnings;
 };
 
-// It refuses rows that do not fit the table's `reads`, given the `rows` that it had.
+// It refuses rows that do not fit the table's `columns` and `reads`, given the `rows` that it had.
 // An error names the file and, where there is one, the line or row.
 Result<Reading> read(const plan::Table& table);
 

@@ -13,6 +13,7 @@ std::vector<Command> all_commands() {
       state_command(),
       alerts_command(),
       why_command(),
+      table_command(),
       tap_command(),
       record_command(),
       query_command(),
@@ -26,6 +27,7 @@ std::vector<Command> all_commands() {
       shelve_command(),
       forget_command(),
       dismiss_command(),
+      set_command(),
 
       // Working on a configuration.
       discover_command(),

@@ -16,6 +16,7 @@ Command top_command();
 Command state_command();
 Command alerts_command();
 Command why_command();
+Command table_command();
 Command tap_command();
 Command record_command();
 Command query_command();
@@ -29,6 +30,7 @@ Command ack_command();
 Command shelve_command();
 Command forget_command();
 Command dismiss_command();
+Command set_command();
 
 // Working on a configuration.
 Command discover_command();

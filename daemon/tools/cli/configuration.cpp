@@ -1,5 +1,6 @@
 #include "cli/configuration.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
@@ -9,6 +10,14 @@
 
 namespace weir::cli {
 namespace {
+
+bool tests_need(const plan::Plan& plan, const std::string& table) {
+  return std::ranges::any_of(plan.tests, [&](const plan::TestCase& test) {
+    return std::ranges::none_of(test.tables, [&](const plan::TestCase::Rows& given) {
+      return plan.tables[given.table].name == table;
+    });
+  });
+}
 
 config::Loaded with_tables(config::Loaded loaded, const std::string& file, BrokenTables broken) {
   if (!loaded.plan) {
@@ -23,7 +32,12 @@ config::Loaded with_tables(config::Loaded loaded, const std::string& file, Broke
          .file = file,
          .message = "the table `" + warning.table + "`: " + warning.message});
   }
-  if (broken == BrokenTables::kRefuse) {
+  if (broken == BrokenTables::kRefuseIfTested) {
+    std::erase_if(problems, [&](const table::Problem& each) {
+      return !tests_need(*loaded.plan, each.table);
+    });
+  }
+  if (broken != BrokenTables::kLeaveUnread) {
     for (const table::Problem& problem : problems) {
       loaded.plan = nullptr;
       loaded.diagnostics.push_back(
@@ -56,13 +70,15 @@ config::Loaded load_with_tables(const Arguments& arguments, BrokenTables broken,
                      file, broken);
 }
 
-std::shared_ptr<const plan::Plan> load_configuration(const Arguments& arguments) {
-  return complete_configuration(load_named(arguments), arguments);
+std::shared_ptr<const plan::Plan> load_configuration(const Arguments& arguments,
+                                                     BrokenTables broken) {
+  return complete_configuration(load_named(arguments), arguments, broken);
 }
 
 std::shared_ptr<const plan::Plan> complete_configuration(config::Loaded loaded,
-                                                         const Arguments& arguments) {
-  loaded = with_tables(std::move(loaded), arguments.value(kConfigOption), BrokenTables::kRefuse);
+                                                         const Arguments& arguments,
+                                                         BrokenTables broken) {
+  loaded = with_tables(std::move(loaded), arguments.value(kConfigOption), broken);
   if (!loaded.diagnostics.empty()) {
     print_aside(config::format_diagnostics(loaded.diagnostics));
   }

@@ -66,6 +66,13 @@ class PlanPage {
     row("query", table.query);
     row("key", fmt::to_string(fmt::join(table.key, ", ")));
     row("columns", fmt::to_string(fmt::join(table.rows->columns(), ", ")));
+    std::vector<std::string_view> editable;
+    for (const plan::Column& column : table.columns) {
+      if (column.editable) {
+        editable.emplace_back(column.name);
+      }
+    }
+    row("editable", fmt::to_string(fmt::join(editable, ", ")));
     row("rows", std::to_string(table.rows->size()));
   }
 

@@ -38,7 +38,7 @@ Result<Duration> duration_of(const Arguments& arguments, const Option& option) {
 }
 
 Result<Time> time_or_age(const Arguments& arguments, const Option& option) {
-  if (!arguments.has(option)) {
+  if (!arguments.has(option) && option.default_value.empty()) {
     return kFirstTime;
   }
   const std::string text = arguments.value(option);

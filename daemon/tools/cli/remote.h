@@ -25,7 +25,7 @@ Value field_of(const Arguments& arguments, const Positional& positional);
 // Both fail with a message that names the option. A number with no default defaults to no end.
 Result<std::int64_t> positive_number(const Arguments& arguments, const Option& option);
 Result<Duration> duration_of(const Arguments& arguments, const Option& option);
-// A time, or a duration before now; kFirstTime if the option is not given.
+// A time, or a duration before now; kFirstTime if the option has no value.
 Result<Time> time_or_age(const Arguments& arguments, const Option& option);
 
 control::Answer ask(const Arguments& arguments, std::string_view request);

@@ -1,3 +1,5 @@
+#include "cli/test.h"
+
 #include <fmt/core.h>
 
 #include "base/json_writer.h"
@@ -63,38 +65,49 @@ void write_test(JsonWriter& json, const plan::TestCase& test, const replay::Test
 }
 
 Exit run_tests(const Arguments& arguments) {
-  const std::shared_ptr<const plan::Plan> plan = load_configuration(arguments);
+  const std::shared_ptr<const plan::Plan> plan =
+      load_configuration(arguments, BrokenTables::kRefuseIfTested);
   if (!plan) {
     return Exit::kUsage;
   }
   if (plan->tests.empty()) {
     return fail(Exit::kFailure, arguments.value(kConfigOption) + " has no `tests`");
   }
-  const bool as_json = arguments.has(kJsonOption);
   std::string document;
   JsonWriter json(document);
-  json.begin_object();
-  json.key("tests").begin_list();
+  const bool passed = report_tests(plan, arguments.has(kJsonOption) ? &json : nullptr);
+  print(document.empty() ? "" : document + "\n");
+  return passed ? Exit::kSuccess : Exit::kFailure;
+}
+
+}  // namespace
+
+bool report_tests(const std::shared_ptr<const plan::Plan>& plan, JsonWriter* json) {
+  if (json != nullptr) {
+    json->begin_object();
+    json->key("tests").begin_list();
+  }
   std::int64_t failed = 0;
   for (const plan::TestCase& test : plan->tests) {
     const replay::TestResult result = replay::run_test(plan, test);
     failed += result.passed() ? 0 : 1;
-    if (as_json) {
-      write_test(json, test, result);
+    if (json != nullptr) {
+      write_test(*json, test, result);
     } else {
       print(test_report(test, result));
     }
   }
   const std::int64_t passed = std::ssize(plan->tests) - failed;
-  json.end_list();
-  json.key("passed").integer(passed);
-  json.key("failed").integer(failed);
-  json.end_object();
-  print(as_json ? document + "\n" : fmt::format("{} passed, {} failed\n", passed, failed));
-  return failed == 0 ? Exit::kSuccess : Exit::kFailure;
+  if (json != nullptr) {
+    json->end_list();
+    json->key("passed").integer(passed);
+    json->key("failed").integer(failed);
+    json->end_object();
+  } else {
+    print(fmt::format("{} passed, {} failed\n", passed, failed));
+  }
+  return failed == 0;
 }
-
-}  // namespace
 
 Command test_command() {
   return {

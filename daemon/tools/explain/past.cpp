@@ -6,7 +6,10 @@
 #include "control/client.h"
 #include "durability/crash_note.h"
 #include "durability/saved_state.h"
+#include "engine/tables.h"
 #include "explain/words.h"
+#include "plan/overrides.h"
+#include "plan/search.h"
 #include "plan/table_rows.h"
 #include "store/journal_reader.h"
 
@@ -232,10 +235,51 @@ class Reliving {
   Relived outcome_;
 };
 
-PlanPtr with_brokers_of(const plan::Plan& plan, const plan::Plan& running) {
+// Overrides come of commands that the engine judged, so only a machine can tell them.
+Status add_overrides(plan::Plan& plan, const std::string& state_folder) {
+  if (std::ranges::none_of(plan.tables, [](const plan::Table& table) {
+        return std::ranges::any_of(table.columns, &plan::Column::editable);
+      })) {
+    return {};
+  }
+  const auto saved = durability::read_saved_state(store::real_files(), state_folder, no_log());
+  if (!saved) {
+    return saved.error();
+  }
+  const engine::Engine& engine = (*saved)->engine();
+  for (plan::Table& table : plan.tables) {
+    if (const Result<std::size_t> index = plan::table_named(engine.plan(), table.name)) {
+      table.overrides = plan::carried_over(engine.plan().tables[*index],
+                                           engine.tables().overrides(*index), table);
+    }
+  }
+  return {};
+}
+
+// Makes the overrides part of the table's own rows, which no command can then change.
+void fix_overrides(plan::Table& table, const plan::Plan& running) {
+  const Result<std::size_t> index = plan::table_named(running, table.name);
+  if (!table.overrides && index && running.tables[*index].overrides) {
+    const plan::Table& present = running.tables[*index];
+    table.overrides = plan::carried_over(present, *present.overrides, table);
+  }
+  if (table.rows && table.overrides && !table.overrides->empty()) {
+    if (Result<plan::TableRows> rows = plan::rows_in_force(table, *table.rows, *table.overrides)) {
+      table.rows = std::make_shared<const plan::TableRows>(std::move(*rows));
+    }
+  }
+  for (plan::Column& column : table.columns) {
+    column.editable = false;
+  }
+}
+
+PlanPtr in_the_place_of(const plan::Plan& plan, const plan::Plan& running) {
   auto copy = std::make_shared<plan::Plan>(plan);
   if (plan.brokers.size() == 1 && running.brokers.size() == 1) {
     copy->brokers.front().name = running.brokers.front().name;
+  }
+  for (plan::Table& table : copy->tables) {
+    fix_overrides(table, running);
   }
   return copy;
 }
@@ -275,6 +319,9 @@ Result<PlanPtr> running_plan_with_tables(const std::string& state_folder) {
       put_rows(*whole, table->name, table->rows);
     }
   }
+  if (const Status added = add_overrides(*whole, state_folder); !added) {
+    return added.error();
+  }
   return PlanPtr(whole);
 }
 
@@ -284,7 +331,7 @@ Relived relive(const std::string& state_folder, const PlanPtr& running, Focus& f
 }
 
 StandIn::StandIn(const plan::Plan& plan, const plan::Plan& running, engine::Sink& sink)
-    : plan_(with_brokers_of(plan, running)), machine_(plan_, "", no_log()) {
+    : plan_(in_the_place_of(plan, running)), machine_(plan_, "", no_log()) {
   machine_.divert(sink);
 }
 

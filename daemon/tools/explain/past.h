@@ -27,7 +27,7 @@ struct Reach {
 // The configuration that the daemon runs, or ran last.
 Result<std::shared_ptr<const plan::Plan>> running_plan(const std::string& state_folder);
 
-// The same, with the rows that the daemon last read for each table.
+// The same, with the rows that the daemon last read for each table, and its overrides.
 Result<std::shared_ptr<const plan::Plan>> running_plan_with_tables(const std::string& state_folder);
 
 struct Relived {
@@ -45,7 +45,9 @@ struct Relived {
 Relived relive(const std::string& state_folder, const std::shared_ptr<const plan::Plan>& running,
                Focus& focus, bool narrow, engine::Sink& sink);
 
-// A configuration in the daemon's place, starting with empty state and its own tables' rows.
+// A configuration in the daemon's place, starting with empty state and its own tables' rows. Unless
+// a table has overrides of its own, it gets those of `running` that a reload would keep. They hold
+// throughout: a `set` in the journal changes nothing.
 class StandIn {
  public:
   // If `plan` and `running` each have one broker, it is the same one whatever its name.

@@ -7,6 +7,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/time_text.h"
+#include "base/value_text.h"
 #include "control/client.h"
 #include "explain/sentences.h"
 #include "explain/verdict.h"
@@ -114,6 +115,50 @@ std::vector<std::string> notes_on(const Question& question, const TraceDigest& d
     notes.insert(notes.begin(), absence_text(question, digest));
   }
   return notes;
+}
+
+// Those that the pipeline looks up, or one that bears on it.
+std::set<std::size_t> tables_behind(const plan::Plan& plan, const Focus& focus) {
+  std::set<std::size_t> tables;
+  for (const plan::Pipeline& pipeline : plan.pipelines) {
+    for (const plan::Step& step : pipeline.steps) {
+      const auto* lookup = std::get_if<plan::Lookup>(&step.work);
+      if (lookup != nullptr && focus.depends_on(pipeline.name)) {
+        tables.insert(lookup->table);
+      }
+    }
+  }
+  return tables;
+}
+
+// Tells of the cells that an operator has set, in rows that agree with the key as far as it goes.
+void note_overrides(const Question& question, const plan::Table& table, Value state,
+                    std::vector<std::string>& notes) {
+  if (state.is_null() || std::ranges::none_of(table.columns, &plan::Column::editable)) {
+    return;
+  }
+  std::vector<Member> shared;
+  std::ranges::copy_if(
+      members_of(state.member("key")), std::back_inserter(shared),
+      [&](const Member& field) { return std::ranges::count(table.key, field.name) > 0; });
+  const Result<std::string> listed =
+      look_up(question.state_folder,
+              control::request_line("table", {{"table", Value::text(table.name)},
+                                              {"key", Value::map(shared)},
+                                              {"changed", Value::boolean(true)},
+                                              {"limit", Value::integer(kKeysListed)}}));
+  const auto answer = listed ? control::Document::parse(*listed) : listed.error();
+  for (const Value row : items_of(answer ? (*answer)["rows"] : Value())) {
+    for (const auto& [column, change] : members_of(row.member("changed"))) {
+      const std::string why = text_in(change, "why");
+      notes.push_back(fmt::format(
+          "`{}` of {} in the table {} is {} in place of {}: {} set it at {}{}.", column,
+          text_in(row, "key"), table.name, value_text(row.member("cells").member(column)),
+          value_text(change.member("original")), text_in(change, "by"),
+          instant_text(read_time(change.member("at")).value_or(TimeReading()).time),
+          why.empty() ? "" : " (" + why + ")"));
+    }
+  }
 }
 
 void write_sentences(const std::vector<std::string>& sentences, JsonWriter& json) {
@@ -245,7 +290,11 @@ Result<std::string> why(const Question& question) {
   const plan::Pipeline& pipeline = **plan::pipeline_named(**plan, question.pipeline);
   write_verdicts(pipeline, state, digest, json.key("alerts"));
   write_switch(pipeline, state, digest, json.key("switch"));
-  write_sentences(notes_on(question, digest, state, past, disk_fails), json.key("notes"));
+  std::vector<std::string> notes = notes_on(question, digest, state, past, disk_fails);
+  for (const std::size_t table : tables_behind(**plan, *focus)) {
+    note_overrides(question, (*plan)->tables[table], state, notes);
+  }
+  write_sentences(notes, json.key("notes"));
   write_past(digest, json);
   json.key("from").value(past.reach.from ? Value::time(*past.reach.from) : Value());
   json.key("until").value(past.reach.from ? Value::time(past.reach.until) : Value());

@@ -128,6 +128,18 @@ class Judge final : public engine::Sink {
   Arena arena_;
 };
 
+std::shared_ptr<const plan::Plan> with_rows_of(const plan::TestCase& test,
+                                               const std::shared_ptr<const plan::Plan>& plan) {
+  if (test.tables.empty()) {
+    return plan;
+  }
+  auto changed = std::make_shared<plan::Plan>(*plan);
+  for (const plan::TestCase::Rows& given : test.tables) {
+    changed->tables[given.table].rows = given.rows;
+  }
+  return changed;
+}
+
 }  // namespace
 
 TestResult run_test(const std::shared_ptr<const plan::Plan>& plan, const plan::TestCase& test) {
@@ -137,7 +149,7 @@ TestResult run_test(const std::shared_ptr<const plan::Plan>& plan, const plan::T
   }
 
   Judge judge(test);
-  Simulation simulation(plan, judge, test.until);
+  Simulation simulation(with_rows_of(test, plan), judge, test.until);
   simulation.start(test.start);
   for (const auto& [at, input] : in_order) {
     const engine::Message message{

@@ -1,0 +1,124 @@
+"""Limits that an operator changes in a running daemon, and dry runs."""
+
+import json
+
+from harness import wait_for
+from operating import alarms, ask, exchange, named, request, run
+
+FREEZERS = """
+sources: {probes: {topic: "in/{device}"}}
+tables:
+  limits:
+    file: limits.csv
+    key: device
+    columns:
+      high: {type: number, min: -30, max: 10, unit: C, label: Upper limit, editable: true}
+      wait: {type: duration, default: 0s, editable: true}
+pipelines:
+  warm:
+    from: probes
+    steps: [lookup: limits, alert: {when: value > limits.high, for: limits.wait}]
+    to: out/{device}
+  seen: {from: probes, to: "out/seen/{device}"}
+"""
+
+
+def start_freezers(broker, client, make_weir, env=None):
+    weir = make_weir(FREEZERS, start=False, main={"url": broker.url, "command_topic": "commands"})
+    weir.file.with_name("limits.csv").write_text("device,high\nf1,-10\nf2,-10\n")
+    weir.start(env=env)
+    for device in ["f1", "f2"]:
+        client.publish(f"in/{device}", -12)
+        client.expect(f"out/seen/{device}")
+    return weir
+
+
+def highs(weir):
+    return [row["cells"]["high"] for row in ask(weir, "table", "limits")["rows"]]
+
+
+def test_a_limit_is_set_explained_recovered_and_ended_by_the_file(broker, client, make_weir):
+    weir = start_freezers(broker, client, make_weir)
+    assert "from -30 to 10" in run(weir, "set", "limits", "f1", "high=15", code=1).stderr
+    assert "COLUMN=VALUE" in run(weir, "set", "limits", "f1", "high", code=2).stderr
+    assert exchange(weir, request(command="set", table="limits", values={"high": 1}))["error"]
+    run(weir, "set", "limits", "f1", "high=-15", "--by", "ann", "--why", "ice cream")
+    assert client.expect("out/f1")[0]["state"] == "raised"
+    command = {"command": "set", "table": "limits", "key": "f2", "values": {"high": -11}}
+    client.publish("commands", command)
+    weir.wait_log("set limits f2 high=-11 by mqtt:main")
+
+    weir.kill()
+    assert highs(weir) == [-15, -11]
+    weir.start()
+    table = ask(weir, "table", "limits", "f1")
+    assert named(table["columns"], "high") == {
+        **{"name": "high", "key": False, "editable": True, "type": "number"},
+        **{"label": "Upper limit", "unit": "C", "min": -30, "max": 10, "choices": []},
+    }
+    (row,) = table["rows"]
+    assert row["cells"] == {"device": "f1", "high": -15, "wait": "0s"}
+    change = row["changed"]["high"]
+    assert (change["original"], change["by"], change["why"]) == (-10, "ann", "ice cream")
+    assert "-15 *" in run(weir, "table", "limits").stdout
+    assert named(ask(weir, "status")["tables"], "limits")["changed_cells"] == 2
+    why = run(weir, "why", "warm", "f1").stdout
+    assert "ann set `high` of f1 from -10 to -15 in the table limits (ice cream)" in why
+    assert "is -15 in place of -10: ann set it" in why and "f2" not in why
+
+    weir.file.with_name("limits.csv").write_text("device,high\nf1,-5\nf2,-10\n")
+    weir.wait_log("`high` of f1 is no longer -15")
+    assert highs(weir) == [-5, -11]
+    wait_for(lambda: alarms(weir)["f1"]["state"] == "cleared", "the clear")
+    run(weir, "set", "limits", "f2", "--reset")
+    assert highs(weir) == [-5, -10]
+
+
+def verdict(result):
+    changes = result["back_test"]["comparison"]["changes"]
+    return [(each["change"], (each.get("after") or each["before"])["key"]) for each in changes]
+
+
+def test_a_dry_run_of_set_tells_what_it_would_have_raised(broker, client, make_weir):
+    weir = start_freezers(broker, client, make_weir)
+    assert verdict(ask(weir, "set", "limits", "f1", "high=-15", "--dry-run")) == [("new", "f1")]
+    assert "1 new" in run(weir, "set", "limits", "f1", "high=-15", "--dry-run").stdout
+    assert "from -30" in run(weir, "set", "limits", "f1", "high=15", "--dry-run", code=1).stderr
+    assert highs(weir) == [-10, -10] and alarms(weir) == {}
+
+    run(weir, "set", "limits", "f1", "high=-15")
+    assert verdict(ask(weir, "set", "limits", "f1", "--reset", "--dry-run")) == [("gone", "f1")]
+    assert verdict(ask(weir, "set", "limits", "f2", "high=-15", "--dry-run")) == [("new", "f2")]
+
+
+TESTS = """
+tests:
+  - name: a set is obeyed
+    tables: {limits: [{device: t, high: "${HIGH}", spare: true}]}
+    input:
+      - {topic: in/t, payload: "-1"}
+      - topic: commands
+        at: 1m
+        payload: {command: set, table: limits, key: t, values: {high: -2}}
+    expect:
+      - {topic: out/seen/t}
+      - {at: %s, topic: out/t, payload: {data: {limits: {spare: true}}}}
+"""
+
+
+def test_a_dry_run_of_reload_tests_the_file_as_the_daemon_reads_it(broker, client, make_weir):
+    weir = start_freezers(broker, client, make_weir, env={"HIGH": "0"})
+    run(weir, "set", "limits", "f1", "high=-25", "--by", "ann")
+    weir.configure(FREEZERS + TESTS % "1m")
+    result = ask(weir, "reload", "--dry-run")
+    assert (result["tests"]["passed"], result["cells_lost"], verdict(result)) == (1, [], [])
+    assert result["back_test"]["comparison"]["same"] == 1 and "candidate" not in result
+
+    weir.configure(FREEZERS.replace("min: -30", "min: -20") + TESTS % "2m")
+    said = run(weir, "reload", "--dry-run", code=1).stdout
+    assert "- high of f1 in the table limits, which ann set to -25" in said
+    assert "FAIL  a set is obeyed" in said and "weir.yaml:" in said and "1 gone" in said
+    assert json.loads(run(weir, "reload", "--dry-run", "--json", code=1).stdout)["valid"]
+    assert highs(weir) == [-25, -10]
+    assert len(ask(weir, "reload")["cells_lost"]) == 1
+    assert highs(weir) == [-10, -10]
