@@ -98,6 +98,36 @@ struct Post {
   }
 };
 
+TEST_CASE("only a switch's latest command waits, also after a failure and a restore") {
+  Post post;
+  const auto command = [&](Outbox& outbox, std::string_view payload) {
+    outbox.add({.ticket = {post.next++},
+                .sink = "b",
+                .topic = "fans",
+                .payload = payload,
+                .notice = true,
+                .made = 0,
+                .alarm = static_cast<std::uint64_t>(payload[0]),
+                .command = true});
+  };
+  command(post.outbox, "a on");
+  const std::optional<OutputRef> under_way = post.take();
+  for (const std::string_view payload : {"a off", "b on", "a on again"}) {
+    command(post.outbox, payload);
+  }
+  CHECK(post.outbox.counts("b").queued == 3);
+  Rows rows;
+  post.outbox.save(true, rows);
+  post.queue().put_back(*under_way);
+  CHECK(post.deliver_all() == Payloads{"b on", "a on again"});
+  CHECK(post.outbox.counts("b").replaced == 2);
+
+  Post restored;
+  REQUIRE(restored.outbox.restore(rows));
+  command(restored.outbox, "b off");
+  CHECK(restored.deliver_all() == Payloads{"a on again", "b off"});
+}
+
 TEST_CASE("a notice overtakes results, but not those on its own topic") {
   Post post;
   post.add("y", "y1");

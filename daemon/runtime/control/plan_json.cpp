@@ -27,6 +27,12 @@ class PlanJson {
         json_.key("rows").integer(static_cast<std::int64_t>(table.rows->size()));
       }
     });
+    objects("schedules", plan_.schedules, [&](const plan::Schedule& schedule) {
+      json_.key("name").text(schedule.name);
+      json_.key("timezone").text(schedule.written.zone().name());
+      json_.key("table").value(schedule.table ? Value::text(plan_.tables[*schedule.table].name)
+                                              : Value());
+    });
     objects("pipelines", plan_.pipelines, [&](const plan::Pipeline& each) { pipeline(each); });
     texts("tests", plan_.tests, &plan::TestCase::name);
   }

@@ -30,6 +30,9 @@ class PlanPage {
     for (const plan::Table& table : plan_.tables) {
       add_table(table);
     }
+    for (const plan::Schedule& schedule : plan_.schedules) {
+      add_schedule(schedule);
+    }
     for (const plan::Pipeline& pipeline : plan_.pipelines) {
       add_pipeline(pipeline);
     }
@@ -74,6 +77,25 @@ class PlanPage {
     }
     row("editable", fmt::to_string(fmt::join(editable, ", ")));
     row("rows", std::to_string(table.rows->size()));
+  }
+
+  void add_schedule(const plan::Schedule& schedule) {
+    using plan::Timetable;
+    heading("schedule " + schedule.name);
+    row("timezone", schedule.written.zone().name());
+    row("table", schedule.table ? plan_.tables[*schedule.table].name : "");
+    const Timetable week = schedule.written.weekly();
+    std::string_view label = "each week";
+    const Time first = week.next_edge(Timetable::kMonday - 1);
+    if (first == kNever) {
+      row(label, week.contains(Timetable::kMonday) ? "all the time" : "");
+    }
+    for (Time edge = first; edge < Timetable::kMonday + (7 * kDay); edge = week.next_edge(edge)) {
+      if (week.contains(edge)) {
+        row(std::exchange(label, ""),
+            Timetable::weekly_text(edge) + " to " + Timetable::weekly_text(week.next_edge(edge)));
+      }
+    }
   }
 
   void add_source(const plan::Source& source) {
