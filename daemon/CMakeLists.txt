@@ -30,6 +30,7 @@ weir_layer(engine/engine weir_integrations)
 
 weir_layer(runtime/textfile weir_codec weir_os)
 weir_layer(runtime/store weir_os SQLite::SQLite3 absl::node_hash_map)
+target_link_libraries(weir_store PRIVATE PkgConfig::zstd)
 weir_layer(runtime/table weir_textfile weir_store)
 weir_layer(runtime/mqtt weir_os weir_plan paho)
 weir_layer(runtime/host weir_plugin weir_mqtt spdlog::spdlog)

@@ -11,6 +11,7 @@
 #include "input/input.h"
 #include "store/journal.h"
 #include "store/journal_reader.h"
+#include "store/segment_columns.h"
 
 namespace weir {
 namespace {
@@ -34,6 +35,15 @@ store::Position read_all(test::Disk& disk) {
   return next;
 }
 
+void read_as_columns(std::string_view bytes) {
+  std::size_t total = 0;
+  store::ColumnParser parser(bytes, 0);
+  while (const std::optional<store::JournalRecord> record = parser.next()) {
+    total += 1 + record->body.size();
+  }
+  check(total <= bytes.size(), "columns gave more than they hold");
+}
+
 void recover_from(const std::string& segment, store::Position at_least) {
   test::Disk disk;
   disk.put(store::segment_path("/s", 0), segment);
@@ -50,6 +60,7 @@ void recover_from(const std::string& segment, store::Position at_least) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string bytes(reinterpret_cast<const char*>(data), size);
   weir::decode(bytes);
+  weir::read_as_columns(bytes);
   weir::recover_from(bytes, 0);
   std::string segment(weir::store::kSegmentHeader);
   weir::store::append_record(segment, {0, {}, bytes});

@@ -24,7 +24,7 @@ constexpr auto kBrokerKeys = std::to_array<Key>({
 });
 
 constexpr auto kStateKeys = std::to_array<Key>({
-    safe({"journal", kSize, "64MiB", "How much recent input to keep on disk", "false"}),
+    safe({"journal", kSize, "256MiB", "How much recent input to keep on disk", "false"}),
     safe({"sync", kPeriod, "5s", "The most input that a power cut may lose", "always"}),
     safe({"recover_within", kPeriod, "2s", "How long a start after a crash may take"}),
     safe({"write_budget", kSize, "", "The most bytes to write in a day"}),

@@ -35,8 +35,8 @@ struct Broker {
 };
 
 struct State {
-  std::uint64_t journal = 64 * kMiB;  // 0 for `false`.
-  Duration sync = 5 * kSecond;        // 0 for `always`.
+  std::uint64_t journal = 256 * kMiB;  // 0 for `false`.
+  Duration sync = 5 * kSecond;         // 0 for `always`.
   Duration recover_within = 2 * kSecond;
   std::optional<std::uint64_t> write_budget;  // Bytes a day.
   std::optional<Duration> snapshot_every;     // None for `auto`.

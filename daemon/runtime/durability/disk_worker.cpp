@@ -1,6 +1,7 @@
 #include "durability/disk_worker.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace weir::durability {
@@ -8,6 +9,9 @@ namespace {
 
 // With less free space than this, a failing disk makes the journal give up its older segments.
 constexpr std::uint64_t kLowSpace = 16 * plan::kMiB;
+// With less than this the archive shrinks, so that the past never takes the room of the present.
+constexpr std::uint64_t kRoomBesideArchive = 64 * plan::kMiB;
+constexpr Duration kArchiveAgainAfter = kMinute;
 
 }  // namespace
 
@@ -80,6 +84,7 @@ Duration DiskWorker::step() {
     sync_journal(due != kNever);
   }
   update_marker();  // This must come before `trim` removes a segment that the marker names.
+  const bool has_archived = archive();
   trim();
   review();
 
@@ -88,6 +93,9 @@ Duration DiskWorker::step() {
     outcome_ = std::move(outcome);
     lock.unlock();
     host_.wake(host::Worker::kEngine);
+  }
+  if (has_archived) {
+    return 0;  // More may be due, and syncs and snapshots have their turn in between.
   }
   return std::min(host::wait_until(sync_due(), clock_.steady()),
                   host::wait_until(retry_at_, host_.monotonic()));
@@ -108,6 +116,7 @@ Result<std::uint64_t> DiskWorker::commit(const store::Snapshot& snapshot) {
   attempted_ = snapshot.position;
   if (written) {
     covered_ = snapshot.position;
+    std::ignore = journal_.offer_checkpoint(snapshot);  // Nothing is lost with it.
   } else {
     report(written.error().message);
   }
@@ -137,6 +146,31 @@ void DiskWorker::sync_journal(bool is_due) {
     journal_.sync(newest);
   }
   synced_segment_ = newest;
+}
+
+bool DiskWorker::archive() {
+  if (commit_failed_ || host_.monotonic() < archive_at_) {
+    return false;
+  }
+  const Result<bool> archived = journal_.archive_one(covered_);
+  if (!archived) {
+    // The segment stays as it is, and the journal keeps within its limit all the same.
+    archive_at_ = host_.monotonic() + kArchiveAgainAfter;
+    if (!std::exchange(archive_fails_, true)) {
+      host_.log(host::Severity::kWarning,
+                "the journal is not being compressed: " + archived.error().message);
+    }
+    return false;
+  }
+  if (*archived) {
+    archive_fails_ = false;
+    if (folder_.files().free_bytes(folder_.path()).value_or(kRoomBesideArchive) <
+        kRoomBesideArchive) {
+      journal_.give_up_oldest();
+      journal_.give_up_oldest();
+    }
+  }
+  return *archived;
 }
 
 // The journal outgrows its limit while snapshots fail. Only when the disk has no room left does it

@@ -1,6 +1,6 @@
-// Does the slow work on the disk, on the store's thread: it syncs and trims the journal and commits
-// snapshots. A fault does not stop the daemon. It is logged, and the work is tried again until it
-// succeeds.
+// Does the slow work on the disk, on the store's thread: it syncs, compresses and trims the
+// journal, and commits snapshots. A fault does not stop the daemon. It is logged, and the work is
+// tried again until it succeeds.
 #pragma once
 
 #include <atomic>
@@ -57,6 +57,8 @@ class DiskWorker {
   Result<std::uint64_t> commit(const store::Snapshot& snapshot);
   void retry();
   void sync_journal(bool is_due);
+  // Says whether it has archived a segment.
+  bool archive();
   void trim();
   void review();
   IntactMarker marker(std::string boot) const;
@@ -68,7 +70,9 @@ class DiskWorker {
   store::Folder& folder_;
   store::Journal& journal_;
   store::SnapshotWriter writer_;
-  Time retry_at_;  // Monotonic.
+  Time retry_at_;                 // Monotonic.
+  Time archive_at_ = kFirstTime;  // Monotonic.
+  bool archive_fails_ = false;
   bool has_stepped_ = false;
   bool commit_failed_ = false;
   store::Position attempted_ = 0;  // The position of the last snapshot, saved or not.

@@ -3,15 +3,30 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
 #include <utility>
 
 #include "base/text.h"
+#include "store/archive.h"
 
 namespace weir::durability {
 namespace {
 
 // A minute in all, which is less than systemd allows for a start.
 constexpr int kMostWaitsForLock = 30;
+
+// Without the database, this spares a replay of the whole journal, and has the state from before
+// it.
+std::optional<store::Snapshot> last_checkpoint(const store::Folder& folder) {
+  if (const auto listed = store::list_journal(folder.files(), folder.path())) {
+    for (const store::Checkpoint& each : std::views::reverse(listed->checkpoints)) {
+      if (auto snapshot = store::read_checkpoint(folder.files(), folder.path(), each.position)) {
+        return snapshot;
+      }
+    }
+  }
+  return std::nullopt;
+}
 
 Status restore_snapshot(const store::Folder& folder, input::Machine& machine, host::Host& host,
                         Recovery& recovery) {
@@ -28,17 +43,21 @@ Status restore_snapshot(const store::Folder& folder, input::Machine& machine, ho
   if (!loaded) {
     return loaded.error();
   }
+  const std::optional<store::Snapshot> checkpoint =
+      loaded->snapshot ? std::nullopt : last_checkpoint(folder);
   recovery.database_damaged = !loaded->damage.empty();
   if (recovery.database_damaged) {
     host.log(host::Severity::kError,
              fmt::format("the state database is damaged ({}); starting {}, and replaying what the "
                          "journal holds",
                          printable(loaded->damage),
-                         loaded->snapshot ? "from the last good snapshot" : "empty"));
+                         loaded->snapshot || checkpoint ? "from the last good snapshot" : "empty"));
   }
   if (loaded->snapshot) {
     recovery.covered = loaded->snapshot->position;
     recovery.snapshot_unusable = !machine.restore(*loaded->snapshot);
+  } else if (checkpoint) {
+    recovery.snapshot_unusable = !machine.restore(*checkpoint);
   }
   return {};
 }
@@ -60,7 +79,7 @@ Result<Recovery> recover(const store::Folder& folder, input::Machine& machine, h
       !crash->culprit.empty()) {
     recovery.unjournalled = crash;
   }
-  Result<JournalTail> tail = replay_tail(folder, recovery.covered, machine, host);
+  Result<JournalTail> tail = replay_tail(folder, machine.position(), machine, host);
   if (!tail) {
     return tail.error();
   }

@@ -211,7 +211,7 @@ std::optional<store::JournalRecord> Backlog::read_back() {
   std::optional<store::JournalRecord> record = read();
   if (!record) {
     // A reader knows the journal only as it was when it began.
-    reader_.emplace(files_, state_folder_);
+    reader_.emplace(files_, state_folder_, store::JournalReader::Extent::kWithoutArchive);
     reader_->seek(current_.span.first);
     record = read();
   }

@@ -188,4 +188,19 @@ FileSystem& real_files() {
   return files;
 }
 
+Status write_whole_file(FileSystem& files, const std::string& folder, const std::string& path,
+                        std::string_view bytes) {
+  if (Status made = files.make_folder(folder); !made) {
+    return made;
+  }
+  const Result<std::unique_ptr<File>> file = files.open(path);
+  if (!file) {
+    return file.error();
+  }
+  Status status = (*file)->truncate(0);
+  status = status ? (*file)->write(0, bytes) : status;
+  status = status ? (*file)->sync() : status;
+  return status ? files.sync_folder(folder) : status;
+}
+
 }  // namespace weir::store

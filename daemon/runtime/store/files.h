@@ -70,4 +70,8 @@ class FileSystem {
 
 FileSystem& real_files();
 
+// Writes a file in `folder`, durably but not atomically. Makes the folder if need be.
+Status write_whole_file(FileSystem& files, const std::string& folder, const std::string& path,
+                        std::string_view bytes);
+
 }  // namespace weir::store

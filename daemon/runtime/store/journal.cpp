@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <tuple>
 #include <utility>
 
 namespace weir::store {
@@ -30,20 +31,14 @@ Journal::Journal(FileSystem& files, std::string state_folder, std::uint64_t limi
 }
 
 Status Journal::adopt_earlier_run() {
-  const Result<std::vector<Segment>> found = list_segments(files_, state_folder_);
-  if (!found) {
-    return found.error();
-  }
-  segments_.assign(found->begin(), found->end());
-  while (!segments_.empty() && segments_.back().first >= next_at_start_) {
-    if (Status gone = files_.remove(segment_path(state_folder_, segments_.back().first)); !gone) {
-      return gone;
-    }
-    segments_.pop_back();
-    folder_unsynced_ = true;
+  if (Status removed = remove_beyond_start(); !removed) {
+    return removed;
   }
   unsynced_.clear();
   for (const Segment& segment : std::views::reverse(segments_)) {
+    if (segment.archived) {
+      break;  // It was synced as it was written.
+    }
     Result<std::unique_ptr<File>> file = files_.open(segment_path(state_folder_, segment.first));
     if (!file) {
       return file.error();
@@ -54,9 +49,42 @@ Status Journal::adopt_earlier_run() {
       break;
     }
   }
-  Status cut = segments_.empty() ? Status() : cut_torn_tail(segments_.back());
+  Status cut = unsynced_.empty() ? Status() : cut_torn_tail(segments_.back());
   adopted_ = static_cast<bool>(cut);
   return cut;
+}
+
+Status Journal::remove_beyond_start() {
+  const Result<JournalFiles> found = list_journal(files_, state_folder_);
+  if (!found) {
+    return found.error();
+  }
+  segments_.assign(found->segments.begin(), found->segments.end());
+  checkpoints_.assign(found->checkpoints.begin(), found->checkpoints.end());
+  bool archive_changed = false;
+  while (!checkpoints_.empty() && checkpoints_.back().position > next_at_start_) {
+    const std::string path = checkpoint_path(state_folder_, checkpoints_.back().position);
+    if (Status gone = files_.remove(path); !gone) {
+      return gone;
+    }
+    checkpoints_.pop_back();
+    archive_changed = true;
+  }
+  while (!segments_.empty() && segments_.back().first >= next_at_start_) {
+    if (Status gone = remove_segment(segments_.back().first); !gone) {
+      return gone;
+    }
+    archive_changed = archive_changed || segments_.back().archived;
+    segments_.pop_back();
+    folder_unsynced_ = true;
+  }
+  // Their positions are about to be used again, so they must not come back.
+  return archive_changed ? files_.sync_folder(archive_folder(state_folder_)) : Status();
+}
+
+Status Journal::remove_segment(Position first) {
+  const Status removed = files_.remove(archived_segment_path(state_folder_, first));
+  return removed ? files_.remove(segment_path(state_folder_, first)) : removed;
 }
 
 Status Journal::cut_torn_tail(Segment& segment) {
@@ -188,6 +216,7 @@ void Journal::restart(Position next) {
   next_ = durable_until_ = whole_from_ = next;
   next_at_start_ = 0;
   adopted_ = false;
+  doubts_snapshot_ = true;
   if (const Status emptied = adopt_earlier_run(); !emptied) {
     fail(emptied.error());
   }
@@ -203,14 +232,29 @@ void Journal::trim(Position before, bool all) {
   MutexLock lock(mutex_);
   while (const std::optional<Segment> oldest = expendable(std::min(before, pinned_.load()), all)) {
     lock.unlock();
-    const Status removed = files_.remove(segment_path(state_folder_, oldest->first));
-    lock.lock();
-    if (!removed) {
+    if (!remove_oldest(oldest->first)) {
       return;
     }
-    segments_.pop_front();
-    whole_from_ = std::max(whole_from_, segments_.empty() ? next_ : segments_.front().first);
+    lock.lock();
   }
+}
+
+bool Journal::remove_oldest(Position first) {
+  if (!remove_segment(first)) {
+    return false;
+  }
+  MutexLock lock(mutex_);
+  segments_.pop_front();
+  const Position begins = segments_.empty() ? next_ : segments_.front().first;
+  whole_from_ = std::max(whole_from_, begins);
+  while (!checkpoints_.empty() && checkpoints_.front().position < begins) {
+    const std::string path = checkpoint_path(state_folder_, checkpoints_.front().position);
+    checkpoints_.pop_front();
+    lock.unlock();
+    std::ignore = files_.remove(path);  // The next run finds it, and tries again.
+    lock.lock();
+  }
+  return true;
 }
 
 std::optional<Segment> Journal::expendable(Position before, bool all) const {
@@ -232,6 +276,9 @@ std::uint64_t Journal::occupied() const {
   for (const Segment& segment : segments_) {
     total += std::max(whole_pages(segment.size), segment_limit() / kSmallestShare);
   }
+  for (const Checkpoint& checkpoint : checkpoints_) {
+    total += whole_pages(checkpoint.size);
+  }
   return total;
 }
 
@@ -240,6 +287,9 @@ Journal::Condition Journal::condition() const {
   Condition condition{fault_, whole_from_, unsynced_since_};
   for (const Segment& segment : segments_) {
     condition.size += segment.size;
+  }
+  for (const Checkpoint& checkpoint : checkpoints_) {
+    condition.size += checkpoint.size;
   }
   return condition;
 }

@@ -16,6 +16,7 @@
 
 #include "base/mutex.h"
 #include "base/time.h"
+#include "store/archive.h"
 #include "store/files.h"
 #include "store/segment.h"
 
@@ -63,6 +64,13 @@ class Journal {
   // Removes the oldest segments, of those that lie wholly before `before`, until the journal fits
   // its limit or, with `all`, until none is left. One thread at a time.
   void trim(Position before, bool all = false);
+  // Archives the oldest segment that is due, of those that lie wholly before `before`. Says whether
+  // there was one. A failure loses nothing, and is no fault.
+  Result<bool> archive_one(Position before);
+  // Keeps a full snapshot as a checkpoint, if enough input has come since the last.
+  Status offer_checkpoint(const Snapshot& snapshot);
+  // Removes the oldest segment, if it is archived.
+  void give_up_oldest();
   // No `trim` removes the inputs from here on, which have yet to be applied.
   void pin(Position first) { pinned_.store(first, std::memory_order_relaxed); }
 
@@ -71,6 +79,7 @@ class Journal {
 
  private:
   Status adopt_earlier_run() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Status remove_beyond_start() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Status cut_torn_tail(Segment& segment) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Status write(const JournalRecord& record) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Status begin_segment(Position first) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -79,6 +88,13 @@ class Journal {
   std::uint64_t occupied() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::optional<Segment> expendable(Position before, bool all) const
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::optional<std::size_t> archivable(Position before) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool wants_checkpoint(const Snapshot& snapshot) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Removes that segment, which is the oldest, and the checkpoints that nothing follows any more.
+  bool remove_oldest(Position first) ABSL_EXCLUSIVE_LOCKS_REQUIRED(trim_mutex_);
+  // Both copies, since a crash may have left two.
+  Status remove_segment(Position first);
 
   FileSystem& files_;
   const std::string state_folder_;
@@ -87,8 +103,8 @@ class Journal {
       ABSL_GUARDED_BY(mutex_);  // Segments from here on are left over from an earlier run.
   std::atomic<Position> pinned_ = kNoPosition;
 
-  // These two guard no data. Each admits one `trim` or `sync` at a time, which release `mutex_`
-  // while the disk works.
+  // These two guard no data. Each admits one `sync`, or one change to the older files, at a time.
+  // Those release `mutex_` while the disk works.
   Mutex trim_mutex_ ABSL_ACQUIRED_BEFORE(sync_mutex_);
   Mutex sync_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
   mutable Mutex mutex_;
@@ -99,6 +115,9 @@ class Journal {
   std::string fault_ ABSL_GUARDED_BY(mutex_);
   bool adopted_ ABSL_GUARDED_BY(mutex_) = false;
   std::deque<Segment> segments_ ABSL_GUARDED_BY(mutex_);
+  std::deque<Checkpoint> checkpoints_ ABSL_GUARDED_BY(mutex_);
+  // After a `restart`, the next snapshot may still be one of the state before it.
+  bool doubts_snapshot_ ABSL_GUARDED_BY(mutex_) = false;
   std::shared_ptr<File> open_
       ABSL_GUARDED_BY(mutex_);  // The last of `segments_`, while it takes records.
   std::string buffer_ ABSL_GUARDED_BY(mutex_);

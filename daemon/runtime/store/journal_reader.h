@@ -9,13 +9,17 @@
 
 #include "store/files.h"
 #include "store/segment.h"
+#include "store/segment_columns.h"
 
 namespace weir::store {
 
 class JournalReader {
  public:
+  // Listing the archive takes milliseconds, and it holds no input that has yet to be applied.
+  enum class Extent : std::uint8_t { kWhole, kWithoutArchive };
+
   // Begins at position 0.
-  JournalReader(FileSystem& files, std::string state_folder);
+  JournalReader(FileSystem& files, std::string state_folder, Extent extent = Extent::kWhole);
   JournalReader(const JournalReader&) = delete;
   JournalReader& operator=(const JournalReader&) = delete;
 
@@ -34,6 +38,8 @@ class JournalReader {
 
  private:
   void load(std::size_t index);
+  std::optional<std::string> read(const std::string& path);
+  std::optional<JournalRecord> next_loaded();
   std::optional<JournalRecord> next_stored();
 
   FileSystem& files_;
@@ -41,7 +47,10 @@ class JournalReader {
   std::vector<Segment> segments_;
   std::size_t next_segment_ = 0;
   std::string bytes_;
+  // One of these two reads the bytes, and the other is empty.
   SegmentParser parser_;
+  ColumnParser column_parser_;
+  bool archived_is_damaged_ = false;
   Position expected_ = 0;
   std::optional<Time> from_wall_;  // Until the first record is found.
   bool found_loss_ = false;

@@ -19,19 +19,19 @@ std::uint32_t record_checksum(std::string_view after_checksum, Position position
   return static_cast<std::uint32_t>(stable_hash(after_checksum, position));
 }
 
-std::optional<Position> parse_segment_name(std::string_view name) {
-  if (name.size() != kSegmentDigits + kSegmentSuffix.size() || !name.ends_with(kSegmentSuffix)) {
-    return std::nullopt;
-  }
-  return parse_digits<Position>(name.substr(0, kSegmentDigits), 16);
-}
-
 }  // namespace
 
 std::string journal_folder(const std::string& state_folder) { return state_folder + "/journal"; }
 
 std::string segment_path(const std::string& state_folder, Position first) {
   return fmt::format("{}/{:016x}{}", journal_folder(state_folder), first, kSegmentSuffix);
+}
+
+std::optional<Position> position_in_name(std::string_view name, std::string_view suffix) {
+  if (name.size() != kSegmentDigits + suffix.size() || !name.ends_with(suffix)) {
+    return std::nullopt;
+  }
+  return parse_digits<Position>(name.substr(0, kSegmentDigits), 16);
 }
 
 Result<std::vector<Segment>> list_segments(FileSystem& files, const std::string& state_folder) {
@@ -41,7 +41,7 @@ Result<std::vector<Segment>> list_segments(FileSystem& files, const std::string&
   }
   std::vector<Segment> segments;
   for (const FileInfo& file : *listed) {
-    if (const std::optional<Position> first = parse_segment_name(file.name)) {
+    if (const std::optional<Position> first = position_in_name(file.name, kSegmentSuffix)) {
       segments.push_back({*first, file.size});
     }
   }
@@ -62,17 +62,8 @@ void append_record(std::string& out, const JournalRecord& record) {
 
 Status write_segment(FileSystem& files, const std::string& state_folder, Position first,
                      std::string_view bytes) {
-  if (Status made = files.make_folder(journal_folder(state_folder)); !made) {
-    return made;
-  }
-  const Result<std::unique_ptr<File>> file = files.open(segment_path(state_folder, first));
-  if (!file) {
-    return file.error();
-  }
-  Status status = (*file)->truncate(0);
-  status = status ? (*file)->write(0, bytes) : status;
-  status = status ? (*file)->sync() : status;
-  return status ? files.sync_folder(journal_folder(state_folder)) : status;
+  return write_whole_file(files, journal_folder(state_folder), segment_path(state_folder, first),
+                          bytes);
 }
 
 SegmentParser::SegmentParser(std::string_view bytes, Position first) : position_(first) {

@@ -33,11 +33,14 @@ inline constexpr std::size_t kRecordOverhead = 24;
 struct Segment {
   Position first = 0;
   std::uint64_t size = 0;
+  bool archived = false;  // See archive.h.
 };
 
 std::string journal_folder(const std::string& state_folder);
 std::string segment_path(const std::string& state_folder, Position first);
-// Oldest first.
+// For a file that is named by a position and that suffix.
+std::optional<Position> position_in_name(std::string_view name, std::string_view suffix);
+// Those that are not archived, oldest first. The newest of all is among them.
 Result<std::vector<Segment>> list_segments(FileSystem& files, const std::string& state_folder);
 
 void append_record(std::string& out, const JournalRecord& record);
