@@ -203,3 +203,30 @@ def test_a_failing_test_shows_the_difference(tmp_path):
     report = json.loads(result.stdout)
     assert (result.returncode, report["passed"], report["failed"]) == (1, 1, 1)
     assert report["tests"][1]["differences"][0]["problem"] == problem
+
+
+def test_a_test_obeys_commands_and_takes_health_records(tmp_path):
+    (tmp_path / "weir.yaml").write_text("""\
+brokers:
+  main: {command_topic: orders}
+sources:
+  probes: {topic: "probe/{device}"}
+pipelines:
+  hot: {from: probes, steps: [alert: {when: temp > 8}], to: "hot/{device}"}
+  disk: {from: $health, steps: [alert: {when: not disk_ok}], to: disk}
+tests:
+  - input:
+      - {topic: probe/a, payload: {temp: 4}}
+      - {topic: orders, payload: {command: shelve, alert: hot, for: 5m}}
+      - {at: 1m, topic: probe/a, payload: {temp: 9}}
+      - {at: 2m, topic: $health, payload: {disk_ok: false}}
+      - {at: 6m, topic: orders, payload: {command: pause, pipeline: hot}}
+      - {at: 7m, topic: probe/a, payload: {temp: 4}}
+      - {at: 8m, topic: orders, payload: {command: resume, pipeline: hot}}
+    expect:
+      - {at: 2m, topic: disk, payload: {state: raised}}
+      - {at: 5m, topic: hot/a, payload: {state: raised}}
+      - {at: 8m, topic: hot/a, payload: {state: cleared}}
+""")
+    done = subprocess.run([os.environ["WEIR"], "test", "-c", "weir.yaml"], capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr

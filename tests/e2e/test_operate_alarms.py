@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import time
 
 import pytest
 from harness import wait_for
@@ -158,3 +159,36 @@ def test_the_command_topic_refuses_counts_and_logs(broker, client, make_weir):
     settle(client)
     assert ask(weir, "status")["commands_refused"] == len(refused) + 51
     assert weir.log.count("refused a command") <= 40
+
+
+def test_a_pause_shows_everywhere_and_outlasts_a_crash(client, make_weir):
+    weir = make_weir(FREEZERS)
+    raise_alert(client, "f1")
+    assert run(weir, "pause", "too_warm", "--why", "new probes").stdout == "Paused too_warm\n"
+    assert "no pipeline named 'nothing'" in run(weir, "pause", "nothing", code=1).stderr
+    before = ask(weir, "status")["messages"]
+    client.publish("in/f1", {"temp": -20})
+    wait_for(lambda: ask(weir, "status")["messages"] > before, "the reading")
+    weir.restart("kill")
+
+    (problem,) = (each for each in ask(weir, "status")["problems"] if each["code"] == "paused")
+    assert problem["subject"] == "pipeline too_warm" and "(new probes)" in problem["message"]
+    assert "too_warm is paused" in run(weir, "alerts").stdout
+    assert "too_warm is paused since" in run(weir, "why", "too_warm", "f1").stdout
+    assert alarms(weir)["f1"]["state"] == "raised"
+    run(weir, "resume", "too_warm")
+    wait_for(lambda: alarms(weir)["f1"]["state"] == "cleared", "the clear")
+
+
+@pytest.mark.slow
+def test_a_lasting_problem_is_an_alert_that_why_explains(client, make_weir):
+    weir = make_weir(FREEZERS)
+    client.publish("in/f1", {"temp": -20})
+    run(weir, "pause", "too_warm")
+    time.sleep(60)
+    wait_for(lambda: ask(weir, "alerts")["alerts"], "the alert")
+    (alarm,) = ask(weir, "alerts")["alerts"]
+    assert alarm["alert"] == "$weir" and alarm["severity"] == "warning"
+    assert alarm["key"] == {"code": "paused", "subject": "pipeline too_warm"}
+    assert "It was raised at" in run(weir, "why", "$weir", "code=paused").stdout
+    run(weir, "shelve", "$weir", "paused/pipeline too_warm", "--for", "1h")

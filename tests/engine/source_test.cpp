@@ -41,7 +41,8 @@ TEST_CASE("dedupe equals a naive list") {
     run.send(now, topic, value);
     REQUIRE(run.take().at(0)["reason"] == (is_new ? "null" : "duplicate"));
   }
-  CHECK(run.saved().rows.size() < 12);
+  constexpr std::size_t kRowsOfOwnAlert = 3;
+  CHECK(run.saved().rows.size() - kRowsOfOwnAlert < 12);
 }
 
 TEST_CASE("a full table of recent hashes gives up its oldest") {

@@ -78,8 +78,8 @@ void AlertHandle::resend(Key& key, Resend resend) const {
 
 std::optional<BlindAlert> AlertHandle::blindness() const {
   constexpr std::size_t kMostKeys = 100;
-  // None of its expressions may run, and it is a problem of its own.
-  if (pipeline_.quarantined()) {
+  // That is a problem of its own, and in a quarantine none of its expressions may run.
+  if (pipeline_.stopped()) {
     return std::nullopt;
   }
   absl::flat_hash_set<const Key*> watched;
@@ -129,7 +129,7 @@ void AlertHandle::inhibit_by(AlertHandle& inhibitor) {
 Time AlertHandle::inhibited_until(std::span<const Value> key, bool no_data) {
   Time until = kFirstTime;
   for (const AlertHandle* inhibitor : inhibitors_) {
-    if (inhibitor->pipeline_.quarantined()) {
+    if (inhibitor->pipeline_.stopped()) {
       continue;  // Its alarm could never clear, and so would hold this one back for ever.
     }
     const Key* found = inhibitor->pipeline_.find(project_key(key, pipeline_, inhibitor->pipeline_));
@@ -246,6 +246,9 @@ void AlertBoard::review() {
   while (!reviews_.empty()) {
     const Review review = std::move(reviews_.front());
     reviews_.pop_front();
+    if (review.handle->pipeline().paused()) {
+      continue;  // What it knows is out of date, and it is reviewed when it resumes.
+    }
     const auto review_key = [&](Key& key) {
       const steps::Occurrence* occurrence = review.handle->alarm(key).occurrence();
       if (occurrence != nullptr && occurrence->inhibited) {

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/time_text.h"
 #include "engine/graph.h"
+#include "engine/pause_command.h"
 #include "engine/table_change.h"
 
 namespace weir::engine {
@@ -235,6 +236,11 @@ Result<std::size_t> Engine::command(Stamp now, const Command& command) {
   graph_->move_to(now);
   if (command.verb == Command::Verb::kSet) {
     return change_cells(*graph_, command);
+  }
+  if (command.verb == Command::Verb::kPause || command.verb == Command::Verb::kResume) {
+    Result<std::size_t> changed = pause_or_resume(*graph_, command);
+    graph_->settle();
+    return changed;
   }
   CommandRun run(*graph_, command);
   Result<std::size_t> outcome =

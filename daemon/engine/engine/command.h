@@ -12,7 +12,16 @@ namespace weir::engine {
 struct Command {
   // The numbers are part of the stored format.
   // kDismiss takes note of lost state. It names nothing, and is for the daemon, not the engine.
-  enum class Verb : std::uint8_t { kAcknowledge, kShelve, kForget, kDismiss, kSet };
+  // kPause and kResume name a pipeline.
+  enum class Verb : std::uint8_t {
+    kAcknowledge,
+    kShelve,
+    kForget,
+    kDismiss,
+    kSet,
+    kPause,
+    kResume
+  };
 
   Verb verb = Verb::kAcknowledge;
   // An alert, or else a pipeline for all its alerts. May be empty if `alert_id` is given.

@@ -149,7 +149,9 @@ void Engine::finish() {
   tick(now());
   graph_->world.finishing = true;
   for (Pipeline& pipeline : graph_->pipelines) {
-    finish_pipeline(pipeline);
+    if (!pipeline.stopped()) {
+      finish_pipeline(pipeline);
+    }
     graph_->board.review();
   }
 }

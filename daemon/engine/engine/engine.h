@@ -21,6 +21,7 @@
 #include "base/time.h"
 #include "engine/command.h"
 #include "engine/corrections.h"
+#include "engine/own_problem.h"
 #include "engine/sink.h"
 #include "engine/stats.h"
 #include "plan/plan.h"
@@ -74,6 +75,7 @@ class Engine {
 
   void take(Stamp now, const Message& message);
   void take(Stamp now, const Row& row);
+  void take(Stamp now, const OwnProblem& problem);
   void tick(Stamp now);
   // After a restart, disconnect every broker as of `now()`, so that the time away is not silence.
   void set_connected(Stamp now, std::size_t broker, bool connected);
@@ -115,7 +117,9 @@ class Engine {
   std::shared_ptr<const plan::TableRows> table_rows(std::size_t table) const;
   const Tables& tables() const;
   const RetainedNotices& retained() const;
-  // Visits every key.
+  // Those for which `$weir` is raised.
+  std::set<ProblemKey> raised_problems() const;
+  // Visits every key. Leaves out `$weir`, which must not count among the causes of problems.
   Stats stats() const;
   // Writes an object with the first `limit` keys that `selector` matches (see Command::key): their
   // clocks, and each step's state. Writes nothing if it fails. Clocks are read `later` than the

@@ -107,6 +107,13 @@ Graph::Graph(std::shared_ptr<const plan::Plan> running, Sink& sink)
       }
     }
   }
+  if (plan->own) {
+    Source& source = sources.emplace_back(plan->own->sources.front(), world, json);
+    Pipeline& pipeline =
+        pipelines.emplace_back(plan->own->pipelines.front(), pipelines.size(), world, board);
+    pipelines_by_name_[plan::kOwnAlert] = &pipeline;
+    source.add_reader(pipeline.read_source(source));
+  }
   board.connect();
   retained.connect();
 }
@@ -173,9 +180,16 @@ void Graph::quarantine(const std::set<std::string>& names) {
   for (Pipeline& pipeline : pipelines) {
     pipeline.set_quarantined(names.contains(pipeline.plan().name));
   }
+  follow_stops();
+}
+
+void Graph::follow_stops() {
+  for (Pipeline& pipeline : pipelines) {
+    pipeline.follow_stops();
+  }
   update_listening();
   for (AlertHandle& handle : board.handles()) {
-    if (!handle.pipeline().quarantined()) {
+    if (!handle.pipeline().stopped()) {
       continue;
     }
     for (const Key& key : handle.pipeline().keys()) {

@@ -28,6 +28,8 @@ class Graph {
   void settle() { run_until(world.now); }
   void update_listening();
   void quarantine(const std::set<std::string>& names);
+  // Stops and starts pipelines as their quarantines and pauses say.
+  void follow_stops();
 
   Source* find_source(std::string_view name);
   Pipeline* find_pipeline(std::string_view name);
@@ -41,6 +43,7 @@ class Graph {
   codec::JsonParser json;
   AlertBoard board;
   RetainedNotices retained{world, board};
+  // Those of `$weir` come last in both.
   std::deque<Source> sources;
   std::deque<Pipeline> pipelines;  // In the order in which they run.
   Router router;

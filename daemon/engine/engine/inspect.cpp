@@ -3,6 +3,7 @@
 
 #include "base/plural.h"
 #include "base/text.h"
+#include "base/time_text.h"
 #include "engine/graph.h"
 #include "plan/search.h"
 
@@ -51,6 +52,10 @@ PipelineStats stats_of(Pipeline& pipeline) {
                       .keys = pipeline.keys().size(),
                       .drops = pipeline.outlet().drops()};
   stats.quarantined = pipeline.quarantined();
+  stats.paused = pipeline.paused();
+  if (const std::optional<steps::OperatorAction>& order = pipeline.pause().order()) {
+    stats.pause = {order->who, order->why, order->at, pipeline.pause().not_kept()};
+  }
   for (const Key& key : pipeline.keys()) {
     stats.memory += key.bytes;
     if (key.bytes > stats.largest_key_memory) {
@@ -116,6 +121,11 @@ std::string BlindAlert::keys_text() const {
   return key_count > kMostNamed ? text + ", and more" : text;
 }
 
+std::string PauseStats::text() const {
+  return "paused since " + format_time(since) + " by " + who +
+         (why.empty() ? "" : " (" + why + ")");
+}
+
 std::shared_ptr<const plan::TableRows> Engine::table_rows(std::size_t table) const {
   return graph_->world.tables.source(table);
 }
@@ -125,8 +135,8 @@ const Tables& Engine::tables() const { return graph_->world.tables; }
 Stats Engine::stats() const {
   Stats stats{graph_->messages, graph_->unmatched, graph_->world.published};
   stats.memory_is_tight = graph_->world.memory.tight();
-  for (const Source& source : graph_->sources) {
-    stats.sources.push_back(source.stats());
+  for (std::size_t index = 0; index < plan().sources.size(); ++index) {
+    stats.sources.push_back(graph_->sources[index].stats());
   }
   for (const plan::Pipeline& pipeline : plan().pipelines) {
     stats.pipelines.push_back(stats_of(*graph_->find_pipeline(pipeline.name)));
@@ -137,6 +147,9 @@ Stats Engine::stats() const {
         {table.name, rows ? rows->size() : 0, tables().overrides(stats.tables.size()).size()});
   }
   for (const AlertHandle& handle : graph_->board.handles()) {
+    if (handle.alert().name == plan::kOwnAlert) {
+      continue;
+    }
     PipelineStats& pipeline = stats.pipelines[&handle.pipeline().plan() - plan().pipelines.data()];
     pipeline.raised += handle.count_raised();
     if (std::optional<BlindAlert> blind = handle.blindness()) {

@@ -16,6 +16,7 @@ namespace weir::engine {
 namespace {
 
 constexpr std::string_view kOutagesPart = "o";
+constexpr std::string_view kPausePart = "p";
 
 bool is_passed_on(const plan::Assignment& field) { return field.value.as_slot() == field.slot; }
 
@@ -117,8 +118,11 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key*
   if (inlet.computes_key) {
     steps::assign_fields(inlet.key, record, {record, world_.arena});
   }
-  key = key != nullptr && !quarantined_ ? key : admit(inlet, record);
+  key = key != nullptr && !stopped_ ? key : admit(inlet, record);
   if (key == nullptr) {
+    if (paused_) {
+      miss(inlet, from);
+    }
     return nullptr;
   }
   if ((record.header.has(kBadTime) || key->stepped != 0) && inlet.source != nullptr) [[unlikely]] {
@@ -192,8 +196,11 @@ Key* Pipeline::admit(const Inlet& inlet, const Record& record) {
     values[i] = record.slots[inlet.key[i].slot].present();
     append_key_id(id_, values[i]);
   }
-  if (Key* known = find(id_); known != nullptr && !quarantined_) {
+  if (Key* known = find(id_); known != nullptr && !stopped_) {
     return known;
+  }
+  if (paused_) {
+    return nullptr;
   }
   if (record.header.has(kAlertOnly)) {
     return nullptr;  // A key that does not exist has no alert to clear.
@@ -313,22 +320,6 @@ void Pipeline::refresh_followers(std::string_view id) {
   }
 }
 
-void Pipeline::set_quarantined(bool quarantined) {
-  if (std::exchange(quarantined_, quarantined) != quarantined) {
-    rearm();
-  }
-}
-
-void Pipeline::set_listening(const std::vector<bool>& connected) {
-  const bool listens =
-      !quarantined_ && std::ranges::all_of(brokers_, [&](std::size_t i) { return connected[i]; });
-  if (listens == clocks_.listening.running()) {
-    return;
-  }
-  clocks_.listening.set_running(listens, world_.now.time());
-  rearm();
-}
-
 void Pipeline::save(Save what, StateSink& rows) {
   std::string bytes;
   ByteWriter out(bytes);
@@ -344,6 +335,7 @@ void Pipeline::save(Save what, StateSink& rows) {
     clocks_.listening.outages().save(out);
     rows.put(RowName{RowKind::kPipeline, plan_.name, kOutagesPart}.text(), bytes);
   }
+  pause_.save(what, RowName{RowKind::kPipeline, plan_.name, kPausePart}.text(), rows);
   for (const std::string& id : std::exchange(forgotten_, {})) {
     if (what == Save::kChanged) {
       rows.erase(RowName{RowKind::kKey, plan_.name, id}.text());
@@ -380,6 +372,9 @@ bool Pipeline::restore(const RowName& name, std::string_view bytes) {
   ByteReader in(bytes);
   if (name.kind == RowKind::kKey) {
     return Fingerprint(in.u64()) == plan_.key_meaning ? restore_key(name.part, in) : in.ok();
+  }
+  if (name.part == kPausePart) {
+    return pause_.restore(bytes);
   }
   if (name.part == kOutagesPart) {
     Outages outages;
@@ -443,6 +438,7 @@ bool Pipeline::restore_key(std::string_view id, ByteReader& in) {
 
 void Pipeline::restored() {
   keys_.sort([](const Key& left, const Key& right) { return left.number < right.number; });
+  follow_stops();
   rearm();
 }
 

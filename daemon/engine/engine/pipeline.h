@@ -11,6 +11,7 @@
 #include "engine/engine.h"
 #include "engine/key_memory.h"
 #include "engine/outlet.h"
+#include "engine/pause.h"
 #include "engine/pipeline_clocks.h"
 #include "engine/rows.h"
 #include "engine/sender_tracking.h"
@@ -61,9 +62,18 @@ class Pipeline {
   // This only makes timers later, so each is left to be moved when it comes up.
   void pause_listening_until(Time steady) { clocks_.listening.pause(world_.now.time(), steady); }
   void set_listening(const std::vector<bool>& connected);
-  // See Engine::quarantine. `set_listening` must follow.
-  void set_quarantined(bool quarantined);
+  // See Engine::quarantine. Graph::follow_stops must follow this, and a change of `pause`.
+  void set_quarantined(bool quarantined) { quarantined_ = quarantined; }
   bool quarantined() const { return quarantined_; }
+  Pause& pause() { return pause_; }
+  // By its own pause, or because all that feeds it is paused.
+  bool paused() const { return paused_; }
+  // Quarantined or paused: it takes no record, runs no timer and inhibits no alert.
+  bool stopped() const { return stopped_; }
+  // Works out those two afresh, which the pipelines upstream must have done.
+  void follow_stops();
+  // Takes what its pause has kept, as if it arrived now.
+  void take_missed();
 
   Key* find(std::string_view id) const;
   // Adds the key even if a limit would refuse it.
@@ -97,6 +107,10 @@ class Pipeline {
 
   Inlet& add_inlet(std::string_view name, const Layout& layout, bool device_time);
   Key* admit(const Inlet& inlet, const Record& record);
+  // Follows `admit`, which has left the id of the record's key in `id_`.
+  void miss(const Inlet& inlet, const Record& record);
+  // Whether it has or feeds an alert or a switch.
+  bool judges_the_present() const;
   void nest(const Inlet& inlet, Record& record) const;
   Key& add_key(std::span<const Value> values, std::string_view id, std::uint64_t number);
   // As `forget`, for a key that nobody has a pointer to.
@@ -112,7 +126,7 @@ class Pipeline {
   // For a pipeline that keeps no state, and so can also make a key afresh for each record.
   bool is_worth_keeping(const Key& key) const;
   Moment next_due(const Key& key) const {
-    return quarantined_ ? Moment::never() : clocks_.next_due(key);
+    return stopped_ ? Moment::never() : clocks_.next_due(key);
   }
   // Visits the key with this id in each follower, since its clocks may now go further.
   void refresh_followers(std::string_view id);
@@ -124,6 +138,9 @@ class Pipeline {
   PipelineClocks clocks_;
   SenderTracking senders_;
   bool quarantined_ = false;
+  bool paused_ = false;
+  bool stopped_ = false;
+  bool cut_off_ = false;  // It or something upstream is paused, so silence means nothing.
   std::vector<Stage> stages_;
   integrations::KeyObservers observers_;
   KeyMemory memory_;
@@ -140,6 +157,7 @@ class Pipeline {
   std::uint64_t records_in_ = 0;
   std::uint64_t records_out_ = 0;
   std::uint64_t saved_hash_ = 0;
+  Pause pause_;
 };
 
 }  // namespace weir::engine

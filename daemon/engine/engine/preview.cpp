@@ -42,7 +42,7 @@ void Engine::preview_windows(const std::function<bool(const OpenWindow&)>& take)
   bool wanted = true;
   for (Pipeline& pipeline : graph_->pipelines) {
     const plan::Pipeline& plan = pipeline.plan();
-    if (pipeline.quarantined() || std::ranges::none_of(plan.outputs, [](const auto& out) {
+    if (pipeline.stopped() || std::ranges::none_of(plan.outputs, [](const auto& out) {
           return out.table() != nullptr;
         })) {
       continue;

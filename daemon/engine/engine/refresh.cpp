@@ -46,7 +46,7 @@ void refresh_all(Graph& graph, steps::Cause cause) {
   for (Pipeline& pipeline : graph.pipelines) {
     for (const plan::Step& step : pipeline.plan().steps) {
       const plan::Reach* reach = reach_concerned(step, cause);
-      if (reach != nullptr && !pipeline.quarantined()) {
+      if (reach != nullptr && !pipeline.stopped()) {
         for (Key& key : pipeline.keys()) {
           refresh_key(pipeline, key, *reach, cause);
         }
@@ -63,6 +63,10 @@ void refresh_for_table(Graph& graph, std::size_t table, std::string_view cause) 
 
 void refresh_for_clock_step(Graph& graph) {
   refresh_all(graph, {.text = "the clock was stepped", .clock_stepped = true});
+}
+
+void refresh_for_resume(Graph& graph, std::span<const std::string_view> resumed) {
+  refresh_all(graph, {.text = "a pipeline was resumed", .edited = resumed});
 }
 
 void refresh_for_reload(Graph& graph, std::span<const std::string_view> edited) {

@@ -16,5 +16,7 @@ void refresh_for_table(Graph& graph, std::size_t table, std::string_view cause);
 void refresh_for_clock_step(Graph& graph);
 // `edited` names the alerts whose conditions are not those of the plan before.
 void refresh_for_reload(Graph& graph, std::span<const std::string_view> edited);
+// Tables and conditions may have changed while the alerts in `resumed` were paused.
+void refresh_for_resume(Graph& graph, std::span<const std::string_view> resumed);
 
 }  // namespace weir::engine

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "engine/graph.h"
 #include "engine/key_for_observer.h"
+#include "engine/pause_command.h"
 #include "engine/refresh.h"
 #include "engine/switches.h"
 #include "engine/table_change.h"
@@ -179,6 +180,7 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
   }
   carry_switches(*old, *graph_);
   log_reloaded_tables(*old, *graph_);
+  resume_pipelines(*graph_, paused_pipelines(*old));
   refresh_alerts(*old, *graph_);
   resend_rerouted_switches(*old, *graph_);
   watch_switches(*graph_);
@@ -199,6 +201,9 @@ std::vector<StateChange> Engine::preview_reload(std::shared_ptr<const plan::Plan
   Graph next(std::move(plan), graph_->world.sink);
   std::vector<StateChange> changes;
   for (Pipeline& pipeline : graph_->pipelines) {
+    if (pipeline.plan().name == plan::kOwnAlert) {
+      continue;  // No edit touches it.
+    }
     std::vector<PieceName> held;
     std::vector<PieceName> wanted;
     pipeline.list_pieces(held);

@@ -74,6 +74,9 @@ void Run::deliver(std::size_t index, Record& record) {
 }
 
 void Run::emit(Record& record) {
+  if (record.header.has(left_out_)) [[unlikely]] {
+    return;
+  }
   emitted_ = true;
   const std::size_t from = step_;
   if (pipeline_.world_.tracer != nullptr) [[unlikely]] {
@@ -108,6 +111,14 @@ void Run::note_refresh(std::string_view owner, std::string_view cause, const Rec
   }
 }
 
+void Run::advance_after_pause(std::size_t end) {
+  left_out_ = kEmpty;
+  for (std::size_t index = 0; index < end; ++index) {
+    advance_if_due(index);
+  }
+  left_out_ = 0;
+}
+
 void Run::release_notices() {
   for (std::size_t index = 0; index < key_.states.size(); ++index) {
     const Arena::Scope scope(arena());
@@ -125,13 +136,13 @@ void Run::advance(std::size_t index) {
 }
 
 void Run::advance_if_due(std::size_t index) {
-  if (reached(key_.states[index]->due()) && !pipeline_.quarantined_) {
+  if (reached(key_.states[index]->due()) && !pipeline_.stopped_) {
     advance(index);
   }
 }
 
 bool Run::settle(std::size_t first) {
-  if (pipeline_.quarantined_) [[unlikely]] {
+  if (pipeline_.stopped_) [[unlikely]] {
     return false;
   }
   bool advanced = false;

@@ -51,6 +51,9 @@ class Run final : public steps::Context {
   // Settles, marks the key changed, and brings its timer forward if need be.
   void commit();
 
+  // Has the steps before `end` do what is due. A window gives no result for having been empty,
+  // since that says nothing about the devices.
+  void advance_after_pause(std::size_t end);
   // Has every step hand on the notices that it is delaying, and commits if there were any.
   void release_notices();
 
@@ -79,6 +82,7 @@ class Run final : public steps::Context {
   std::size_t step_ = 0;
   bool advancing_ = false;
   bool emitted_ = false;
+  Flags left_out_ = 0;
   Resend resend_ = Resend::kNone;
 };
 

@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/drop.h"
+#include "base/time.h"
 
 namespace weir::engine {
 
@@ -35,6 +37,16 @@ struct BlindAlert {
   std::string keys_text() const;
 };
 
+struct PauseStats {
+  std::string who;
+  std::string why;
+  Time since = 0;
+  std::uint64_t not_kept = 0;  // Missed records that it had no room for.
+
+  // Such as "paused since 2026-01-01T08:00:00Z by anna (new probes)".
+  std::string text() const;
+};
+
 struct PipelineStats {
   std::string name;
   std::uint64_t records_in = 0;
@@ -50,6 +62,8 @@ struct PipelineStats {
   std::vector<std::string> bad_clock_examples;  // and the first few of them.
   std::vector<std::string> stragglers;  // A sentence for each of the first few beyond `max_skew`.
   bool quarantined = false;
+  bool paused = false;
+  std::optional<PauseStats> pause;  // None if only the pipelines that feed it were told to pause.
 };
 
 struct TableStats {

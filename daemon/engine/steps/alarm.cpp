@@ -200,6 +200,15 @@ void Alarm::review(Context& context, Ending ending) {
                   context);
 }
 
+void Alarm::restart_waits(const Context& context) {
+  const Time time = context.clocks.clock.time();
+  for (Trigger& trigger : conditions_.triggers()) {
+    trigger.restart_waits(time);
+  }
+  refresh_timer_ = {};
+  notices_.restart_waits(time, context.now.steady);
+}
+
 void Alarm::end(Ending ending, Context& context) {
   const bool was_silent = conditions_.silent();
   conditions_.reset();

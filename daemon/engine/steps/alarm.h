@@ -47,6 +47,10 @@ class Alarm {
   void expect(Context& context);
   // Announces what has become announceable without a record or a timer.
   void review(Context& context, Ending ending = Ending::kNone);
+  // After a stretch in which it was given no records: keeps anything from being announced on the
+  // strength of what it knew before, until it has had the chance of a newer one. A refresh
+  // and `review` must follow that.
+  void restart_waits(const Context& context);
   // Clears it and stops every wait.
   void end(Ending ending, Context& context);
   void acknowledge(OperatorAction action) { notices_.acknowledge(std::move(action)); }

@@ -238,6 +238,18 @@ void AlarmNotices::shelve(std::optional<OperatorAction> action, Time until) {
   occurrence_->shelved = std::move(action);
 }
 
+void AlarmNotices::restart_waits(Time time, Time steady) {
+  if (!occurrence_) {
+    return;
+  }
+  occurrence_->remind_from = std::max(occurrence_->remind_from, time);
+  occurrence_->inhibited = false;
+  occurrence_->schedule_edge = kNever;
+  if (occurrence_->shelved_until <= steady) {
+    shelve(std::nullopt, kNever);
+  }
+}
+
 void AlarmNotices::shift(Duration step) {
   if (occurrence_) {
     occurrence_->shift(step);

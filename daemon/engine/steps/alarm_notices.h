@@ -34,6 +34,8 @@ class AlarmNotices {
   void remind(const AlarmConditions& conditions, Context& context);
   // Makes a reminder that is overdue at `time` due then, and not in the past.
   void remind_no_sooner(const AlarmConditions& conditions, Time time);
+  // Counts `repeat` from `time`, and leaves it to the next review to find what still holds it back.
+  void restart_waits(Time time, Time steady);
   // Emits the last notice again, or one saying `cleared` if there is none.
   void repeat(const AlarmConditions& conditions, Context& context) const;
 

@@ -115,12 +115,23 @@ bool SwitchState::refresh_at(const Occasion& occasion, Context& context) {
   if (plan_.off_when) {
     turned = judge_again(*plan_.off_when, off_, occasion, context) || turned;
   }
-  if (turned && !positioner_.is_stale()) {
+  if (turned) {
+    follow_readings();
+  }
+  return turned;
+}
+
+void SwitchState::restart_waits(const Context& context) {
+  timer_ = {};
+  positioner_.restart_waits(context.now.steady);
+}
+
+void SwitchState::follow_readings() {
+  if (!positioner_.is_stale()) {
     const SwitchPosition otherwise =
         off_truth() == expr::Truth::kTrue ? SwitchPosition::kOff : SwitchPosition::kNone;
     positioner_.call_for(on_.truth == expr::Truth::kTrue ? SwitchPosition::kOn : otherwise);
   }
-  return turned;
 }
 
 bool SwitchState::judge_again(const plan::SwitchCondition& condition, Reading& reading,

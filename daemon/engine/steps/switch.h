@@ -23,6 +23,10 @@ class SwitchState final : public StepState {
   void stop_expecting() { positioner_ = {}; }
   // Emits its position again, if it has one.
   void resend(Context& context);
+  // As for an Alarm. A refresh and `follow_readings` must follow.
+  void restart_waits(const Context& context);
+  // Calls for the position that the kept readings ask for, unless it is stale.
+  void follow_readings();
   // For one that starts empty after a reload.
   void adopt(const SwitchState& predecessor);
 

@@ -16,6 +16,13 @@ void SwitchPositioner::hear(bool usable, Time now) {
   }
 }
 
+void SwitchPositioner::restart_waits(Time now) {
+  if (!stale_) {
+    heard_at_ = std::max(heard_at_, now);
+    wanted_ = Position::kNone;
+  }
+}
+
 Time SwitchPositioner::goes_stale_at(const plan::Switch& rules) const {
   return rules.stale && !stale_ ? shifted(heard_at_, *rules.stale) : kNever;
 }

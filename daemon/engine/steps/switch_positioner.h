@@ -31,6 +31,8 @@ class SwitchPositioner {
   void expect(Time now);
   // Takes note of a record. A usable one restarts that wait.
   void hear(bool usable, Time now);
+  // Has the wait of `stale` count from now, and withdraws a call that a condition has made.
+  void restart_waits(Time now);
   // kNone withdraws the call that waits.
   void call_for(Position position) { wanted_ = position == position_ ? Position::kNone : position; }
 

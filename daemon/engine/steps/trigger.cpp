@@ -111,6 +111,13 @@ void Trigger::reset() {
   past_since_ = kNever;
 }
 
+void Trigger::restart_waits(Time time) {
+  since_ = active_ ? since_ : std::max(since_, time);
+  last_met_ = std::max(last_met_, time);
+  clear_since_ = std::max(clear_since_, time);
+  past_since_ = kNever;
+}
+
 void Trigger::shift(Duration step) {
   for (Time* time :
        {&since_, &last_met_, &clear_since_, &past_since_, &past_until_, &past_unmet_}) {

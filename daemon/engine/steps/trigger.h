@@ -76,6 +76,8 @@ class Trigger {
   }
   void flip();
   void reset();
+  // Has each wait that is under way count from `time`.
+  void restart_waits(Time time);
 
   void shift(Duration step);
   void save(ByteWriter& out) const;

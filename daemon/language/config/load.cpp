@@ -6,6 +6,7 @@
 #include "base/encoding.h"
 #include "config/editor.h"
 #include "config/files.h"
+#include "config/own_alert.h"
 #include "config/plugins.h"
 #include "config/queries.h"
 #include "config/read_plugins.h"
@@ -86,6 +87,8 @@ Registry registry_of(const Plugins& plugins, Place place, Report& report) {
   return all;
 }
 
+std::shared_ptr<const plan::Plan> own_plan();
+
 // One load, from the files to the plan. What lies between is the choice of plugins.
 struct Loading {
   explicit Loading(const MainFile& file, bool from_editor = false)
@@ -118,6 +121,7 @@ struct Loading {
     Loaded loaded{.diagnostics = report.diagnostics()};
     if (!report.has_errors()) {
       compiled.plan.expanded = write_expanded(*gathered.root, compiled.plan);
+      compiled.plan.own = is_own ? nullptr : own_plan();
       loaded.plan = std::make_shared<const plan::Plan>(std::move(compiled.plan));
       loaded.expanded_tests = write_expanded_tests(*gathered.root);
     }
@@ -128,7 +132,19 @@ struct Loading {
   Report report;
   Gathered gathered;
   Review review;
+  bool is_own = false;
 };
+
+std::shared_ptr<const plan::Plan> own_plan() {
+  static const std::shared_ptr<const plan::Plan> own = [] {
+    Loading loading(saved_file(kOwnAlertYaml));
+    loading.is_own = true;
+    const Loaded loaded = loading.finish({}, true);
+    check(loaded.plan != nullptr, "the built-in alert loads");
+    return with_own_names(*loaded.plan);
+  }();
+  return own;
+}
 
 Loaded load(const MainFile& file, std::optional<std::string_view> query = std::nullopt,
             const Review& review = {}) {

@@ -92,6 +92,9 @@ using Path = std::vector<std::variant<std::string, std::size_t>>;
 // The built-in source. It is in `Plan::sources`, with no topics, only if a pipeline reads it.
 inline constexpr std::string_view kHealthSource = "$health";
 
+// The built-in alert on Weir's own problems, and its pipeline. See `Plan::own`.
+inline constexpr std::string_view kOwnAlert = "$weir";
+
 // Its expressions call no remembering function.
 struct Source {
   std::string name;
@@ -178,6 +181,9 @@ struct Plan {
   std::vector<TestCase> tests;
   std::vector<std::shared_ptr<const plugin::Plugin>> plugins;  // Those that it may use.
   std::vector<std::shared_ptr<const plugin::Model>> models;
+  // The one source and the one pipeline behind `$weir`. They run beside those above, but are kept
+  // apart because no list, count or export of the user's pipelines should have them.
+  std::shared_ptr<const Plan> own;
   // One self-contained text that config::load_saved turns into the same sources and pipelines in
   // any environment. It has no tests or `failover`, and of the brokers and plugin outputs only
   // their names and status topics, so it holds no secret.

@@ -26,12 +26,17 @@ Result<std::size_t> position_of_part(const std::vector<Part>& parts, std::string
 
 }  // namespace
 
+const Plan& holder_of(const Plan& plan, std::string_view pipeline) {
+  return pipeline == kOwnAlert && plan.own ? *plan.own : plan;
+}
+
 Result<const Pipeline*> pipeline_named(const Plan& plan, std::string_view name) {
-  const Result<std::size_t> position = position_of_part(plan.pipelines, "pipeline", name);
+  const std::vector<Pipeline>& pipelines = holder_of(plan, name).pipelines;
+  const Result<std::size_t> position = position_of_part(pipelines, "pipeline", name);
   if (!position) {
     return position.error();
   }
-  return &plan.pipelines[*position];
+  return &pipelines[*position];
 }
 
 Result<std::size_t> table_named(const Plan& plan, std::string_view name) {
@@ -41,6 +46,10 @@ Result<std::size_t> table_named(const Plan& plan, std::string_view name) {
 std::span<const Alert> alerts_of(const Step& step) {
   const auto* alerts = std::get_if<Alerts>(&step.work);
   return alerts == nullptr ? std::span<const Alert>() : alerts->alerts;
+}
+
+bool judges_the_present(const Step& step) {
+  return std::holds_alternative<Alerts>(step.work) || std::holds_alternative<Switch>(step.work);
 }
 
 bool has_keyed_state(const Pipeline& pipeline) {

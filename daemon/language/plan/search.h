@@ -11,13 +11,19 @@
 
 namespace weir::plan {
 
-// The error is worded for the user who gave the name.
+// The plan whose `pipelines` would have that name: `plan.own` for `$weir`, and else `plan`.
+const Plan& holder_of(const Plan& plan, std::string_view pipeline);
+
+// Finds `$weir` too. The error is worded for the user who gave the name.
 Result<const Pipeline*> pipeline_named(const Plan& plan, std::string_view name);
 // Likewise. It gives the table's position.
 Result<std::size_t> table_named(const Plan& plan, std::string_view name);
 
 // Gives no alerts for a step of another kind.
 std::span<const Alert> alerts_of(const Step& step);
+
+// Whether the step acts on the latest reading for as long as no other comes.
+bool judges_the_present(const Step& step);
 
 // Whether its steps or outputs remember anything of a key.
 bool has_keyed_state(const Pipeline& pipeline);

@@ -14,8 +14,6 @@
 namespace weir::control {
 namespace {
 
-constexpr Duration kSampleEvery = 30 * kSecond;
-
 bool is_awaited(const std::shared_ptr<Reply>& reply) {
   return reply && reply->phase() == Reply::Phase::kAwaited;
 }
@@ -54,23 +52,12 @@ class Control::Dispatcher final : public Handler {
     daemon_.post([runner = runner_](service::Core& core) { runner->review_streams(core); });
   }
 
-  // Like a client, each of these has at most one piece of work waiting for the engine.
-  Time step(Time now) override {
-    if (now >= next_sample_) {
-      next_sample_ = now + kSampleEvery;
-      if (!is_awaited(sampling_)) {
-        sampling_ = server_.make_reply();
-        daemon_.post([runner = runner_, reply = sampling_](service::Core& core) {
-          runner->sample(core);
-          reply->finish(object_of({}));
-        });
-      }
-    }
+  // Like a client, the signal has at most one piece of work waiting for the engine.
+  void step() override {
     if (!is_awaited(reloading_) && reload_wanted_.exchange(false)) {
       reloading_ = server_.make_reply();
       reload(false, reloading_);
     }
-    return next_sample_;
   }
 
   void reload(bool dry_run, const std::shared_ptr<Reply>& reply) {
@@ -102,8 +89,6 @@ class Control::Dispatcher final : public Handler {
   std::shared_ptr<RequestRunner> runner_ = std::make_shared<RequestRunner>();
   std::atomic<bool> reload_wanted_ = false;
   std::shared_ptr<Reply> reloading_;
-  std::shared_ptr<Reply> sampling_;
-  Time next_sample_ = 0;
   Server server_;  // Last, as its thread calls back from the start.
 };
 

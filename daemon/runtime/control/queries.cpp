@@ -7,10 +7,10 @@
 
 #include "base/value_text.h"
 #include "control/plan_json.h"
-#include "control/problems.h"
 #include "control/table_json.h"
 #include "control/unstored.h"
 #include "input/command_text.h"
+#include "service/problems.h"
 
 namespace weir::control {
 namespace {
@@ -50,6 +50,17 @@ Outcome describe_state(const Document& request, const Subject& subject) {
   return text;
 }
 
+void list_pipelines(const engine::Stats& stats, bool engine::PipelineStats::* is_listed,
+                    JsonWriter& json) {
+  json.begin_list();
+  for (const engine::PipelineStats& pipeline : stats.pipelines) {
+    if (pipeline.*is_listed) {
+      json.text(pipeline.name);
+    }
+  }
+  json.end_list();
+}
+
 std::string describe_alarms(bool history, const Subject& subject) {
   const engine::Engine& engine = subject.engine;
   std::string text;
@@ -63,13 +74,8 @@ std::string describe_alarms(bool history, const Subject& subject) {
     if (status.backlog_age >= kSecond) {
       json.key("backlog_age").real(to_seconds(status.backlog_age));
     }
-    json.key("quarantined").begin_list();
-    for (const engine::PipelineStats& pipeline : status.engine.pipelines) {
-      if (pipeline.quarantined) {
-        json.text(pipeline.name);
-      }
-    }
-    json.end_list();
+    list_pipelines(status.engine, &engine::PipelineStats::quarantined, json.key("quarantined"));
+    list_pipelines(status.engine, &engine::PipelineStats::paused, json.key("paused"));
     input::describe_losses(subject.losses.all(), json.key("losses"));
   }
   json.end_object();
@@ -83,9 +89,11 @@ std::string describe_status(const service::DaemonStatus& status,
   json.begin_object();
   service::write_status(status, earlier, json);
   json.key("problems").begin_list();
-  for (const Problem& problem : find_problems(status, earlier != nullptr ? *earlier : status)) {
+  for (const service::Problem& problem :
+       service::find_problems(status, earlier != nullptr ? *earlier : status)) {
     json.begin_object();
-    json.key("severity").text(kProblemSeverities.at(static_cast<std::size_t>(problem.severity)));
+    json.key("severity")
+        .text(service::kProblemSeverities.at(static_cast<std::size_t>(problem.severity)));
     json.key("code").text(problem.code);
     json.key("subject").text(problem.subject);
     json.key("message").text(problem.message);

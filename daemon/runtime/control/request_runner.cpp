@@ -63,7 +63,7 @@ void RequestRunner::answer(service::Core& core, const Document& request, const s
                                          .outbox = core.machine().outbox(),
                                          .losses = core.machine().losses(),
                                          .status = [&] { return core.status(); },
-                                         .earlier = sample_before_.get(),
+                                         .earlier = &core.earlier_status(),
                                          .wall = os::wall_now()}));
   } else if (input::verb_named(command)) {
     reply->finish(run_command(core, request, peer));
@@ -102,12 +102,6 @@ void RequestRunner::reload(service::Core& core, const ReloadRequest& request,
     service::notify_ready();
     reply->finish(result);
   });
-}
-
-void RequestRunner::sample(service::Core& core) {
-  auto sample = std::make_shared<const service::DaemonStatus>(core.status());
-  sample_before_ = last_sample_ ? last_sample_ : sample;
-  last_sample_ = std::move(sample);
 }
 
 }  // namespace weir::control

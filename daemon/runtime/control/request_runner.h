@@ -21,13 +21,9 @@ class RequestRunner {
   void reload(service::Core& core, const ReloadRequest& request,
               const std::shared_ptr<Reply>& reply);
   void review_streams(service::Core& core) { streams_->review(core); }
-  // Rates run from the sample before the last. The first must come before any request.
-  void sample(service::Core& core);
 
  private:
   std::shared_ptr<Streams> streams_ = std::make_shared<Streams>();
-  std::shared_ptr<const service::DaemonStatus> last_sample_;
-  std::shared_ptr<const service::DaemonStatus> sample_before_;
 };
 
 }  // namespace weir::control

@@ -50,7 +50,8 @@ std::shared_ptr<Reply> Server::make_reply() const {
 void Server::run() {
   std::vector<pollfd> polled;
   while (!stopping_) {
-    Time deadline = std::min(listen_at_, handler_.step(os::monotonic_now()));
+    handler_.step();
+    Time deadline = listen_at_;
     polled.clear();
     for (const Connection& connection : connections_) {
       polled.push_back(connection.interest());

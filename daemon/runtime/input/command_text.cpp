@@ -16,8 +16,8 @@ namespace {
 
 using Verb = engine::Command::Verb;
 
-constexpr auto kVerbNames =
-    std::to_array<std::string_view>({"ack", "shelve", "forget", "dismiss", "set"});
+constexpr auto kVerbNames = std::to_array<std::string_view>(
+    {"ack", "shelve", "forget", "dismiss", "set", "pause", "resume"});
 constexpr std::size_t kDeepestCommand = 4;
 
 std::string text_field(Value request, std::string_view name) {
@@ -73,6 +73,10 @@ Status check_aim(Value request, const engine::Command& command) {
 }
 
 Status read_aim(Value request, engine::Command& command) {
+  if (command.verb == Verb::kPause || command.verb == Verb::kResume) {
+    const Status known = check_fields(request, {"pipeline", "by", "why"});
+    return known && command.target.empty() ? Status(Error{"name a `pipeline`"}) : known;
+  }
   Status status =
       check_fields(request, {"alert", "pipeline", "key", "alert_id", "for", "at", "by", "why"});
   status = status ? read_length(request, command) : status;
@@ -183,7 +187,7 @@ Status check_fields(Value request, std::initializer_list<std::string_view> known
 Result<engine::Command> read_command(Value request, std::string_view sender) {
   const std::optional<Verb> verb = verb_named(text_field(request, "command"));
   if (!verb) {
-    return Error{"`command` must be ack, shelve, forget, dismiss or set"};
+    return Error{"`command` must be ack, shelve, forget, dismiss, set, pause or resume"};
   }
   const auto text_or = [&](std::string_view name, std::string_view otherwise) {
     const std::string text = text_field(request, name);

@@ -37,6 +37,10 @@ auto fields_of(FaultInput& input) {
 }
 auto fields_of(LossInput& input) { return std::tie(input.kind, input.recovered_until); }
 auto fields_of(CorrectionInput& input) { return std::tie(input.broker, input.corrections); }
+auto fields_of(ProblemInput& input) {
+  engine::OwnProblem& problem = input.problem;
+  return std::tie(problem.code, problem.subject, problem.level, problem.text, problem.advice);
+}
 
 void write_field(ByteWriter& writer, std::string_view field) { writer.text(field); }
 void write_field(ByteWriter& writer, AddedText field) { writer.text(field.text); }
@@ -74,7 +78,7 @@ void read_field(ByteReader& reader, std::uint64_t& field) { field = reader.u64()
 void read_field(ByteReader& reader, std::int64_t& field) { field = reader.i64(); }
 void read_field(ByteReader& reader, Loss::Kind& field) { field = reader.choice(Loss::kLastKind); }
 void read_field(ByteReader& reader, engine::Command::Verb& field) {
-  field = reader.choice(engine::Command::Verb::kSet);
+  field = reader.choice(engine::Command::Verb::kResume);
 }
 void read_field(ByteReader& reader, plugin::Work& field) {
   field = reader.choice(plugin::Work::kOutput);

@@ -12,6 +12,7 @@
 
 #include "base/time.h"
 #include "engine/command.h"
+#include "engine/own_problem.h"
 #include "input/losses.h"
 #include "plugin/guard.h"
 #include "store/outbox.h"
@@ -120,11 +121,16 @@ struct CorrectionInput {
   std::string_view corrections;
 };
 
+// One of the daemon's own problems has lasted, changed or ended.
+struct ProblemInput {
+  engine::OwnProblem problem;
+};
+
 // The order is part of the stored format.
 using Input =
     std::variant<MessageInput, TickInput, ConnectionInput, NewSessionInput, StartInput, ReloadInput,
                  HealthInput, DoubtInput, DeliveredInput, CommandInput, CommandMessageInput,
-                 TableInput, UnheardInput, FaultInput, LossInput, CorrectionInput>;
+                 TableInput, UnheardInput, FaultInput, LossInput, CorrectionInput, ProblemInput>;
 
 // What a broker sent, of either kind; else null.
 MessageInput* message_in(Input& input);

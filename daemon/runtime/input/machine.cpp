@@ -169,6 +169,8 @@ void Machine::handle(const HealthInput& input) {
   }
 }
 
+void Machine::handle(const ProblemInput& input) { engine_->take(now_, input.problem); }
+
 void Machine::handle(const DoubtInput& /*input*/) {
   engine_->doubt_retained();
   deliveries_.note_gap();

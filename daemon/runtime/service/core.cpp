@@ -45,6 +45,7 @@ Core::Core(host::Host& host, std::unique_ptr<durability::DurableMachine> state)
   if (plan().failover) {
     pair_ = std::make_unique<failover::Pair>(host, *state_, publisher_);
   }
+  watch_problems();
 }
 
 std::unique_ptr<host::Transport> Core::connect(const plan::Broker& broker, mqtt::Session session,
@@ -156,10 +157,11 @@ Duration Core::step_engine() {
   // A standby gets its ticks and samples from the active node.
   const Duration tick_wait = is_serving() ? tick(backlog_wait != kNever) : kNever;
   const Time sample_due = is_serving() ? sample_health() : kNever;
+  const Time look_due = watch_problems();
   const Duration pair_wait = pair_ ? step_pair() : kNever;
   const Time audit_due = is_serving() ? audit_.step(host_.monotonic()) : kNever;
   const Duration snapshot_wait = state_->step_snapshots();
-  const Time due = std::min({plugins_due, sample_due, audit_due, release_waiters()});
+  const Time due = std::min({plugins_due, sample_due, look_due, audit_due, release_waiters()});
   return std::min({host::wait_until(due, host_.monotonic()), backlog_wait, tick_wait, pair_wait,
                    snapshot_wait});
 }
@@ -213,6 +215,27 @@ Time Core::sample_health() {
   }
   report_trouble();
   return next_sample_;
+}
+
+Time Core::watch_problems() {
+  constexpr std::uint64_t kLooksBetweenSamples = 30 * kSecond / ProblemWatch::kLookEvery;
+  const Duration overdue = host_.monotonic() - next_look_;
+  if (overdue < 0) {
+    return next_look_;
+  }
+  next_look_ += ProblemWatch::kLookEvery * (1 + (overdue / ProblemWatch::kLookEvery));
+  const DaemonStatus now = status();
+  if (looks_ % kLooksBetweenSamples == 0) {
+    earlier_status_ = looks_ == 0 ? now : next_earlier_status_;
+    next_earlier_status_ = now;
+  }
+  ++looks_;
+  if (is_serving()) {
+    problem_watch_.look(find_problems(now, earlier_status_), machine().engine().raised_problems());
+  } else {
+    problem_watch_.stand_by();
+  }
+  return next_look_;
 }
 
 void Core::report_trouble() {

@@ -24,6 +24,7 @@
 #include "input/table_watch.h"
 #include "retained/audit.h"
 #include "retained/read_back.h"
+#include "service/problem_watch.h"
 #include "service/status.h"
 
 namespace weir::service {
@@ -83,6 +84,8 @@ class Core {
   Duration backlog_age() const;
   // Visits every key.
   DaemonStatus status();
+  // That of 30 to 60 seconds ago, or of the start. Rates and recent counts run from it.
+  const DaemonStatus& earlier_status() const { return earlier_status_; }
 
  private:
   // What the log has been told so far.
@@ -106,6 +109,7 @@ class Core {
   // These return the monotonic time at which to call them again.
   Time follow_plugins();
   Time sample_health();
+  Time watch_problems();
   Time release_waiters();
   void report_trouble();
 
@@ -124,6 +128,12 @@ class Core {
   Time next_sample_ = started_ + kHealthEvery;
   Time next_tick_ = started_;
   Reported reported_;
+  ProblemWatch problem_watch_{
+      [this](const engine::OwnProblem& problem) { intake_.submit(input::ProblemInput{problem}); }};
+  Time next_look_ = started_;
+  std::uint64_t looks_ = 0;
+  DaemonStatus earlier_status_;
+  DaemonStatus next_earlier_status_;
   std::vector<std::function<void()>> waiters_;  // Of `when_subscribed`.
   Time waiters_leave_at_ = kNever;
 };

@@ -166,6 +166,7 @@ class StatusTable {
         {"alerts_raised", of(pipeline.raised), "", ">RAISED", "pipeline_alerts_raised",
          "Its alerts that are raised"},
         {"quarantined", of(pipeline.quarantined)},
+        {"paused", of(pipeline.paused), "", "", "pipeline_paused", "Whether it is paused"},
         {"drops", of(pipeline.drops), "", "DROPS", "pipeline_drops_total", "Drops in it"},
         {"bad_clocks", of(pipeline.bad_clocks), "", "", "pipeline_bad_clocks",
          "Keys whose last time was not believed"},

@@ -43,7 +43,7 @@ Exit send_alarm_command(const Arguments& arguments, std::string_view verb, std::
              {"why", Value::text(why)}});
   return show(arguments, ask(arguments, request), [&](Value result) {
     if (result.member("waiting") == Value::boolean(true)) {
-      return std::string("The pipelines are behind; it takes effect after the input that waits\n");
+      return std::string(kCommandWaits);
     }
     return fmt::format("{} {}\n", done, count_text(number_in(result, "changed"), noun));
   });

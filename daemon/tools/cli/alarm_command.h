@@ -13,6 +13,9 @@ inline constexpr Option kWhyOption{
 inline constexpr Option kByOption{
     .name = "by", .value_name = "WHO", .help = "Who does this (default: your user's name)"};
 
+inline constexpr std::string_view kCommandWaits =
+    "The pipelines are behind; it takes effect after the input that waits\n";
+
 // Adds the options and positionals that pick alarms and say who and why.
 Command with_alarm_arguments(Command command);
 

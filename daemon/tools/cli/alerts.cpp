@@ -70,15 +70,14 @@ auto urgency(Value alarm) {
                     severity != "warning");
 }
 
-std::string quarantine_lines(Value result) {
+// `how` is both the member that lists the pipelines, and the word for them.
+std::string stopped_lines(Value result, std::string_view how) {
   std::string text;
-  for (const Value pipeline : items_of(result.member("quarantined"))) {
+  for (const Value pipeline : items_of(result.member(how))) {
     text +=
-        paint(
-            fmt::format(
-                "The pipeline {} is quarantined: it raises and clears nothing. See `weir status`.",
-                to_text(pipeline)),
-            Tone::kBad) +
+        paint(fmt::format("The pipeline {} is {}: it raises and clears nothing. See `weir status`.",
+                          to_text(pipeline), how),
+              Tone::kBad) +
         "\n";
   }
   return text;
@@ -121,7 +120,8 @@ std::string alarm_table(Value result) {
   }
   const std::string doubts = loss_lines(result) + backlog_line(result);
   const std::string none = doubts.empty() ? "No alerts\n" : "No alerts are known\n";
-  return doubts + (table.empty() ? none : table.render()) + quarantine_lines(result);
+  return doubts + (table.empty() ? none : table.render()) + stopped_lines(result, "quarantined") +
+         stopped_lines(result, "paused");
 }
 
 std::string history_table(Value result) {

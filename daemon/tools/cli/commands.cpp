@@ -28,6 +28,8 @@ std::vector<Command> all_commands() {
       forget_command(),
       dismiss_command(),
       set_command(),
+      pause_command(),
+      resume_command(),
 
       // Working on a configuration.
       discover_command(),

@@ -31,6 +31,8 @@ Command shelve_command();
 Command forget_command();
 Command dismiss_command();
 Command set_command();
+Command pause_command();
+Command resume_command();
 
 // Working on a configuration.
 Command discover_command();

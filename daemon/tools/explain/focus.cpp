@@ -99,7 +99,8 @@ Result<Focus> Focus::on(const plan::Plan& plan, const std::optional<std::string>
   return focus;
 }
 
-void Focus::widen(const plan::Plan& plan) {
+void Focus::widen(const plan::Plan& running) {
+  const plan::Plan& plan = plan::holder_of(running, pipeline_);
   const auto target = std::ranges::find(plan.pipelines, pipeline_, &plan::Pipeline::name);
   if (target == plan.pipelines.end()) {
     return;

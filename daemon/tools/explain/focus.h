@@ -22,7 +22,7 @@ class Focus {
                           std::optional<std::string> key);
 
   // Adds what bears on the key under another configuration, such as an earlier one.
-  void widen(const plan::Plan& plan);
+  void widen(const plan::Plan& running);
 
   // The key itself, and those upstream that agree with it in the fields that they share.
   bool covers(const plan::Pipeline& pipeline, std::span<const Value> key) const;

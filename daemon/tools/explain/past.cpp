@@ -11,6 +11,7 @@
 #include "plan/overrides.h"
 #include "plan/search.h"
 #include "plan/table_rows.h"
+#include "store/archive.h"
 #include "store/journal_reader.h"
 
 namespace weir::explain {
@@ -38,6 +39,7 @@ Result<std::string> last_configuration(const std::string& state_folder) {
   if (!answer && answer.error().code == control::Failure::Code::kNoDaemon) {
     std::optional<std::string> journalled;
     store::JournalReader reader(store::real_files(), state_folder);
+    reader.seek(SpanFinder(state_folder).latest(std::nullopt).from);
     while (const std::optional<store::JournalRecord> record = reader.next()) {
       if (const std::optional<std::string_view> expanded = reloaded_by(*record)) {
         journalled = *expanded;
@@ -87,6 +89,28 @@ void put_rows(plan::Plan& plan, std::string_view name, std::string_view bytes) {
   }
 }
 
+// The oldest sound snapshot from that position on, be it a checkpoint or in the database.
+std::optional<store::Snapshot> next_snapshot(const std::string& state_folder,
+                                             store::Position position) {
+  store::FileSystem& files = store::real_files();
+  std::optional<store::Snapshot> found;
+  if (const auto listed = store::list_journal(files, state_folder)) {
+    for (const store::Checkpoint& checkpoint : listed->checkpoints) {
+      if (!found && checkpoint.position >= position) {
+        found = store::read_checkpoint(files, state_folder, checkpoint.position);
+      }
+    }
+  }
+  if (!found || found->position > position) {
+    std::optional<store::Snapshot> saved =
+        store::load_oldest_snapshot(files, state_folder, position);
+    if (saved && (!found || saved->position < found->position)) {
+      return saved;
+    }
+  }
+  return found;
+}
+
 // Follows the positions of the records that it is shown.
 struct Surveyor {
   // Says whether inputs are missing before this one.
@@ -116,10 +140,31 @@ class Reliving {
         narrow_(narrow),
         sink_(sink) {}
 
-  Relived run() {
+  Relived run(std::span<const JournalSpan> spans) {
+    for (const JournalSpan& span : spans) {
+      run_span(span);
+    }
+    if (awaited_) {
+      take_up_snapshot();
+    }
+    catch_up();
+    outcome_.reach = surveyor_.reach;
+    outcome_.machine = std::move(machine_);
+    return std::move(outcome_);
+  }
+
+ private:
+  void run_span(JournalSpan span) {
+    bool has_skipped = skip_to(span.from);
     store::JournalReader reader(store::real_files(), folder_);
-    while (const std::optional<store::JournalRecord> record = reader.next()) {
-      if (surveyor_.note(*record)) {
+    reader.seek(span.from);
+    for (auto record = reader.next(); record && record->position < span.until;
+         record = reader.next()) {
+      if (has_skipped) {
+        outcome_.looked_from = record->stamp.wall;
+      }
+      const bool has_gap = surveyor_.note(*record);
+      if (std::exchange(has_skipped, false) || has_gap) {
         outcome_.exact_from.reset();
         await_snapshot(*record);
       } else if (!machine_) {
@@ -131,18 +176,32 @@ class Reliving {
       }
       apply(*record);
     }
-    if (awaited_) {
-      take_up_snapshot();
-    }
-    if (machine_ && narrow_) {
-      tick(*machine_, surveyor_.last);  // A message that was passed over may have moved the clock.
-    }
-    outcome_.reach = surveyor_.reach;
-    outcome_.machine = std::move(machine_);
-    return std::move(outcome_);
   }
 
- private:
+  // Says whether that leaves out any of the journal. No timer may run through what is left out.
+  bool skip_to(store::Position position) {
+    if (position == 0) {
+      return false;
+    }
+    catch_up();
+    machine_.reset();
+    if (!surveyor_.reach.from) {
+      store::JournalReader reader(store::real_files(), folder_);
+      if (const std::optional<store::JournalRecord> first = reader.next()) {
+        surveyor_.note(*first);
+      }
+    }
+    surveyor_.expected = position;
+    return true;
+  }
+
+  // A message that was passed over may have moved the clock.
+  void catch_up() {
+    if (machine_ && narrow_) {
+      tick(*machine_, surveyor_.last);
+    }
+  }
+
   std::unique_ptr<input::Machine> make_machine(const PlanPtr& plan) {
     auto machine = std::make_unique<input::Machine>(plan, folder_, no_log());
     machine->divert(sink_);
@@ -173,8 +232,7 @@ class Reliving {
 
   void await_snapshot(const store::JournalRecord& next) {
     awaited_.reset();
-    if (const auto snapshot =
-            store::load_oldest_snapshot(store::real_files(), folder_, next.position)) {
+    if (const auto snapshot = next_snapshot(folder_, next.position)) {
       awaited_ = make_machine(running_);
       if (!awaited_->restore(*snapshot)) {
         awaited_.reset();
@@ -325,9 +383,9 @@ Result<PlanPtr> running_plan_with_tables(const std::string& state_folder) {
   return PlanPtr(whole);
 }
 
-Relived relive(const std::string& state_folder, const PlanPtr& running, Focus& focus, bool narrow,
-               engine::Sink& sink) {
-  return Reliving(state_folder, running, focus, narrow, sink).run();
+Relived relive(const std::string& state_folder, const PlanPtr& running,
+               std::span<const JournalSpan> spans, Focus& focus, bool narrow, engine::Sink& sink) {
+  return Reliving(state_folder, running, focus, narrow, sink).run(spans);
 }
 
 StandIn::StandIn(const plan::Plan& plan, const plan::Plan& running, engine::Sink& sink)

@@ -11,6 +11,7 @@
 
 #include "engine/sink.h"
 #include "explain/focus.h"
+#include "explain/spans.h"
 #include "input/machine.h"
 
 namespace weir::explain {
@@ -32,6 +33,8 @@ Result<std::shared_ptr<const plan::Plan>> running_plan_with_tables(const std::st
 
 struct Relived {
   Reach reach;
+  // When the last span begins, if the journal begins earlier.
+  std::optional<Time> looked_from;
   // From when on the state was exactly the daemon's. None if that never came.
   std::optional<Time> exact_from;
   // Until then another configuration ran, which is no longer known.
@@ -39,11 +42,11 @@ struct Relived {
   std::unique_ptr<input::Machine> machine;  // As it ended; null without a journal.
 };
 
-// Repeats what the daemon did, reloads and all. Where the journal lacks its beginning or a part, it
-// goes on as best it can, and takes up the daemon's own state at the next snapshot.
-// With `narrow`, it passes over the messages that do not concern the focus.
+// Repeats what the daemon did in those spans, reloads and all. Where the journal lacks its
+// beginning or a part, it goes on as best it can, and takes up the daemon's own state at the next
+// snapshot. With `narrow`, it passes over the messages that do not concern the focus.
 Relived relive(const std::string& state_folder, const std::shared_ptr<const plan::Plan>& running,
-               Focus& focus, bool narrow, engine::Sink& sink);
+               std::span<const JournalSpan> spans, Focus& focus, bool narrow, engine::Sink& sink);
 
 // A configuration in the daemon's place, starting with empty state and its own tables' rows. Unless
 // a table has overrides of its own, it gets those of `running` that a reload would keep. They hold

@@ -160,7 +160,13 @@ std::vector<std::string> horizon(const Relived& past, Time since) {
       "The journal spans {}, and reaches back to {}{}.", length_text(reach.until - *reach.from),
       instant_text(*reach.from),
       reach.trimmed ? "; a larger state.journal keeps more" : ", when this state began")};
-  if (since > *reach.from) {
+  if (past.looked_from > since && since == kFirstTime) {
+    since = *past.looked_from;
+    sentences.push_back(
+        fmt::format("This looks from {} on, and around each alert's last raise and clear; --since "
+                    "looks at all since an earlier time.",
+                    instant_text(since)));
+  } else if (since > *reach.from) {
     sentences.push_back(fmt::format("This looks only from {} on.", instant_text(since)));
   }
   if (reach.missing > 0) {

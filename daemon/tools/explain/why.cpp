@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::size_t kKeysListed = 5;
 
-// Whether no limit has made one key's fate depend on the others'. Only a daemon can say.
+// Whether no limit has made one key's fate depend on the others'.
 bool keys_stand_alone(const control::Answer& status, const Focus& focus) {
   return status && std::ranges::none_of(items_of((*status)["result"].member("pipelines")),
                                         [&](Value pipeline) {
@@ -41,6 +41,16 @@ Result<std::string> look_up(const std::string& state_folder, const std::string& 
   return to_json((*answer)["result"]);
 }
 
+Result<control::Document> state_as_kept(const Question& question) {
+  const Result<std::string> state =
+      look_up(question.state_folder,
+              control::request_line(
+                  "state", {{"pipeline", Value::text(question.pipeline)},
+                            {"key", question.key ? Value::text(*question.key) : Value::absent()},
+                            {"limit", Value::integer(kKeysListed)}}));
+  return state ? control::Document::parse(*state) : state.error();
+}
+
 // As `weir state` gives it. That of the copy, if it is exact, agrees with the trace to the input.
 Result<control::Document> present_state(const Question& question, const Relived& past, bool running,
                                         bool journal_lags) {
@@ -52,13 +62,41 @@ Result<control::Document> present_state(const Question& question, const Relived&
                                            later)) {
     return control::Document::parse(text);
   }
-  const Result<std::string> state =
-      look_up(question.state_folder,
-              control::request_line(
-                  "state", {{"pipeline", Value::text(question.pipeline)},
-                            {"key", question.key ? Value::text(*question.key) : Value::absent()},
-                            {"limit", Value::integer(kKeysListed)}}));
-  return state ? control::Document::parse(*state) : state.error();
+  return state_as_kept(question);
+}
+
+// When each alarm of the key began to hold, and when it last gave notice.
+std::vector<Time> turning_points(const Question& question) {
+  std::vector<Time> moments;
+  const Result<control::Document> kept = state_as_kept(question);
+  const std::span<const Value> states = items_of(kept ? (*kept)["keys"] : Value());
+  for (const Value step : items_of(states.empty() ? Value() : states.front().member("steps"))) {
+    for (const Value alarm : items_of(step.member("state").member("alerts"))) {
+      for (const std::string_view name : {"since", "time"}) {
+        if (const std::optional<TimeReading> reading = read_time(alarm.member(name))) {
+          moments.push_back(reading->time);
+        }
+      }
+    }
+  }
+  return moments;
+}
+
+Relived relive_for(const Question& question, const std::shared_ptr<const plan::Plan>& plan,
+                   const control::Answer& status, Focus& focus, engine::Sink& sink) {
+  const SpanFinder finder(question.state_folder);
+  const bool wants_all = question.since > kFirstTime || question.with_chart;
+  const JournalSpan last = finder.latest(wants_all ? std::optional(question.since) : std::nullopt);
+  const std::vector<JournalSpan> spans =
+      finder.with_moments(last.from > 0 ? turning_points(question) : std::vector<Time>(), last);
+  // Reading the saved state costs a recovery, which only a long replay repays.
+  const bool is_long = last.from < finder.latest(std::nullopt).from;
+  const bool narrow = !status && is_long
+                          ? keys_stand_alone(control::ask_snapshot(question.state_folder,
+                                                                   control::request_line("status")),
+                                             focus)
+                          : keys_stand_alone(status, focus);
+  return relive(question.state_folder, plan, spans, focus, narrow, sink);
 }
 
 Result<std::string> sole_key(const Question& question, std::span<const Value> states,
@@ -105,6 +143,13 @@ std::vector<std::string> notes_on(const Question& question, const TraceDigest& d
             notes.begin(),
             fmt::format("{} is quarantined, and judges nothing: at {} the {} {}.",
                         question.pipeline, instant_text(each.since), each.title, each.cause));
+      }
+    }
+    for (const engine::PipelineStats& each : past.machine->engine().stats().pipelines) {
+      if (each.paused && each.name == question.pipeline) {
+        notes.insert(notes.begin(), fmt::format("{} is {}, and judges nothing.", each.name,
+                                                each.pause ? each.pause->text()
+                                                           : "paused with all that feeds it"));
       }
     }
   }
@@ -263,8 +308,7 @@ Result<std::string> why(const Question& question) {
       control::Client().ask(question.state_folder, control::request_line("status"));
   TraceDigest digest(*focus, question.pipeline, question.since, question.latest);
   engine::TracingSink sink(digest);
-  const Relived past =
-      relive(question.state_folder, *plan, *focus, keys_stand_alone(status, *focus), sink);
+  const Relived past = relive_for(question, *plan, status, *focus, sink);
   digest.close();
 
   const bool disk_fails =

@@ -207,5 +207,6 @@ export const STRETCHES = {
   "1h": "Last hour",
   "6h": "Last 6 hours",
   "24h": "Last day",
+  "3d": "Last 3 days",
   all: "Whole journal",
 };

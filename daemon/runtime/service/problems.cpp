@@ -1,4 +1,4 @@
-#include "control/problems.h"
+#include "service/problems.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "plan/plan.h"
 
-namespace weir::control {
+namespace weir::service {
 namespace {
 
 using host::Severity;
@@ -260,6 +260,12 @@ class ProblemFinder {
       }
     }
     subject_ = "pipeline " + pipeline.name;
+    if (const std::optional<engine::PauseStats>& pause = pipeline.pause) {
+      add(Severity::kWarning, "paused",
+          fmt::format("is {}, and raises and clears nothing{}", pause->text(),
+                      pause->not_kept > 0 ? "; it misses more records than it can keep" : ""),
+          "Run `weir resume " + pipeline.name + "`.");
+    }
     if (pipeline.bad_clocks > 0) {
       add(Severity::kWarning, "bad_clock",
           fmt::format("keys whose clock is not believed: {}, such as {}{}{}", pipeline.bad_clocks,
@@ -325,4 +331,4 @@ std::vector<Problem> find_problems(const service::DaemonStatus& now,
   return ProblemFinder(now, before).find();
 }
 
-}  // namespace weir::control
+}  // namespace weir::service

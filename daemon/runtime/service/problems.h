@@ -9,7 +9,7 @@
 #include "host/host.h"
 #include "service/status.h"
 
-namespace weir::control {
+namespace weir::service {
 
 inline constexpr auto kProblemSeverities =
     std::to_array<std::string_view>({"info", "warning", "error"});
@@ -23,7 +23,6 @@ struct Problem {
 };
 
 // The gravest first. A count that has not risen since `before` is only information.
-std::vector<Problem> find_problems(const service::DaemonStatus& now,
-                                   const service::DaemonStatus& before);
+std::vector<Problem> find_problems(const DaemonStatus& now, const DaemonStatus& before);
 
-}  // namespace weir::control
+}  // namespace weir::service
