@@ -62,15 +62,46 @@ class Success {
   std::vector<std::pair<std::string, std::string>> members_;  // JSON pointers, and their values.
 };
 
+// The option `members`, as they stand in a JSON object. Empty if there are none.
+std::string members_text(const WeirValue& option) {
+  require(option.type == WEIR_NULL || option.type == WEIR_MAP,
+          "`members` must be a map of names to values");
+  std::string text;
+  const auto add_quoted = [&](std::string_view before, const WeirValue& value) {
+    require(value.type == WEIR_TEXT && !weir::shipped::has_controls(weir::text_of(value)),
+            "each of `members` must be one line of text");
+    text.append(before).append("\"");
+    for (const char letter : weir::text_of(value)) {
+      text.append(letter == '"' || letter == '\\' ? "\\" : "").append(1, letter);
+    }
+    text += '"';
+  };
+  for (const WeirMember& member : weir::members_of(option)) {
+    add_quoted(text.empty() ? "" : ",", member.name);
+    add_quoted(":", member.value);
+  }
+  return text;
+}
+
+// They go last, since of two members with one name most readers take the later.
+std::string with_members(std::string_view payload, const std::string& members) {
+  if (!weir::shipped::JsonObject(payload).is_object()) {
+    throw weir::Declined("`members` needs a payload that is a JSON object");
+  }
+  const std::string open(weir::shipped::trimmed(payload.substr(0, payload.rfind('}'))));
+  return open + (open == "{" ? "" : ",") + members + "}";
+}
+
 // Only these can be the message's own fault. Even they need not be: a proxy answers 400 to a wrong
 // client certificate, and a pager to a wrong key.
 bool may_fault_message(long status) { return status == 400 || status == 413 || status == 422; }
 
-constexpr std::array<WeirOption, 11> kWebhookOptions{
+constexpr std::array<WeirOption, 12> kWebhookOptions{
     {{"url", WEIR_OPTION_TEXT, WEIR_OPTION_REQUIRED | WEIR_OPTION_SECRET},
      {"method", WEIR_OPTION_TEXT},
      {"headers", WEIR_OPTION_ANY, WEIR_OPTION_SECRET},
      {"token_file", WEIR_OPTION_PATH},
+     {"members", WEIR_OPTION_ANY, WEIR_OPTION_SECRET},
      {"success", WEIR_OPTION_ANY},
      {"timeout", WEIR_OPTION_DURATION},
      {"ca_file", WEIR_OPTION_PATH},
@@ -89,11 +120,14 @@ class Webhook {
     const std::string method = text_option(options, "method");
     require(method.empty() || method == "POST" || method == "PUT", "`method` must be POST or PUT");
     const Success readable(weir::member_of(options, "success"));
+    members_text(weir::member_of(options, "members"));
     HttpRequest::check(options);
   }
 
   explicit Webhook(const WeirValue& options)
-      : request_(options, kLongestAnswer), success_(weir::member_of(options, "success")) {
+      : request_(options, kLongestAnswer),
+        members_(members_text(weir::member_of(options, "members"))),
+        success_(weir::member_of(options, "success")) {
     request_.transfer().set_if_given(CURLOPT_CUSTOMREQUEST, text_option(options, "method"));
     request_.default_header("Content-Type", "application/json");
     request_.default_header("Expect", "");  // Or libcurl would wait for leave to send a large body.
@@ -101,8 +135,11 @@ class Webhook {
 
   std::string send(const WeirMessage& message) {
     weir::shipped::CurlTransfer& transfer = request_.transfer();
-    transfer.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(message.payload_size));
-    transfer.set(CURLOPT_POSTFIELDS, message.payload);
+    const std::string_view payload(message.payload, message.payload_size);
+    const std::string body =
+        members_.empty() ? std::string(payload) : with_members(payload, members_);
+    transfer.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+    transfer.set(CURLOPT_POSTFIELDS, body.c_str());
     const std::string id = message.id;
     const CURLcode code = request_.perform({"Idempotency-Key: \"" + id + "\"", "Weir-Id: " + id});
     if (code == CURLE_OK) {
@@ -144,6 +181,7 @@ class Webhook {
   }
 
   HttpRequest request_;
+  std::string members_;
   Success success_;
 };
 

@@ -175,6 +175,18 @@ def test_an_error_in_the_body_keeps_the_message(
     assert "s3cret" not in weir.all_logs
 
 
+def test_members_are_added_to_a_json_body(make_weir, broker, client, make_receiver):
+    receiver, members = make_receiver(), {"key": 's3cret"\\', "to": "-17"}
+    options = hooked(url=receiver.url, members=members).replace(
+        '}"}\npipe', '}", format: text}\npipe'
+    )
+    weir = make_weir(options, main=broker)
+    for body in ("no JSON", " { } ", '{"to": {}}\n'):
+        client.publish("in/a", body)
+    assert [json.loads(body) for body in receiver.expect(2)] == [members] * 2
+    weir.wait_log("refused.*needs a payload that is a JSON object")
+
+
 def test_only_the_options_decide_the_host_and_the_headers(make_weir, broker, client, make_receiver):
     receiver, elsewhere = make_receiver(), make_receiver()
     headers = {"Content-Type": "text/plain", "Title": "Freezer"}
