@@ -37,8 +37,9 @@ endfunction()
 weir_borrow_headers(webhook curl/curl.h)
 weir_borrow_headers(email curl/curl.h)
 weir_borrow_headers(kafka librdkafka/rdkafka.h)
+weir_borrow_headers(modbus modbus/modbus.h)
 
-foreach(name webhook email)
+foreach(name webhook email modbus)
   target_link_libraries(${name}_plugin PRIVATE simdjson::simdjson)
 endforeach()
 

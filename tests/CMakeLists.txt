@@ -18,6 +18,13 @@ endfunction()
 weir_test_library(disk weir_store)
 weir_test_library(world weir_test_disk weir_service)
 
+# The parts of the plugin `modbus` that touch no line.
+set(modbus_parts device.cpp read_register.cpp register.cpp register_sheet.cpp)
+list(TRANSFORM modbus_parts PREPEND ${PROJECT_SOURCE_DIR}/plugins/modbus/)
+add_library(weir_modbus STATIC ${modbus_parts})
+target_include_directories(weir_modbus PUBLIC ${PROJECT_SOURCE_DIR}/plugins)
+target_link_libraries(weir_modbus PRIVATE Weir::plugin)
+
 include(${PROJECT_SOURCE_DIR}/cmake/included_layers.cmake)
 add_subdirectory(bench)
 add_subdirectory(fuzz)
@@ -68,6 +75,8 @@ foreach(program plugin_test plugin_bench)
   add_dependencies(${program} shipped_plugins)
   target_compile_definitions(${program} PRIVATE WEIR_SHIPPED_PLUGINS="${PROJECT_BINARY_DIR}/plugins")
 endforeach()
+
+weir_test(modbus weir_modbus)
 
 weir_test(codec weir_codec)
 

@@ -6,7 +6,7 @@ import pytest
 from harness import build_folder, program
 
 needs_system_libraries = pytest.mark.skipif(
-    Path(program()).name == "run-weir", reason="a sysroot has neither libcurl nor librdkafka"
+    Path(program()).name == "run-weir", reason="a sysroot has no libcurl, libmodbus or librdkafka"
 )
 
 
