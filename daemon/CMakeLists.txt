@@ -46,7 +46,8 @@ weir_layer(tools/discover weir_codec)
 weir_layer(tools/flink weir_steps weir_textfile)
 weir_layer(tools/replay weir_input)
 weir_layer(tools/explain weir_control weir_replay)
-weir_layer(tools/cli weir_discover weir_explain weir_flink)
+weir_layer(tools/report weir_explain)
+weir_layer(tools/cli weir_discover weir_report weir_flink)
 
 add_executable(weir tools/cli/main.cpp)
 add_dependencies(weir shipped_plugins)
@@ -58,12 +59,12 @@ set_target_properties(weir PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_
 # -Warray-bounds then misfires after a switch over a whole enum.
 if(WEIR_PORTABLE)
   foreach(target weir_plan weir_sql weir_config weir_discover weir_flink weir_control weir_explain
-                 weir_cli weir)
+                 weir_report weir_cli weir)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os> -Wno-array-bounds)
   endforeach()
 endif()
 
 if(WEIR_CONSOLE)
-  weir_layer(tools/console weir_explain PkgConfig::httplib OpenSSL::Crypto)
+  weir_layer(tools/console weir_report PkgConfig::httplib OpenSSL::Crypto)
   include(${PROJECT_SOURCE_DIR}/cmake/console.cmake)
 endif()

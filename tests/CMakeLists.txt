@@ -121,6 +121,8 @@ target_compile_options(simulation_test PRIVATE $<$<CONFIG:Release>:-O1>)
 
 weir_test(control weir_control)
 
+weir_test(report weir_report)
+
 weir_test(compatibility weir_config)
 target_compile_definitions(compatibility_test PRIVATE
                            WEIR_SCENARIO="${CMAKE_CURRENT_SOURCE_DIR}/compatibility/scenario/scenario.yaml")

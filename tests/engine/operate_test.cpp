@@ -104,11 +104,8 @@ TEST_CASE("acknowledging stops reminders, and a cleared alert stays listed until
   CHECK(run.command(kHour, {.target = "p", .key = "device=a"}) == "1");
   CHECK(listed(run, "0") == "null");
 
-  std::string history;
-  JsonWriter json(history);
-  run.engine().describe_history(json);
-  CHECK(json_field(history, "1.event") == "acknowledged");
-  CHECK(json_field(history, "1.why") == "defrost");
+  CHECK(json_field(run.sink().logged.at(1), "event") == "acknowledged");
+  CHECK(json_field(run.sink().logged.at(1), "why") == "defrost");
 }
 
 TEST_CASE("a shelved alert is announced afterwards, and only if still raised") {

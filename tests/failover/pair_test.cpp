@@ -242,5 +242,32 @@ TEST_CASE_FIXTURE(PairRig, "junk on the pair's topics changes nothing") {
   CHECK(on("count/a") == Lines{"1"});
 }
 
+TEST_CASE_FIXTURE(PairRig, "each node has the whole alarm log, and each entry once") {
+  const auto log_of = [&](std::size_t node) {
+    return logged_entries(site.node(node), input::is_notice_or_action);
+  };
+  start();
+  send("9");
+  site.run_for(2 * kMinute);
+  send("1");
+  SUBCASE("after a power cut") { site.node(0).cut_power(); }
+  SUBCASE("after a kill") { site.node(0).kill(); }
+  site.hub().publish("in/a", "9");
+  await(1, Role::kActive);
+  site.run_for(2 * kMinute);  // The node that is away finds this raise in no snapshot of the state.
+  send("1");
+  REQUIRE(site.node(0).start(paired()));
+  await_pair();
+  send("9");
+  for (const Duration wait : {kSecond, 2 * kMinute}) {
+    site.run_for(wait);
+    CHECK(log_of(1).size() == 5);
+    CHECK(log_of(0) == log_of(1));
+  }
+  CHECK(site.node(0).core().machine().alarm_log().latest(1).empty());
+  const auto anything = [](const store::LogEntry& /*entry*/) { return true; };
+  CHECK(logged_entries(site.node(0), anything) == logged_entries(site.node(1), anything));
+}
+
 }  // namespace
 }  // namespace weir::test

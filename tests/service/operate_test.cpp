@@ -13,13 +13,6 @@ using Verb = engine::Command::Verb;
 
 std::string commanded() { return counting("brokers: {default: {command_topic: orders}}"); }
 
-std::string history_of(World& world) {
-  std::string text;
-  JsonWriter json(text);
-  world.core().machine().engine().describe_history(json);
-  return text;
-}
-
 TEST_CASE("a command reads back from the journal, and one with an unknown verb does not") {
   for (const std::optional<std::string>& key : {std::optional<std::string>(), {""}, {"a/b"}}) {
     const engine::Command given{Verb::kShelve, "hot", key, "1f", kHour, "me", "because"};
@@ -45,10 +38,11 @@ TEST_CASE_FIXTURE(Rig, "a shelf outlasts the daemon, and ends when it would have
     send(R"({"command": "shelve", "alert": "hot", "for": "1h"})", 1, "orders");
   }
   world.run_for(10 * kSecond);
-  const std::string history = history_of(world);
+  const Lines history = logged_entries(world, input::is_notice_or_action);
+  REQUIRE(history.size() == 1);
   world.cut_power();
   start(commanded());
-  CHECK(history_of(world) == history);
+  CHECK(logged_entries(world, input::is_notice_or_action) == history);
   CHECK(world.logged("shelve hot for 1h") == 1);
   send("9");
   world.run_for(59 * kMinute);

@@ -60,12 +60,19 @@ struct Recorder final : engine::Sink {
         {out.at.steady, std::string(out.topic), std::string(out.payload), out.retain});
   }
   void warn(std::string_view message) override { warnings.emplace_back(message); }
+  void log(const engine::LogEvent& event) override {
+    std::vector<Member> fields = {{"at", Value::time(event.at)},
+                                  {"event", Value::text(event.event)}};
+    fields.insert(fields.end(), event.fields.begin(), event.fields.end());
+    logged.push_back(to_json(Value::map(fields)));
+  }
   void tapped(std::string_view /*name*/, std::string_view json) override {
     taps.emplace_back(json);
   }
 
   std::vector<Published> published;
   std::vector<std::string> warnings;
+  std::vector<std::string> logged;  // As JSON.
   std::vector<std::string> taps;
 };
 
@@ -168,6 +175,11 @@ class Harness {
       REQUIRE(text(restored) == text(sink_.published[compared_++]));
     }
     REQUIRE(compared_ == sink_.published.size());
+    for (const std::string& restored : std::exchange(twin_sink_.logged, {})) {
+      REQUIRE_MESSAGE(events_compared_ < sink_.logged.size(), "only after a restore: ", restored);
+      REQUIRE(restored == sink_.logged[events_compared_++]);
+    }
+    REQUIRE(events_compared_ == sink_.logged.size());
   }
 
   void rebuild_twin() {
@@ -194,6 +206,7 @@ class Harness {
   bool save_all_ = false;
   Duration wall_step_ = 0;
   std::size_t compared_ = 0;
+  std::size_t events_compared_ = 0;
   std::ptrdiff_t taken_ = 0;
 };
 

@@ -32,6 +32,20 @@ pipelines:
 )" + more;
 }
 
+// The alarm log of a daemon that runs, as JSON.
+inline Lines logged_entries(World& world,
+                            const std::function<bool(const store::LogEntry&)>& wanted) {
+  constexpr std::size_t kAll = 100'000;
+  const auto entries = store::read_latest_entries(
+      world.disk(), World::kFolder, world.core().machine().alarm_log().latest(kAll), kAll, wanted);
+  REQUIRE(entries);
+  Lines lines;
+  for (const store::LogEntry& entry : *entries) {
+    lines.push_back(entry.json);
+  }
+  return lines;
+}
+
 class Rig {
  public:
   void start(const std::string& yaml = counting()) {

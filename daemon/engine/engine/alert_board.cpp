@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "base/value_size.h"
@@ -46,7 +47,13 @@ bool have_same_devices(const plan::Plan& plan, const plan::Pipeline& held,
   return source && source == sole_source(plan, holder) && held.key.size() == holder.key.size();
 }
 
-// A key can be as long as a payload, and the history must not be a thousand times that.
+// A message can be as long as a payload, and the alarm log has a bounded size.
+Value logged_text(Value value) {
+  constexpr std::size_t kMessageBytes = 400;
+  return value.is(Type::kText) ? Value::text(value.as_text().substr(0, kMessageBytes)) : value;
+}
+
+// So can a key.
 std::span<const Value> shortened(std::span<const Value> key, Arena& arena) {
   constexpr std::size_t kLongestPart = 1024;
   const std::span<Value> parts = arena.allocate<Value>(key.size());
@@ -156,8 +163,6 @@ void AlertHandle::released(std::span<const Value> key) {
 }
 
 void AlertHandle::announced(std::span<const Value> key, const Record& notice) {
-  // A message is cut short here, so that the history has a bounded size.
-  constexpr std::size_t kMessageBytes = 400;
   std::vector<Member> details;
   std::string_view state;
   for (std::size_t i = 0; i < plan::kNoticeFields.size(); ++i) {
@@ -166,9 +171,7 @@ void AlertHandle::announced(std::span<const Value> key, const Record& notice) {
     if (name == "state") {
       state = value.as_text();
     } else if (name != "alert" && name != "data" && !value.is_null()) {
-      const bool is_text = value.is(Type::kText);
-      details.push_back(
-          {name, is_text ? Value::text(value.as_text().substr(0, kMessageBytes)) : value});
+      details.push_back({name, logged_text(value)});
     }
   }
   log(key, state, details);
@@ -179,22 +182,48 @@ void AlertHandle::announced(std::span<const Value> key, const Record& notice) {
   }
 }
 
+void AlertHandle::held_back(std::span<const Value> key, const steps::Occurrence& occurrence,
+                            Time time, Value message) {
+  const steps::Standing standing = occurrence.standing;
+  const std::string id = occurrence.id_text();
+  std::vector<Member> details = {{"alert_id", Value::text(id)},
+                                 {"time", Value::time(time)},
+                                 {"since", Value::time(occurrence.since)},
+                                 {"message", logged_text(message)}};
+  if (standing.raised) {
+    const auto severity = static_cast<std::size_t>(standing.severity);
+    const std::string_view unshelved = occurrence.inhibited ? "unless" : "hysteresis";
+    details.insert(details.end(),
+                   {{"severity", Value::text(plan::kSeverityNames.at(severity))},
+                    {"reason", standing.no_data ? Value::text("no_data") : Value()},
+                    {"held_by", Value::text(occurrence.shelved ? "shelve" : unshelved)}});
+  }
+  log(key, standing.raised ? "held_back" : "held_back_cleared", details);
+}
+
+void AlertHandle::shelve_expired(std::span<const Value> key, const steps::Occurrence& occurrence) {
+  if (occurrence.shelved && !alert_.internal) {
+    const std::array details{Member{"reason", Value::text("expired")},
+                             Member{"why", Value::text(occurrence.shelved->why)}};
+    log(key, "unshelved", details);
+  }
+}
+
 void AlertHandle::log(std::span<const Value> key, std::string_view event,
                       std::span<const Member> details) {
-  const Arena::Scope scope(board_.world_.arena);
-  std::string entry;
-  JsonWriter json(entry);
-  json.begin_object();
-  json.key("at").time(board_.world_.stamp().wall);
-  json.key("event").text(event);
-  json.key("pipeline").text(pipeline_.plan().name);
-  json.key("alert").text(alert_.name);
-  describe_key(pipeline_.plan().key, shortened(key, board_.world_.arena), json.key("key"));
-  for (const Member& detail : details) {
-    json.key(detail.name).value(detail.value);
+  World& world = board_.world_;
+  const Arena::Scope scope(world.arena);
+  const std::span<const Value> parts = shortened(key, world.arena);
+  const std::span<Member> named_key = world.arena.allocate<Member>(key.size());
+  for (std::size_t i = 0; i < key.size(); ++i) {
+    named_key[i] = {pipeline_.plan().key[i].name, parts[i].present()};
   }
-  json.end_object();
-  board_.history_.add(std::move(entry));
+  const std::array subject{Member{"pipeline", Value::text(pipeline_.plan().name)},
+                           Member{"alert", Value::text(alert_.name)},
+                           Member{"key", Value::map(named_key)}};
+  const std::span<Member> fields = world.arena.allocate<Member>(subject.size() + details.size());
+  std::ranges::copy(details, std::ranges::copy(subject, fields.begin()).out);
+  world.sink.log({world.stamp().wall, event, fields});
 }
 
 void AlertHandle::saw_unknown(Value fields) {

@@ -1,4 +1,4 @@
-// All of a plan's alerts, across pipelines and keys: `unless`, `watch`, and the history.
+// All of a plan's alerts, across pipelines and keys: `unless`, `watch`, and what is logged.
 #pragma once
 
 #include <deque>
@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/history.h"
+#include "engine/engine.h"
 #include "engine/run.h"
 #include "engine/watch.h"
 #include "steps/alarm.h"
@@ -47,12 +47,15 @@ class AlertHandle final : public steps::AlertLink {
   // Starts the waits of the keys in `watch`, and ends those of keys that only it had brought in.
   void apply_watch() const;
   void inhibit_by(AlertHandle& inhibitor);
-  // Adds an entry to the history, with `details` among its members.
+  // Adds an event to the alarm log, with `details` among its fields.
   void log(std::span<const Value> key, std::string_view event, std::span<const Member> details);
 
   Time inhibited_until(std::span<const Value> key, bool no_data) override;
   void released(std::span<const Value> key) override;
   void announced(std::span<const Value> key, const Record& notice) override;
+  void held_back(std::span<const Value> key, const steps::Occurrence& occurrence, Time time,
+                 Value message) override;
+  void shelve_expired(std::span<const Value> key, const steps::Occurrence& occurrence) override;
   void saw_unknown(Value fields) override;
   void planned_shelve_began(std::span<const Value> key,
                             const steps::PlannedShelve& shelve) override;
@@ -80,7 +83,6 @@ class AlertBoard {
 
   std::list<AlertHandle>& handles() { return handles_; }
   AlertHandle* find(std::string_view name);
-  History& history() { return history_; }
 
   bool has_reviews() const { return !reviews_.empty(); }
   // Announces the alarms that are no longer inhibited.
@@ -102,7 +104,6 @@ class AlertBoard {
   World& world_;
   std::list<AlertHandle> handles_;
   std::deque<Review> reviews_;  // Empty between inputs.
-  History history_;
 };
 
 }  // namespace weir::engine

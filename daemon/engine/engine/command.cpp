@@ -195,8 +195,9 @@ class CommandRun {
     if (handle.alert().internal) {
       return;
     }
-    std::vector<Member> details = {{"by", Value::text(action_.who)},
-                                   {"why", Value::text(action_.why)}};
+    // The state keeps only the start of a long reason, but the log is the record of it.
+    const std::string why = printable(command_.why, command_.why.size());
+    std::vector<Member> details = {{"by", Value::text(action_.who)}, {"why", Value::text(why)}};
     const steps::Occurrence* occurrence = handle.alarm(key).occurrence();
     const std::string id =
         occurrence != nullptr && occurrence->announced ? occurrence->id_text() : "";

@@ -131,8 +131,6 @@ class Engine {
                    std::size_t limit, JsonWriter& json, Duration later = 0) const;
   // Writes a list of the alarms that are raised, pending, shelved, or cleared but unacknowledged.
   void describe_alerts(JsonWriter& json) const;
-  // Writes a list of the latest notices and operators' actions, oldest first.
-  void describe_history(JsonWriter& json) const;
   // Shows what each pipeline that writes to a table would write if its open windows closed now,
   // for as long as `take` returns true.
   void preview_windows(const std::function<bool(const OpenWindow&)>& take) const;

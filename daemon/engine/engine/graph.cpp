@@ -218,7 +218,6 @@ void Graph::save(Save what, StateSink& rows) {
   rows.put(RowName{RowKind::kEngine}.text(), bytes);
 
   retained.save(rows);
-  board.history().save(what, rows);
   world.tables.save(what == Save::kAll, rows);
   for (Source& source : sources) {
     source.save(what, rows);
@@ -234,7 +233,7 @@ bool Graph::restore(std::string_view name, std::string_view bytes) {
     case RowKind::kEngine:
       return restore_own(bytes);
     case RowKind::kHistory:
-      return board.history().restore(row, bytes);
+      return true;
     case RowKind::kRetained:
       return retained.restore(bytes);
     case RowKind::kSource:

@@ -237,8 +237,6 @@ void Engine::describe_alerts(JsonWriter& json) const {
   json.end_list();
 }
 
-void Engine::describe_history(JsonWriter& json) const { graph_->board.history().describe(json); }
-
 bool Engine::set_tapped(std::string_view name, bool tapped) {
   if (Source* source = graph_->find_source(name)) {
     source->outlet().set_tapped(tapped);

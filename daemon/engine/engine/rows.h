@@ -12,7 +12,7 @@ namespace weir::engine {
 // The letters are part of the stored format.
 enum class RowKind : char {
   kEngine = 'e',
-  kHistory = 'h',  // The part is the entry's number.
+  kHistory = 'h',  // Only in format 1. The daemon moves these entries to its alarm log.
   kRetained = 'o',
   kSource = 's',
   kSeen = 'r',    // The part is a page number.

@@ -86,6 +86,7 @@ void Alarm::fire(Context& context) {
   } else if (occurrence() != nullptr && occurrence()->planned.due() <= context.now.steady) {
     begin_planned_shelve(context);
   } else if (next.steady <= context.now.steady) {
+    rule().link.shelve_expired(context.key, *occurrence());
     shelve({}, 0, context);
   } else if (conditions_.can_go_stale()) {
     conditions_.go_stale();

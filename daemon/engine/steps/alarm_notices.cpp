@@ -84,6 +84,8 @@ void AlarmNotices::review(const AlarmConditions& conditions, const Review& revie
     occurrence.begin(identity_of(rule.alert, context.key), conditions.standing_since(time, context),
                      time);
   }
+  const bool has_changed = occurrence.standing != now;
+  const bool was_told = occurrence.announced_raised();
   occurrence.change_to(now);
   follow_schedules(rule.alert, time, context);
 
@@ -91,6 +93,20 @@ void AlarmNotices::review(const AlarmConditions& conditions, const Review& revie
     occurrence.ended_at = time;
     rule.link.released(context.key);
   }
+  tell(conditions, review, was_held, context);
+  if (has_changed && !rule.alert.internal &&
+      (now.raised ? occurrence.announced != now : !was_told)) {
+    const Arena::Scope scope(context.arena());
+    rule.link.held_back(context.key, occurrence, time, alert_message(rule, review.data, context));
+  }
+}
+
+void AlarmNotices::tell(const AlarmConditions& conditions, const Review& review, bool was_held,
+                        Context& context) {
+  const AlertRule& rule = conditions.rule();
+  const Time time = review.time;
+  Occurrence& occurrence = *occurrence_;
+  const Standing now = occurrence.standing;
   // An alert that an edit has made internal takes back the raise that it had announced.
   if (!now.raised || rule.alert.internal) {
     occurrence.inhibited = false;

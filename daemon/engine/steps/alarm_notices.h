@@ -53,6 +53,9 @@ class AlarmNotices {
  private:
   Occurrence& ensure_occurrence();
   void follow_schedules(const plan::Alert& alert, Time time, const Context& context);
+  // Announces how the occurrence stands, unless that is known or held back.
+  void tell(const AlarmConditions& conditions, const Review& review, bool was_held,
+            Context& context);
   bool is_in_band(const AlarmConditions& conditions) const;
   void announce(const AlertRule& rule, const Review& review, Context& context);
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "plan/alert.h"
+#include "steps/occurrence.h"
 #include "steps/shelve_plans.h"
 #include "steps/step.h"
 
@@ -32,6 +33,11 @@ class AlertLink {
   // The alert is no longer raised or has gone stale, so those that it inhibits must be reviewed.
   virtual void released(std::span<const Value> key) = 0;
   virtual void announced(std::span<const Value> key, const Record& notice) = 0;
+  // How it stands has changed at `time`, and no notice says so.
+  virtual void held_back(std::span<const Value> key, const Occurrence& occurrence, Time time,
+                         Value message) = 0;
+  // Its shelve is about to end, because the time is up.
+  virtual void shelve_expired(std::span<const Value> key, const Occurrence& occurrence) = 0;
   // `when` was null for a record with these fields, and has never been anything else.
   virtual void saw_unknown(Value fields) = 0;
   virtual void planned_shelve_began(std::span<const Value> key, const PlannedShelve& shelve) = 0;

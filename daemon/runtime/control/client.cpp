@@ -124,9 +124,8 @@ Answer ask_snapshot(const std::string& state_folder, std::string_view request) {
                                  .quarantines = machine.quarantines(),
                                  .engine = machine.engine().stats()};
   };
-  return read_answer(answer_line(answer_query(*query, {.engine = machine.engine(),
-                                                       .outbox = machine.outbox(),
-                                                       .losses = machine.losses(),
+  return read_answer(answer_line(answer_query(*query, {.machine = machine,
+                                                       .state_folder = state_folder,
                                                        .status = status,
                                                        .wall = os::wall_now()})));
 }

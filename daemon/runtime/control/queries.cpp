@@ -32,7 +32,7 @@ Outcome describe_state(const Document& request, const Subject& subject) {
   if (!skip.is(Type::kInt) || !std::in_range<std::uint32_t>(skip.as_int())) {
     return Failure{Failure::Code::kBadRequest, "`skip` must be a count"};
   }
-  const engine::Engine& engine = subject.engine;
+  const engine::Engine& engine = subject.machine.engine();
   const std::string_view pipeline = request["pipeline"].as_text();
   const auto most = static_cast<std::size_t>(limit.as_int());
   const Duration later = subject.earlier != nullptr ? subject.wall - engine.now().wall : 0;
@@ -61,23 +61,39 @@ void list_pipelines(const engine::Stats& stats, bool engine::PipelineStats::* is
   json.end_list();
 }
 
-std::string describe_alarms(bool history, const Subject& subject) {
-  const engine::Engine& engine = subject.engine;
+Outcome describe_latest_notices(const Subject& subject) {
+  constexpr std::size_t kListed = 1000;
+  constexpr std::size_t kWaitingSearched = 10'000;
+  const auto entries = store::read_latest_entries(
+      store::real_files(), subject.state_folder,
+      subject.machine.alarm_log().latest(kWaitingSearched), kListed, input::is_notice_or_action);
+  if (!entries) {
+    return Failure{Failure::Code::kUnavailable, entries.error().message};
+  }
   std::string text;
   JsonWriter json(text);
   json.begin_object();
-  if (history) {
-    engine.describe_history(json.key("history"));
-  } else {
-    engine.describe_alerts(json.key("alerts"));
-    const service::DaemonStatus status = subject.status();
-    if (status.backlog_age >= kSecond) {
-      json.key("backlog_age").real(to_seconds(status.backlog_age));
-    }
-    list_pipelines(status.engine, &engine::PipelineStats::quarantined, json.key("quarantined"));
-    list_pipelines(status.engine, &engine::PipelineStats::paused, json.key("paused"));
-    input::describe_losses(subject.losses.all(), json.key("losses"));
+  json.key("history").begin_list();
+  for (const store::LogEntry& entry : *entries) {
+    json.raw(entry.json);
   }
+  json.end_list();
+  json.end_object();
+  return text;
+}
+
+std::string describe_alarms(const Subject& subject) {
+  std::string text;
+  JsonWriter json(text);
+  json.begin_object();
+  subject.machine.engine().describe_alerts(json.key("alerts"));
+  const service::DaemonStatus status = subject.status();
+  if (status.backlog_age >= kSecond) {
+    json.key("backlog_age").real(to_seconds(status.backlog_age));
+  }
+  list_pipelines(status.engine, &engine::PipelineStats::quarantined, json.key("quarantined"));
+  list_pipelines(status.engine, &engine::PipelineStats::paused, json.key("paused"));
+  input::describe_losses(subject.machine.losses().all(), json.key("losses"));
   json.end_object();
   return text;
 }
@@ -124,15 +140,20 @@ Outcome describe_subject(const Document& request, const Subject& subject) {
     return describe_state(request, subject);
   }
   if (command == "table") {
-    return table_json(request, subject.engine);
+    return table_json(request, subject.machine.engine());
   }
   if (command == "plan") {
-    return describe_plan(subject.engine.plan());
+    return describe_plan(subject.machine.engine().plan());
   }
   if (command == "unstored") {
-    return unstored_json(subject.engine, subject.outbox, request["open"] == Value::boolean(true));
+    return unstored_json(subject.machine,
+                         {.open = request["open"] == Value::boolean(true),
+                          .subjects = request["subjects"] == Value::boolean(true)});
   }
-  return describe_alarms(request["history"] == Value::boolean(true), subject);
+  if (request["history"] == Value::boolean(true)) {
+    return describe_latest_notices(subject);
+  }
+  return describe_alarms(subject);
 }
 
 }  // namespace
@@ -146,7 +167,7 @@ Outcome answer_query(const Document& request, const Subject& subject) {
   Outcome outcome = describe_subject(request, subject);
   if (outcome) {
     const bool running = subject.earlier != nullptr;
-    const Time as_of = running ? subject.wall : subject.engine.now().wall;
+    const Time as_of = running ? subject.wall : subject.machine.engine().now().wall;
     std::string opening = object_of({{"running", Value::boolean(running)},
                                      {"as_of", Value::time(as_of)},
                                      {"age", Value::real(to_seconds(subject.wall - as_of))}});

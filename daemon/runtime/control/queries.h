@@ -3,19 +3,19 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
 
 #include "base/time.h"
 #include "control/protocol.h"
-#include "engine/engine.h"
+#include "input/machine.h"
 #include "service/status.h"
 
 namespace weir::control {
 
 struct Subject {
-  const engine::Engine& engine;
-  const store::Outbox& outbox;
-  const input::Losses& losses;
+  const input::Machine& machine;
+  const std::string& state_folder;
   // Called only if needed, as it visits every key.
   std::function<service::DaemonStatus()> status;
   // What rates are measured from. Null for a snapshot.

@@ -59,9 +59,8 @@ void RequestRunner::answer(service::Core& core, const Document& request, const s
     if (command == "unstored") {
       core.apply(input::TickInput{});  // This brings the engine's clocks up to the present.
     }
-    reply->finish(answer_query(request, {.engine = core.machine().engine(),
-                                         .outbox = core.machine().outbox(),
-                                         .losses = core.machine().losses(),
+    reply->finish(answer_query(request, {.machine = core.machine(),
+                                         .state_folder = core.folder().path(),
                                          .status = [&] { return core.status(); },
                                          .earlier = &core.earlier_status(),
                                          .wall = os::wall_now()}));

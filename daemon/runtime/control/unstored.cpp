@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "control/table_subjects.h"
 #include "delivery/history.h"
 #include "input/machine.h"
 
@@ -32,13 +33,17 @@ void write_known_fields(const plan::Plan& plan, std::string_view table, JsonWrit
   json.end_list();
 }
 
-void write_history_tables(const plan::Plan& plan, JsonWriter& json) {
+void write_history_tables(const engine::Engine& engine, bool with_subjects, JsonWriter& json) {
+  const plan::Plan& plan = engine.plan();
   json.begin_list();
   for (const store::HistoryRules& rules : delivery::history_rules(plan)) {
     json.begin_object();
     json.key("table").text(rules.table);
     json.key("windows_grow").boolean(rules.windows_grow);
     write_known_fields(plan, rules.table, json.key("fields"));
+    if (with_subjects) {
+      write_table_subject(engine, rules.table, json);
+    }
     json.end_object();
   }
   json.end_list();
@@ -57,18 +62,34 @@ void write_unstored_row(std::string_view table, std::string_view id, const store
   json.end_object();
 }
 
+// Says whether that is all of them.
+bool write_waiting_entries(const input::AlarmLog& log, JsonWriter& json) {
+  const std::vector<store::LogEntry> entries = log.latest(kMostUnstoredRows);
+  json.begin_list();
+  for (const store::LogEntry& entry : entries) {
+    json.begin_object();
+    json.key("id").integer(static_cast<std::int64_t>(entry.id));
+    json.key("microseconds").integer(entry.time);
+    json.key("entry").text(entry.json);
+    json.end_object();
+  }
+  json.end_list();
+  return entries.size() < kMostUnstoredRows;
+}
+
 }  // namespace
 
-std::string unstored_json(const engine::Engine& engine, const store::Outbox& outbox,
-                          bool with_open) {
+std::string unstored_json(const input::Machine& machine, UnstoredParts parts) {
+  const engine::Engine& engine = machine.engine();
   std::string text;
   JsonWriter json(text);
   json.begin_object();
-  write_history_tables(engine.plan(), json.key("tables"));
+  write_history_tables(engine, parts.subjects, json.key("tables"));
+  const bool all_logged = write_waiting_entries(machine.alarm_log(), json.key("log"));
 
   json.key("queued").begin_list();
   const bool all_queued =
-      outbox.peek(plan::kHistoryQueue, kMostUnstoredRows, [&](const store::Output& row) {
+      machine.outbox().peek(plan::kHistoryQueue, kMostUnstoredRows, [&](const store::Output& row) {
         if (text.size() < kMostUnstoredBytes) {
           write_unstored_row(row.topic.substr(plan::kHistoryQueue.size() + 1),
                              store::weir_id(row, 0), row.provenance.value_or(store::Provenance()),
@@ -88,12 +109,13 @@ std::string unstored_json(const engine::Engine& engine, const store::Outbox& out
     }
     return ++open <= kMostUnstoredRows && text.size() < kMostUnstoredBytes;
   };
-  if (with_open) {
+  if (parts.open) {
     engine.preview_windows(write_window);
   }
   json.end_list();
   json.key("complete")
-      .boolean(all_queued && open <= kMostUnstoredRows && text.size() < kMostUnstoredBytes);
+      .boolean(all_logged && all_queued && open <= kMostUnstoredRows &&
+               text.size() < kMostUnstoredBytes);
   json.end_object();
   return text;
 }

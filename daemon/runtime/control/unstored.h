@@ -1,16 +1,18 @@
-// The request `unstored`: what `weir query` cannot find in the history file yet.
+// What a reader of the history needs beside the file: the tables of the plan, the rows that are
+// queued or still open, and the entries of the alarm log that wait.
 #pragma once
 
 #include <string>
 
-#include "engine/engine.h"
-#include "store/outbox.h"
+#include "input/machine.h"
 
 namespace weir::control {
 
-// An object of `tables`, the rows that are `queued`, those of `open` windows if asked for, and
-// whether that is `complete`.
-std::string unstored_json(const engine::Engine& engine, const store::Outbox& outbox,
-                          bool with_open);
+struct UnstoredParts {
+  bool open = false;      // The windows that are still open.
+  bool subjects = false;  // See table_subjects.h.
+};
+
+std::string unstored_json(const input::Machine& machine, UnstoredParts parts);
 
 }  // namespace weir::control

@@ -29,7 +29,8 @@ class HistoryOutput {
  public:
   HistoryOutput(store::FileSystem& files, std::string folder,
                 std::vector<store::HistoryRules> rules, Duration prune_every)
-      : writer_(files, std::move(folder), std::move(rules)), prune_every_(prune_every) {}
+      : writer_(files, std::move(folder), std::move(rules), os::monotonic_now()),
+        prune_every_(prune_every) {}
 
   plugin::Sent deliver(std::span<const plugin::Message> messages) {
     Status done = prune();
@@ -56,7 +57,7 @@ class HistoryOutput {
     const Time now = os::monotonic_now();
     const Time wall = os::wall_now();
     while (now >= next_prune_) {
-      const Result<bool> more = writer_.prune(wall);
+      const Result<bool> more = writer_.prune({now, wall});
       if (!more) {
         return more.error();
       }

@@ -186,6 +186,7 @@ bool DurableMachine::apply_copied(const store::JournalRecord& record) {
   machine_->set_replaying(true);
   const bool used = machine_->apply(record);
   machine_->set_replaying(false);
+  machine_->alarm_log().confirm(machine_->position());
   scheduler_.applied(1, host_.monotonic() - began);
   return used;
 }

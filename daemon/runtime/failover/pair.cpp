@@ -1,5 +1,6 @@
 #include "failover/pair.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -66,7 +67,18 @@ void Pair::send_due() {
 // In the middle of a batch, a reload may not have reached the machine yet.
 std::optional<store::Snapshot> Pair::snapshot() {
   const bool is_current = state_.machine().engine().plan().expanded == state_.plan()->expanded;
-  return is_current ? std::optional(state_.machine().copy()) : std::nullopt;
+  if (!is_current) {
+    return std::nullopt;
+  }
+  store::Snapshot copy = state_.machine().copy();
+  // The other node may have missed these. It is still better to have it without them than not.
+  constexpr std::size_t kEntriesPassedOn = 10'000;
+  const store::Folder& folder = state_.folder();
+  if (const auto stored = store::read_latest_entries(
+          folder.files(), folder.path(), {}, kEntriesPassedOn, [](auto&) { return true; })) {
+    input::AlarmLog::pass_on(*stored, copy.rows);
+  }
+  return copy;
 }
 
 void Pair::pass_on(const Connections::Event& event, Time now) {
@@ -95,6 +107,7 @@ void Pair::pass_on(const Connections::Event& event, Time now) {
 
 void Pair::set_gate() {
   const Node::Permit permit = node_.permit();
+  state_.machine().alarm_log().confirm(std::min(permit.before, position()));
   if (std::exchange(permit_, permit) == permit) {
     return;
   }

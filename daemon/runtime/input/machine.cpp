@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/plural.h"
@@ -10,6 +11,7 @@
 #include "config/plugins.h"
 #include "engine/key.h"
 #include "input/command_text.h"
+#include "input/reload_events.h"
 #include "plan/table_rows.h"
 #include "plugin/output.h"
 #include "table/changes.h"
@@ -66,6 +68,9 @@ bool Machine::apply(const store::JournalRecord& record, bool after_gap) noexcept
     const std::optional<Stamp> last = started() ? std::optional(now_) : std::nullopt;
     begin(record);
     const bool is_wanted = take_faults(record);
+    if (downtime_.next_due() <= now_.steady) [[unlikely]] {
+      downtime_.advance(now_, std::holds_alternative<TickInput>(*input), *sink_);
+    }
     if (after_gap && last) {
       // The lost inputs may have been readings or a restart, so their time does not count as
       // silence.
@@ -126,12 +131,16 @@ void Machine::take_message(const MessageInput& message, bool is_command) {
 
 void Machine::handle(const TickInput& /*input*/) { engine_->tick(now_); }
 
-void Machine::handle(const UnheardInput& input) { engine_->pass_unheard(input.since, now_); }
+void Machine::handle(const UnheardInput& input) {
+  engine_->pass_unheard(input.since, now_);
+  Downtime::pass_unheard(input.since, now_, *sink_);
+}
 
 void Machine::handle(const ConnectionInput& input) {
   if (const std::optional<std::size_t> broker = broker_index(input.broker)) {
     engine_->set_connected(now_, *broker, input.connected);
   }
+  downtime_.set_connected(now_, input.broker, input.connected, *sink_);
   if (input.connected) {
     deliveries_.wait_again(input.broker, now_.steady);
   } else {
@@ -148,6 +157,7 @@ void Machine::handle(const StartInput& /*input*/) {
     engine_->set_connected(now_, broker, false);
     deliveries_.stop_waiting(engine_->plan().brokers[broker].name);
   }
+  downtime_.start(now_, next_.position == 0, engine_->plan(), *sink_);
 }
 
 void Machine::handle(const ReloadInput& input) {
@@ -155,6 +165,11 @@ void Machine::handle(const ReloadInput& input) {
     if (!replaying_ && plan.get() != &engine_->plan()) {
       log_lost_state(engine_->preview_reload(plan), log_);
     }
+    // A new journal names its first plan right after its start.
+    if (next_.position != 1) {
+      log_reload(engine_->plan(), *plan, now_.wall, *sink_);
+    }
+    downtime_.follow(now_, *plan, *sink_);
     engine_->reload(now_, plan, quarantine_.stopped_in(*plan));
     release_quarantines();
     needs_full_save_ = true;
@@ -182,8 +197,12 @@ void Machine::handle(const LossInput& input) {
   losses_.add(loss);
   deliveries_.note_gap();
   engine_->doubt_retained();
+  const std::string text = loss.text();
+  const std::array fields{Member{"reason", Value::text(loss.name())},
+                          Member{"message", Value::text(text)}};
+  sink_->log({now_.wall, "state_lost", fields});
   if (!replaying_) {
-    log_.log(host::Severity::kError, "state was lost: " + loss.text());
+    log_.log(host::Severity::kError, "state was lost: " + text);
   }
 }
 
@@ -199,6 +218,7 @@ void Machine::handle(const CorrectionInput& input) {
 void Machine::handle(const DeliveredInput& input) {
   if (replaying_) {
     outbox_.apply(input.sink, input.mark);
+    alarm_log_.confirm(input.mark.ticket.position + 1);  // Or the output would not have left.
   }
 }
 
@@ -257,6 +277,11 @@ Result<std::size_t> Machine::run_command(const engine::Command& command) {
   Result<std::size_t> outcome = command.verb == engine::Command::Verb::kDismiss
                                     ? losses_.dismiss()
                                     : engine_->command(now_, command);
+  if (outcome && command.verb == engine::Command::Verb::kDismiss) {
+    const std::array fields{Member{"by", Value::text(command.who)},
+                            Member{"why", Value::text(command.why)}};
+    sink_->log({now_.wall, "dismissed", fields});
+  }
   counts_.commands_done += outcome && !replaying_ ? 1 : 0;
   return outcome;
 }
@@ -293,6 +318,10 @@ void Machine::warn(std::string_view message) {
   if (!replaying_) {
     log_.log(host::Severity::kWarning, message);
   }
+}
+
+void Machine::log(const engine::LogEvent& event) {
+  alarm_log_.add(event, next_.position, replaying_);
 }
 
 void Machine::tapped(std::string_view name, std::string_view json) {

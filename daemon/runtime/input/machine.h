@@ -1,6 +1,6 @@
 // All the state that outlives the daemon, as a function of its inputs: the engine, the redelivery
-// filters and the outbox. Running live and recovering are the same calls. One thread uses it,
-// except for the outbox.
+// filters, the outbox and the alarm log. Running live and recovering are the same calls. One thread
+// uses it, except for those last two.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +16,9 @@
 #include "engine/engine.h"
 #include "host/host.h"
 #include "host/rationed_log.h"
+#include "input/alarm_log.h"
 #include "input/crash.h"
+#include "input/downtime.h"
 #include "input/first_deliveries.h"
 #include "input/input.h"
 #include "input/losses.h"
@@ -89,7 +91,9 @@ class Machine final : private engine::Sink {
   // The stamp of the last input.
   Stamp now() const { return now_; }
   // The steady time at which it needs a tick, or kNever.
-  Time next_due() const { return std::min(engine_->next_due(), deliveries_.next_due()); }
+  Time next_due() const {
+    return std::min({engine_->next_due(), deliveries_.next_due(), downtime_.next_due()});
+  }
   // Of the next input.
   store::Position position() const { return next_.position; }
   // Whether a snapshot of only the changes would be wrong.
@@ -97,6 +101,8 @@ class Machine final : private engine::Sink {
 
   store::Outbox& outbox() { return outbox_; }
   const store::Outbox& outbox() const { return outbox_; }
+  AlarmLog& alarm_log() { return alarm_log_; }
+  const AlarmLog& alarm_log() const { return alarm_log_; }
   const Losses& losses() const { return losses_; }
   // For a copy that is only looked at: a loss that the next start will record.
   void foresee(const Loss& loss) { losses_.add(loss); }
@@ -108,6 +114,7 @@ class Machine final : private engine::Sink {
  private:
   void publish(const engine::Publication& publication) override;
   void warn(std::string_view message) override;
+  void log(const engine::LogEvent& event) override;
   void tapped(std::string_view name, std::string_view json) override;
 
   void handle(const MessageInput& input);
@@ -154,6 +161,8 @@ class Machine final : private engine::Sink {
   std::unique_ptr<engine::Engine> engine_;
   FirstDeliveries deliveries_;
   store::Outbox outbox_;
+  AlarmLog alarm_log_;
+  Downtime downtime_;
   Losses losses_;
   Stamp now_;
   store::Ticket next_;

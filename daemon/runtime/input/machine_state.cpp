@@ -15,6 +15,7 @@ constexpr std::string_view kConfigurationRow = "configuration";
 constexpr std::string_view kStampRow = "stamp";
 constexpr std::string_view kQuarantineRow = "quarantine";
 constexpr std::string_view kLossesRow = "losses";
+constexpr std::string_view kDowntimeRow = "downtime";
 
 class EngineRows final : public engine::StateSink {
  public:
@@ -52,8 +53,13 @@ bool Machine::restore(const store::Snapshot& snapshot,
       stamp = Stamp{reader.i64(), reader.i64()};
     } else if (row.section == Section::kService && row.name == kLossesRow) {
       readable = losses_.restore(row.bytes.value_or("")) && readable;
+    } else if (row.section == Section::kService && row.name == kDowntimeRow) {
+      readable = downtime_.restore(row.bytes.value_or("")) && readable;
     }
   });
+  if (!alarm_log_.restore(snapshot.rows)) {
+    report("some entries of the alarm log in the snapshot are damaged, and left out");
+  }
   if (!readable) {
     report("some queued outputs or redelivery records in the snapshot are damaged, and left out");
   }
@@ -118,11 +124,13 @@ store::Snapshot Machine::save(bool full) {
   writer.i64(now_.wall);
   snapshot.rows.add({Section::kService, kStampRow, stamp});
   snapshot.rows.add({Section::kService, kLossesRow, losses_.save()});
+  snapshot.rows.add({Section::kService, kDowntimeRow, downtime_.save()});
 
   EngineRows engine_rows(snapshot.rows);
   engine_->save(full ? engine::Save::kAll : engine::Save::kChanged, engine_rows);
   deliveries_.save(full, snapshot.rows);
   outbox_.save(full, snapshot.rows);
+  alarm_log_.save(full, snapshot.rows);
   return snapshot;
 }
 
@@ -136,7 +144,9 @@ bool Machine::replace(const store::Snapshot& snapshot) {
   engine_.reset();
   deliveries_ = {};
   losses_ = {};
+  downtime_ = {};
   outbox_.clear();
+  alarm_log_.drop_unconfirmed();
   needs_full_save_ = true;
   // Another node's text names its own files, so the offered plan stands in for it.
   const bool sound = restore(snapshot, offered_->expanded);

@@ -18,16 +18,19 @@ using Reading = engine::Corrections::Reading;
 constexpr std::size_t kCorrectionsInOneInput = 1024;
 constexpr Duration kSweepGap = kSecond;
 
-std::set<std::string> alert_ids_in_history(const engine::Engine& engine) {
+// Those of the latest notices. If the file cannot be read there are none, which erases nothing.
+std::set<std::string> logged_alert_ids(const input::AlarmLog& log, const store::Folder& folder) {
+  constexpr std::size_t kEntries = 1000;
   constexpr std::size_t kDeepestEntry = 1024;
-  std::string text;
-  JsonWriter json(text);
-  engine.describe_history(json);
+  const auto entries = store::read_latest_entries(
+      folder.files(), folder.path(), log.latest(kEntries), kEntries, input::is_notice_or_action);
   std::set<std::string> ids;
+  codec::JsonParser parser(kDeepestEntry);
   Arena arena;
-  const auto entries = codec::JsonParser(kDeepestEntry).parse(text, arena);
-  for (const Value entry : entries ? entries->as_list() : std::span<const Value>()) {
-    if (const Value id = entry.member("alert_id"); id.is(Type::kText)) {
+  for (const store::LogEntry& entry : entries ? *entries : std::span<const store::LogEntry>()) {
+    const Arena::Scope scope(arena);
+    const auto fields = parser.parse(entry.json, arena);
+    if (const Value id = fields ? fields->member("alert_id") : Value(); id.is(Type::kText)) {
       ids.emplace(id.as_text());
     }
   }
@@ -122,13 +125,13 @@ std::optional<engine::Correction> Audit::judge(const FoundMessage& found, std::s
       (!machine_.losses().empty() || machine_.engine().plan().failover.has_value());
   const bool is_own = found.author == Author::kThisDaemon ||
                       (found.author == Author::kUnknown && may_have_lost_raises) ||
-                      is_in_history(likeness.alert_id, progress);
+                      is_in_alarm_log(likeness.alert_id, progress);
   return engine::Correction{.topic = found.topic, .only_if_known = !is_own};
 }
 
-bool Audit::is_in_history(const std::string& alert_id, Progress& progress) const {
+bool Audit::is_in_alarm_log(const std::string& alert_id, Progress& progress) const {
   if (!progress.alert_ids) {
-    progress.alert_ids = alert_ids_in_history(machine_.engine());
+    progress.alert_ids = logged_alert_ids(machine_.alarm_log(), folder_);
   }
   return progress.alert_ids->contains(alert_id);
 }

@@ -4,7 +4,7 @@
 // A notice that is missing or out of date is published again. One that the engine knows nothing of,
 // as its key was lost or has since been forgotten, is erased if it is this daemon's own. Under MQTT
 // 5 a retained message says whose it is. Failing that it must look like a notice of these alerts,
-// and also have the topic of a known key or an id from the history, or be found after a loss.
+// and also have the topic of a known key or an id from the alarm log, or be found after a loss.
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
@@ -21,13 +21,15 @@
 #include "input/machine.h"
 #include "retained/notice_shapes.h"
 #include "retained/surveys.h"
+#include "store/folder.h"
 
 namespace weir::retained {
 
 class Audit {
  public:
-  Audit(host::Log& log, Surveys& surveys, const input::Machine& machine, input::Intake& intake)
-      : log_(log), surveys_(surveys), machine_(machine), intake_(intake) {}
+  Audit(host::Log& log, Surveys& surveys, const input::Machine& machine,
+        const store::Folder& folder, input::Intake& intake)
+      : log_(log), surveys_(surveys), machine_(machine), folder_(folder), intake_(intake) {}
 
   // Returns the monotonic time at which to call it again, unless the engine is woken before.
   Time step(Time now);
@@ -43,7 +45,7 @@ class Audit {
   void judge(const Findings& findings, std::size_t broker);
   std::optional<engine::Correction> judge(const FoundMessage& found, std::size_t broker,
                                           const NoticeShapes& shapes, Progress& progress) const;
-  bool is_in_history(const std::string& alert_id, Progress& progress) const;
+  bool is_in_alarm_log(const std::string& alert_id, Progress& progress) const;
   void add_missing(const Findings& findings, std::size_t broker, const Progress& progress,
                    std::vector<engine::Correction>& corrections) const;
   void leave_out_those_under_way(const std::string& broker,
@@ -55,6 +57,7 @@ class Audit {
   host::Log& log_;
   Surveys& surveys_;
   const input::Machine& machine_;
+  const store::Folder& folder_;
   input::Intake& intake_;
   std::map<std::string, Progress> progress_;
   Time last_sweep_ = kFirstTime;

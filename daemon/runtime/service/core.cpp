@@ -137,7 +137,8 @@ Duration Core::step(host::Worker worker) {
     case host::Worker::kEngine:
       return step_engine();
     case host::Worker::kStore:
-      return std::min(table_watch_.step(host_.monotonic()), state_->disk_worker().step());
+      return std::min(
+          {table_watch_.step(host_.monotonic()), state_->disk_worker().step(), log_writer_.step()});
     case host::Worker::kPublisher: {
       // This comes first, so that outputs which are due at the same time wait for its answer.
       const Duration read_back_wait = read_backs_.step();
@@ -161,6 +162,9 @@ Duration Core::step_engine() {
   const Duration pair_wait = pair_ ? step_pair() : kNever;
   const Time audit_due = is_serving() ? audit_.step(host_.monotonic()) : kNever;
   const Duration snapshot_wait = state_->step_snapshots();
+  if (state_->machine().alarm_log().take_news()) {
+    host_.wake(host::Worker::kStore);
+  }
   const Time due = std::min({plugins_due, sample_due, look_due, audit_due, release_waiters()});
   return std::min({host::wait_until(due, host_.monotonic()), backlog_wait, tick_wait, pair_wait,
                    snapshot_wait});
@@ -283,6 +287,7 @@ Status Core::stop() {
     pair_->stop();
   }
   report_trouble();
+  log_writer_.flush();
   return state_->stop();
 }
 
@@ -305,6 +310,7 @@ DaemonStatus Core::status() {
           .commands_refused = machine().counts().commands_refused,
           .outputs = machine().outbox().total(),
           .disk = state_->disk_status(),
+          .alarm_log_problem = log_writer_.problem(),
           .losses = machine().losses().all(),
           .table_problems = table_watch_.problems(),
           .quarantines = machine().quarantines(),

@@ -18,6 +18,7 @@
 
 #include "base/result.h"
 #include "delivery/publisher.h"
+#include "durability/alarm_log_writer.h"
 #include "durability/durable_machine.h"
 #include "failover/pair.h"
 #include "input/plugin_watch.h"
@@ -79,6 +80,7 @@ class Core {
 
   const plan::Plan& plan() const { return *state_->plan(); }
   const input::Machine& machine() const { return state_->machine(); }
+  const store::Folder& folder() const { return state_->folder(); }
   bool ready() const { return publisher_.ready(); }
   // How far the engine is behind.
   Duration backlog_age() const;
@@ -118,9 +120,10 @@ class Core {
   input::Intake& intake_ = state_->intake();
   input::PluginWatch plugin_watch_{host_};
   input::TableWatch table_watch_;
+  durability::AlarmLogWriter log_writer_{host_, *state_};
   retained::Surveys surveys_{host_, state_->journal()};
   retained::ReadBacks read_backs_{host_, state_->folder(), surveys_};
-  retained::Audit audit_{host_, surveys_, state_->machine(), intake_};
+  retained::Audit audit_{host_, surveys_, state_->machine(), state_->folder(), intake_};
   std::unique_ptr<failover::Pair> pair_;  // Null without `failover`.
   delivery::Publisher publisher_;         // Its links call the members above until it is destroyed.
 

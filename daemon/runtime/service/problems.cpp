@@ -80,6 +80,11 @@ class ProblemFinder {
           "then run `weir dismiss`.");
     }
     examine(now_.disk);
+    if (!now_.alarm_log_problem.empty()) {
+      subject_ = "alarm log";
+      add(Severity::kWarning, "alarm_log_failing", "cannot be written: " + now_.alarm_log_problem,
+          "Its entries wait with the state, up to 32 MiB of them.");
+    }
     examine_daemon();
     examine_plugins();
     if (now_.failover && !now_.failover->in_step) {

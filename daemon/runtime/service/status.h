@@ -38,6 +38,7 @@ struct DaemonStatus {
   std::uint64_t commands_refused = 0;  // On a `command_topic`.
   store::Outbox::Counts outputs;       // Of all sinks.
   durability::DiskStatus disk;
+  std::string alarm_log_problem;    // Why its entries cannot be written.
   std::vector<input::Loss> losses;  // That nobody has dismissed.
   std::vector<table::Problem> table_problems;
   std::vector<input::QuarantineStatus> quarantines;

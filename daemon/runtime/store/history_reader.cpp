@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <array>
+#include <utility>
 #include <vector>
 
 #include "base/text.h"
@@ -33,6 +34,11 @@ void copy_columns(const HistoryTable& from, HistoryTable& to) {
   }
 }
 
+Database& begin_reading(Database& database) {
+  database.execute("PRAGMA temp_store = MEMORY; BEGIN");
+  return database;
+}
+
 }  // namespace
 
 HistoryReader::Layers::Layers(Database& database, std::string_view table)
@@ -48,8 +54,10 @@ HistoryReader::Layers::Layers(Database& database, std::string_view table)
 }
 
 HistoryReader::HistoryReader(FileSystem& files, const std::string& path)
-    : database_(files, path, Database::Mode::kRead) {
-  database_.execute("PRAGMA temp_store = MEMORY; BEGIN");
+    : database_(files, path, Database::Mode::kRead),
+      stored_log_(begin_reading(database_)),
+      waiting_log_(database_, "temp") {
+  waiting_log_.create();
   std::vector<std::string> names;
   Statement tables(database_,
                    "SELECT name FROM main.sqlite_master AS t WHERE type = 'table' AND EXISTS "
@@ -64,10 +72,7 @@ HistoryReader::HistoryReader(FileSystem& files, const std::string& path)
 
 Result<std::unique_ptr<HistoryReader>> HistoryReader::open(FileSystem& files,
                                                            const std::string& folder) {
-  const std::string path = fmt::format("{}/{}", folder, kHistoryFile);
-  std::error_code failure;
-  const bool is_missing = !std::filesystem::exists(path, failure) && !failure;
-  std::unique_ptr<HistoryReader> reader(new HistoryReader(files, is_missing ? ":memory:" : path));
+  std::unique_ptr<HistoryReader> reader(new HistoryReader(files, readable_history(files, folder)));
   if (!reader->database_.ok()) {
     return reader->database_.status().error();
   }
@@ -115,16 +120,62 @@ void HistoryReader::add_open(const HistoryRow& row) {
   }
 }
 
-// A temporary view hides the stored table of its name.
-void HistoryReader::create_views(const Layers& layers) {
-  std::vector<std::string> columns;
-  for (const HistoryTable* table : {&layers.stored, &layers.queued, &layers.open}) {
-    for (const std::string& field : table->fields()) {
-      if (!lists_column(columns, field)) {
-        columns.push_back(field);
+void HistoryReader::add_waiting(const LogEntry& entry) {
+  if (!stored_log_.holds(entry)) {
+    waiting_log_.append({&entry, 1});
+  }
+}
+
+Status HistoryReader::read_log(const std::function<bool(const LogEntry&)>& take) {
+  bool wants_more = true;
+  for (LogTable* table : {&stored_log_, &waiting_log_}) {
+    if (wants_more) {
+      table->read(LogTable::Order::kOldestFirst,
+                  [&](const LogEntry& entry) { return wants_more = take(entry); });
+    }
+  }
+  return database_.status();
+}
+
+std::vector<std::string> HistoryReader::table_names() const {
+  std::vector<std::string> names;
+  for (const Layers& layers : tables_) {
+    names.push_back(layers.rules.table);
+  }
+  return names;
+}
+
+std::vector<std::string> HistoryReader::fields_of(std::string_view table) {
+  const Layers& layers = layers_of(table);
+  std::vector<std::string> fields;
+  for (const HistoryTable* layer : {&layers.stored, &layers.queued, &layers.open}) {
+    for (const std::string& field : layer->fields()) {
+      if (!lists_column(fields, field)) {
+        fields.push_back(field);
       }
     }
   }
+  return fields;
+}
+
+// A user's table keeps its name, and the log then goes by another.
+void HistoryReader::create_log_view() {
+  constexpr auto kFields = std::to_array<std::string_view>(
+      {"event", "pipeline", "alert", "key", "severity", "alert_id", "since", "until", "seconds",
+       "reason", "message", "contact", "old", "new", "by", "why"});
+  std::string columns = "time / 1e6 AS _time";
+  for (const std::string_view field : kFields) {
+    columns += fmt::format(R"(, json_extract(entry, '$.{0}') AS "{0}")", field);
+  }
+  database_.execute(fmt::format(
+      "CREATE TEMP VIEW {}alarm_log AS SELECT {}, entry FROM ({}SELECT * FROM temp._log)",
+      lists_column(table_names(), "alarm_log") ? "_" : "", columns,
+      stored_log_.exists() ? "SELECT * FROM main._log UNION ALL " : ""));
+}
+
+// A temporary view hides the stored table of its name.
+void HistoryReader::create_views(const Layers& layers) {
+  std::vector<std::string> columns = fields_of(layers.rules.table);
   columns.emplace_back("_extra");
   std::string closed = select_from(layers.queued, columns);
   if (layers.stored.exists()) {
@@ -140,19 +191,22 @@ void HistoryReader::create_views(const Layers& layers) {
 
 Status HistoryReader::query(const std::string& sql,
                             const std::function<bool(std::span<const Member>)>& take) {
-  std::vector<std::string_view> names;
-  for (const Layers& layers : tables_) {
-    create_views(layers);
-    names.push_back(layers.rules.table);
+  if (!std::exchange(has_views_, true)) {
+    for (const Layers& layers : tables_) {
+      create_views(layers);
+    }
+    create_log_view();
   }
   if (!database_.ok()) {
     return database_.status();
   }
   Status done = database_.read(sql, take);
   if (!done && done.error().message.starts_with("no such table")) {
-    return Error{fmt::format("{}; {}{}", done.error().message,
-                             names.empty() ? "no pipeline has a `table` output" : "there are: ",
-                             fmt::join(names, ", "))};
+    const std::vector<std::string> names = table_names();
+    return Error{done.error().message +
+                 (names.empty()
+                      ? "; no pipeline has a `table` output, so there is only alarm_log"
+                      : fmt::format("; there are: {}, and alarm_log", fmt::join(names, ", ")))};
   }
   return done;
 }

@@ -38,6 +38,12 @@ Value series_of(const HistoryRow& row) {
 
 }  // namespace
 
+std::string readable_history(FileSystem& files, const std::string& folder) {
+  const Result<std::vector<FileInfo>> listed = files.list(folder);
+  const bool is_missing = listed && std::ranges::count(*listed, kHistoryFile, &FileInfo::name) == 0;
+  return is_missing ? ":memory:" : fmt::format("{}/{}", folder, kHistoryFile);
+}
+
 std::string quote_name(std::string_view name) {
   std::string quoted = "\"";
   for (const char letter : name) {
@@ -143,6 +149,14 @@ void HistoryTable::with_replaced(const HistoryRow& revision, const HistoryRules&
     statement.bind(4, Value::time(start->time));
   }
   statement.step();
+}
+
+std::optional<Time> HistoryTable::newest_time() {
+  const auto seconds = database_.integer("SELECT CAST(max(_time) AS INTEGER) FROM " + path_);
+  if (!seconds) {
+    return std::nullopt;
+  }
+  return std::clamp(*seconds, kFirstTime / kSecond, kLastTime / kSecond) * kSecond;
 }
 
 std::int64_t HistoryTable::remove_before(Time time, std::int64_t limit) {

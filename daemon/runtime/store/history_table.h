@@ -34,6 +34,9 @@ struct HistoryRules {
   bool operator==(const HistoryRules&) const = default;
 };
 
+// The path of the folder's file; or, if it has none, that of an empty database.
+std::string readable_history(FileSystem& files, const std::string& folder);
+
 std::string quote_name(std::string_view name);
 
 class HistoryTable {
@@ -61,6 +64,7 @@ class HistoryTable {
   // Runs `action`, which ends in `FROM`, on the results that a revision replaces.
   void with_replaced(const HistoryRow& revision, const HistoryRules& rules,
                      std::string_view action);
+  std::optional<Time> newest_time();
   // Says how many rows it removed.
   std::int64_t remove_before(Time time, std::int64_t limit);
 

@@ -6,9 +6,13 @@
 #include <utility>
 
 #include "base/text.h"
+#include "store/retention_clock.h"
 
 namespace weir::store {
 namespace {
+
+constexpr Duration kWaitForTables = 2 * kSecond;
+constexpr Duration kWaitForLog = 50 * kMillisecond;
 
 // Returns the table's rules, or the defaults.
 HistoryRules rules_of(std::string_view table, std::span<const HistoryRules> all) {
@@ -19,15 +23,25 @@ HistoryRules rules_of(std::string_view table, std::span<const HistoryRules> all)
 
 }  // namespace
 
-HistoryWriter::HistoryWriter(FileSystem& files, std::string folder, std::vector<HistoryRules> rules)
+HistoryWriter::HistoryWriter(FileSystem& files, std::string folder, std::vector<HistoryRules> rules,
+                             Time monotonic)
     : files_(files),
       folder_(std::move(folder)),
       path_(fmt::format("{}/{}", folder_, kHistoryFile)),
-      rules_(std::move(rules)) {}
+      rules_(std::move(rules)),
+      clock_advanced_at_(monotonic) {}
 
-void HistoryWriter::begin() {
-  if (!database_) {
-    database_.emplace(files_, path_, Database::Mode::kWrite);
+Status HistoryWriter::check_room() {
+  if (files_.free_bytes(folder_).value_or(kSpareBytes) < kSpareBytes) {
+    return Error{fmt::format("less than {} MiB are free in {}", kSpareBytes >> 20, folder_)};
+  }
+  return {};
+}
+
+// The other writer may have set the file aside.
+void HistoryWriter::begin(Duration patience) {
+  if (!database_ || database_->has_moved()) {
+    database_.emplace(files_, path_, Database::Mode::kWrite, patience);
     database_->use_write_ahead_log();
   }
   database_->execute("BEGIN IMMEDIATE");
@@ -47,7 +61,7 @@ Status HistoryWriter::commit() {
     return {};
   }
   const std::string cause = database_->status().error().message;
-  const bool damaged = database_->damaged();
+  const bool damaged = database_->damaged() && !database_->has_moved();
   database_.reset();
   return Error{damaged ? cause + set_aside() : cause};
 }
@@ -68,14 +82,14 @@ std::string HistoryWriter::set_aside() {
   // Where these are missing, there is nothing to do.
   static_cast<void>(files_.rename(path_ + "-wal", aside + "-wal"));
   static_cast<void>(files_.remove(path_ + "-shm"));
-  return "; it is set aside as " + name;
+  return std::string(kSetAsideAs) + name;
 }
 
 Status HistoryWriter::write(std::span<const HistoryRow> rows) {
-  if (files_.free_bytes(folder_).value_or(kSpareBytes) < kSpareBytes) {
-    return Error{fmt::format("less than {} MiB are free in {}", kSpareBytes >> 20, folder_)};
+  if (Status room = check_room(); !room) {
+    return room;
   }
-  begin();
+  begin(kWaitForTables);
   for (const HistoryRow& row : rows) {
     HistoryTable& table = table_of(row.table);
     if (row.revision) {
@@ -86,18 +100,49 @@ Status HistoryWriter::write(std::span<const HistoryRow> rows) {
   return commit();
 }
 
-Result<bool> HistoryWriter::prune(Time now) {
+Result<bool> HistoryWriter::prune(Stamp now) {
   constexpr std::int64_t kMostAtOnce = 20'000;  // Keeps the log small.
+  begin(kWaitForTables);
+  RetentionClock clock(*database_, "tables");
+  clock.advance(now.wall, now.steady - clock_advanced_at_, [&] {
+    std::optional<Time> newest;
+    for (const HistoryRules& rules : rules_) {
+      newest = std::max(newest, table_of(rules.table).newest_time());
+    }
+    return newest;
+  });
   bool more = false;
-  begin();
   for (const HistoryRules& rules : rules_) {
     HistoryTable& table = table_of(rules.table);
-    if (rules.keep != kNever && table.remove_before(now - rules.keep, kMostAtOnce) == kMostAtOnce) {
+    if (rules.keep != kNever &&
+        table.remove_before(clock.cutoff(rules.keep), kMostAtOnce) == kMostAtOnce) {
       more = true;
     }
   }
-  const Status committed = commit();
-  return committed ? Result<bool>(more) : committed.error();
+  if (const Status committed = commit(); !committed) {
+    return committed.error();
+  }
+  clock_advanced_at_ = now.steady;
+  return more;
+}
+
+Status HistoryWriter::write_log(std::span<const LogEntry> entries, Stamp now) {
+  if (Status room = check_room(); !room) {
+    return room;
+  }
+  begin(kWaitForLog);
+  LogTable table(*database_);
+  table.create();
+  RetentionClock clock(*database_, "log");
+  // The first entries may be from before a start with a wrong clock, as after an upgrade.
+  clock.advance(now.wall, now.steady - clock_advanced_at_, [&] {
+    return entries.empty() ? std::nullopt : std::optional(entries.front().time);
+  });
+  table.append(entries);
+  table.trim(clock.cutoff(LogTable::kKeep));
+  Status committed = commit();
+  clock_advanced_at_ = committed ? now.steady : clock_advanced_at_;
+  return committed;
 }
 
 }  // namespace weir::store

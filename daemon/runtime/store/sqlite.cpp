@@ -12,8 +12,6 @@
 namespace weir::store {
 namespace {
 
-constexpr int kBusyTimeoutMs = 2000;
-
 int permit_reading(void* /*context*/, int action, const char* /*first*/, const char* /*second*/,
                    const char* /*schema*/, const char* /*view*/) {
   return action == SQLITE_ATTACH || action == SQLITE_DETACH ? SQLITE_DENY : SQLITE_OK;
@@ -47,7 +45,7 @@ Value column_value(sqlite3_stmt* statement, int column) {
   }
 }
 
-Database::Database(FileSystem& files, std::string path, Mode mode)
+Database::Database(FileSystem& files, std::string path, Mode mode, Duration patience)
     : path_(std::move(path)), connection_(nullptr, sqlite3_close) {
   const int access =
       mode == Mode::kWrite ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
@@ -58,7 +56,7 @@ Database::Database(FileSystem& files, std::string path, Mode mode)
   connection_.reset(opened);
   note(code);
   if (ok()) {
-    sqlite3_busy_timeout(opened, kBusyTimeoutMs);
+    sqlite3_busy_timeout(opened, static_cast<int>(patience / kMillisecond));
     // Without this, SQLite would read a misspelt "name" as text.
     sqlite3_db_config(opened, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
   }
@@ -98,8 +96,17 @@ void Database::use_write_ahead_log() {
   if (ok()) {
     sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
   }
+  // EXTRA costs nothing with such a log, and keeps commits durable on a disk that cannot have one.
   execute(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 4194304");
+      "PRAGMA synchronous = EXTRA; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304");
+}
+
+bool Database::has_moved() {
+  int moved = 0;
+  if (connection_) {
+    sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  }
+  return moved != 0;
 }
 
 Status Database::read(const std::string& sql,

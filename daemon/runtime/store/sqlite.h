@@ -33,7 +33,8 @@ class Database {
     kSalvage,  // Reads the file as it is, ignoring its header and its rollback journal.
   };
 
-  Database(FileSystem& files, std::string path, Mode mode);
+  // `patience` is how long it waits for another connection's lock.
+  Database(FileSystem& files, std::string path, Mode mode, Duration patience = 2 * kSecond);
 
   void execute(const std::string& sql);
   // The first column of the first row; nothing if there is none or it is null.
@@ -46,6 +47,9 @@ class Database {
   void use_write_ahead_log();
   // Runs one statement of a user's, if it only reads. `take` gets each row until it returns false.
   Status read(const std::string& sql, const std::function<bool(std::span<const Member>)>& take);
+
+  // Whether the file has been renamed or removed since it was opened.
+  bool has_moved();
 
   bool ok() const { return !error_; }
   Status status() const { return error_ ? Status(*error_) : Status(); }

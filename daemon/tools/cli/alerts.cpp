@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/value_text.h"
+#include "cli/alert_history.h"
 #include "cli/commands.h"
 #include "cli/remote.h"
 #include "cli/table.h"
@@ -14,17 +15,6 @@ namespace {
 
 constexpr Option kHistoryOption{.name = "history",
                                 .help = "List the last 1000 notices and operators' actions"};
-
-Table::Cell severity_cell(Value alarm) {
-  const std::string severity = text_in(alarm, "severity");
-  const Tone lesser = severity == "warning" ? Tone::kWarning : Tone::kPlain;
-  return {severity, severity == "critical" ? Tone::kBad : lesser};
-}
-
-std::string who_and_why(Value action) {
-  const std::string why = text_in(action, "why");
-  return "by " + text_in(action, "by") + (why.empty() ? "" : " (" + why + ")");
-}
 
 std::string joined_notes(std::initializer_list<std::string> notes) {
   std::string text;
@@ -112,7 +102,7 @@ std::string alarm_table(Value result) {
     table.add({text_in(alarm, "alert"),
                key_text(alarm.member("key")),
                {state, state == "raised" ? Tone::kBad : Tone::kPlain},
-               severity_cell(alarm),
+               {text_in(alarm, "severity"), severity_tone(alarm)},
                time_text(alarm.member("since")),
                text_in(alarm, "alert_id"),
                alarm_notes(alarm),
@@ -124,38 +114,26 @@ std::string alarm_table(Value result) {
          stopped_lines(result, "paused");
 }
 
-std::string history_table(Value result) {
-  Table table({"AT", "ALERT", "KEY", "EVENT", "SEVERITY", "ID", "NOTES"});
-  for (const Value entry : items_of(result.member("history"))) {
-    const std::string reminder = text_in(entry, "reminder");
-    const std::string until = time_text(entry.member("until"));
-    table.add(
-        {time_text(entry.member("at")), text_in(entry, "alert"), key_text(entry.member("key")),
-         text_in(entry, "event"), severity_cell(entry), text_in(entry, "alert_id"),
-         joined_notes({text_in(entry, "reason"), reminder.empty() ? "" : "reminder " + reminder,
-                       until.empty() ? "" : "until " + until,
-                       entry.member("by").is_null() ? "" : who_and_why(entry),
-                       text_in(entry, "message")})});
-  }
-  return table.empty() ? "Nothing has happened yet\n" : table.render();
-}
-
 Exit run_alerts(const Arguments& arguments) {
-  const bool history = arguments.has(kHistoryOption);
-  const std::string request =
-      control::request_line("alerts", {{"history", Value::boolean(history)}});
-  return show(arguments, ask_or_recall(arguments, request), history ? history_table : alarm_table);
+  if (arguments.has(kHistoryOption) || arguments.has(kHistorySinceOption) ||
+      arguments.has(kHistoryUntilOption)) {
+    return run_alert_history(arguments);
+  }
+  return show(arguments, ask_or_recall(arguments, control::request_line("alerts")), alarm_table);
 }
 
 }  // namespace
 
 Command alerts_command() {
-  return {.name = "alerts",
-          .summary = "List the alerts that are raised, pending, shelved or unacknowledged",
-          .examples = {{"See what needs attention", "weir alerts"},
-                       {"See what happened, and who did what", "weir alerts --history"}},
-          .options = {kStateDirOption, kHistoryOption, kJsonOption},
-          .run = run_alerts};
+  return {
+      .name = "alerts",
+      .summary = "List the alerts that are raised, pending, shelved or unacknowledged",
+      .examples = {{"See what needs attention", "weir alerts"},
+                   {"See what happened, and who did what", "weir alerts --history"},
+                   {"Read all of the last week's alarm log", "weir alerts --history --since 7d"}},
+      .options = {kStateDirOption, kHistoryOption, kHistorySinceOption, kHistoryUntilOption,
+                  kJsonOption},
+      .run = run_alerts};
 }
 
 }  // namespace weir::cli

@@ -17,6 +17,7 @@ std::vector<Command> all_commands() {
       tap_command(),
       record_command(),
       query_command(),
+      report_command(),
       console_command(),
 
       // Acting on it.

@@ -20,6 +20,7 @@ Command table_command();
 Command tap_command();
 Command record_command();
 Command query_command();
+Command report_command();
 Command console_command();
 
 // Acting on it.

@@ -4,12 +4,10 @@
 #include "base/text.h"
 #include "base/time_text.h"
 #include "base/value_text.h"
+#include "cli/archive.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/remote.h"
 #include "cli/table.h"
-#include "cli/wording.h"
-#include "codec/json.h"
 #include "store/history_reader.h"
 
 namespace weir::cli {
@@ -20,33 +18,6 @@ constexpr Option kRowFormatOption{.name = "format",
                                   .value_name = "FORMAT",
                                   .help = "Print the rows as a `table`, `csv` or `json`",
                                   .default_value = "table"};
-
-void lay_over(Value unstored, store::HistoryReader& reader) {
-  constexpr std::size_t kAnyDepth = 2048;
-  for (const Value table : items_of(unstored.member("tables"))) {
-    reader.expect({.table = text_in(table, "table"),
-                   .windows_grow = table.member("windows_grow") == Value::boolean(true)},
-                  items_of(table.member("fields")));
-  }
-  codec::JsonParser parser(kAnyDepth);
-  Arena arena;
-  const auto add_each = [&](std::string_view list, auto add) {
-    for (const Value row : items_of(unstored.member(list))) {
-      const Arena::Scope scope(arena);
-      const auto fields = parser.parse(text_in(row, "record"), arena);
-      const Value time = row.member("microseconds");
-      if (fields && fields->is(Type::kMap) && time.is(Type::kInt)) {
-        (reader.*add)({text_in(row, "table"), text_in(row, "id"), text_in(row, "series"),
-                       time.as_int(), row.member("revision") == Value::boolean(true), *fields});
-      }
-    }
-  };
-  add_each("queued", &store::HistoryReader::add_queued);
-  add_each("open", &store::HistoryReader::add_open);
-  if (unstored.member("complete") == Value::boolean(false)) {
-    print_aside("weir: too many rows are queued or open to show them all; some are left out\n");
-  }
-}
 
 // A list of objects, printed as the rows come.
 Status print_rows_as_json(store::HistoryReader& reader, const std::string& sql) {
@@ -134,21 +105,11 @@ Exit run_query(const Arguments& arguments) {
   }
   const std::string& sql = arguments.values(kSqlPositional).front();
   const bool reads_open = to_lower(sql).find("_live") != std::string::npos;
-  // First, so that a row is never on its way from the daemon to the file and seen in neither.
-  const control::Answer unstored = ask_or_recall(
-      arguments, control::request_line("unstored", {{"open", Value::boolean(reads_open)}}));
-  auto reader = store::HistoryReader::open(store::real_files(), arguments.value(kStateDirOption));
-  if (!reader) {
-    return fail(Exit::kFailure, reader.error().message);
+  Result<report::Archive> archive = open_archive(arguments, {.open = reads_open});
+  if (!archive) {
+    return fail(Exit::kFailure, archive.error().message);
   }
-  if (unstored) {
-    lay_over((*unstored)["result"], **reader);
-  } else if ((*reader)->is_empty()) {
-    return fail(unstored.error());
-  } else {
-    print_aside("weir: showing only what is stored: " + printable(unstored.error().message) + "\n");
-  }
-  const Status done = (*print_rows)(**reader, sql);
+  const Status done = (*print_rows)(archive->reader(), sql);
   return done ? Exit::kSuccess : fail(Exit::kFailure, printable(done.error().message, 1000));
 }
 
@@ -156,7 +117,7 @@ Exit run_query(const Arguments& arguments) {
 
 Command query_command() {
   return {.name = "query",
-          .summary = "Run SQL over the history tables; NAME_live adds the windows still open",
+          .summary = "Run SQL over the history tables and alarm_log; NAME_live adds open windows",
           .examples = {{"See the last hour of the table `temps`",
                         "weir query \"SELECT * FROM temps WHERE _time > unixepoch() - 3600\""},
                        {"Add up the energy so far, with the hour under way",

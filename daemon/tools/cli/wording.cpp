@@ -66,4 +66,15 @@ std::string pairs_text(Value map) {
   return text;
 }
 
+std::string who_and_why(Value action) {
+  const std::string why = text_in(action, "why");
+  return "by " + text_in(action, "by") + (why.empty() ? "" : " (" + why + ")");
+}
+
+Tone severity_tone(Value alarm) {
+  const std::string severity = text_in(alarm, "severity");
+  const Tone lesser = severity == "warning" ? Tone::kWarning : Tone::kPlain;
+  return severity == "critical" ? Tone::kBad : lesser;
+}
+
 }  // namespace weir::cli

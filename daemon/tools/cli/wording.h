@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/value.h"
+#include "cli/terminal.h"
 #include "explain/words.h"
 
 namespace weir::cli {
@@ -24,5 +25,8 @@ std::string rate_text(Value rate);     // 0.03, 12.5, 2000
 std::string span_text(Value seconds);  // 2h5m
 std::string time_text(Value time);     // Without its fraction.
 std::string pairs_text(Value map);     // late=3 memory=1
+
+std::string who_and_why(Value action);  // by ann (on it)
+Tone severity_tone(Value alarm);
 
 }  // namespace weir::cli
