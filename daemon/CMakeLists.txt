@@ -12,6 +12,7 @@ endfunction()
 
 weir_layer(foundation/base absl::flat_hash_map absl::flat_hash_set absl::time fmt::fmt
            PkgConfig::xxhash)
+target_link_libraries(weir_base PRIVATE simdjson::simdjson)
 weir_layer(foundation/os weir_base)
 weir_layer(foundation/learn weir_base)
 weir_layer(foundation/window weir_base)
@@ -22,7 +23,7 @@ weir_layer(language/plan weir_expr weir_window)
 weir_layer(language/sql weir_plan)
 weir_layer(language/config weir_sql weir_plugin yaml-cpp)
 
-weir_layer(engine/codec weir_plan simdjson::simdjson absl::hash absl::strings)
+weir_layer(engine/codec weir_plan absl::hash absl::strings)
 target_include_directories(weir_codec SYSTEM PRIVATE ${PROTOZERO_HEADERS})
 weir_layer(engine/steps weir_codec)
 weir_layer(engine/integrations weir_steps)

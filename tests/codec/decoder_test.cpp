@@ -161,7 +161,9 @@ TEST_CASE("each gives an element the fields around it, but not its own list") {
 
 TEST_CASE("each over a map gives key and value, and $ is the element at hand") {
   CHECK(split_by({{}}, R"({"a":1,"b":{"v":2}})") ==
-        R"({"key":"a","value":1}{"key":"b","value":{"v":2}})");
+        R"({"key":"a","value":1}{"a":1,"key":"b","value":{"v":2}})");
+  CHECK(split_by({{}}, R"({"key":1,"l":[],"b":{}})") ==
+        R"({"key":"key","value":1}{"key":"l","value":[]}{"key":"b","value":{}})");
   CHECK(split_by({{}, {"value"}}, R"({"a":[{"v":1},{"v":2}],"b":[{"v":3}]})") ==
         R"({"key":"a","v":1}{"key":"a","v":2}{"key":"b","v":3})");
   CHECK(split_by({{}}, "[[1],[2]]") == R"({"value":[1]}{"value":[2]})");
@@ -218,6 +220,21 @@ TEST_CASE("the one-pass path agrees with the general one") {
     REQUIRE(automatic(object) == automatic("[" + object + "]"));
     REQUIRE(automatic(object).starts_with('{'));
   }
+}
+
+TEST_CASE("zero bytes at the end are ignored, and values in a row are split one by one") {
+  using namespace std::string_view_literals;
+  for (const Format format : {Format::kAuto, Format::kJson}) {
+    CHECK(as(format, "{\"t\":1}\n\0\0"sv) == R"({"t":1})");
+    CHECK(as(format, "21.5\0"sv) == R"({"value":21.5})");
+    CHECK(as(format, "\0\0"sv).empty());
+    CHECK(as(format, "{\"t\":\"}{\"}\0{\"t\":nan}\r\n[3,4]"sv) ==
+          R"({"t":"}{"}{"t":null}{"value":3}{"value":4})");
+    CHECK(as(format, R"({"t":1}{"t":)") == "unreadable");
+    CHECK(as(format, R"({"t":1} 5)") == "unreadable");
+  }
+  CHECK(split_by({{}}, R"({"a":1}{"b":2})") == R"({"key":"a","value":1}{"key":"b","value":2})");
+  CHECK(as(Format::kBytes, "{\xFF\0"sv) == R"({"value":[123,255,0]})");
 }
 
 }  // namespace

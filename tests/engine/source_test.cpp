@@ -147,5 +147,27 @@ TEST_CASE("a damaged row is refused, whichever byte is cut") {
   CHECK(refused >= key->second.size() - 10);
 }
 
+TEST_CASE("dedupe_by compares within its fields, on whatever topic") {
+  const auto reasons = [](std::string_view by) {
+    Harness run(passing(fmt::format("dedupe: seq, dedupe_by: {}", by)));
+    run.send(0, "in/a", R"({"id":1,"seq":7})");
+    run.send(0, "in/b", R"({"id":1,"seq":7})");
+    run.send(0, "in/a", R"({"id":2,"seq":7})");
+    return run.said({"reason"});
+  };
+  CHECK(reasons("id") == "0s out/a null; 0s bad duplicate; 0s out/a null");
+  CHECK(reasons("[]") == "0s out/a null; 0s bad duplicate; 0s bad duplicate");
+}
+
+TEST_CASE("$index is the place in the innermost list, and is not published unasked") {
+  Harness run(passing("each: [tanks, levels]", "steps: [set: {place: $index}]"));
+  run.send(0, "in/a", R"({"tanks":[{"levels":[5]},{"levels":[6,7]}]})");
+  const std::vector<Published> records = run.take();
+  REQUIRE(records.size() == 3);
+  CHECK(records[1].payload == R"({"value":6,"device":"a","place":0})");
+  CHECK(records[2]["place"] == "1");
+  CHECK(!config::load_text(passing("", "steps: [select: [value], set: {place: $index}]")).plan);
+}
+
 }  // namespace
 }  // namespace weir::test

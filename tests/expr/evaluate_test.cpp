@@ -211,6 +211,8 @@ TEST_CASE("a plugin adds a function, whose version is part of the meaning") {
   rig.set("x", "4");
   rig.registry.functions["twice"] = rig.registry.functions["abs"] = std::make_shared<Doubler>(1);
   CHECK(json_of(rig, "[TWICE(x), twice(gone), abs(x)]") == "[8,null,4]");
+  rig.registry.functions["from_json"] = std::make_shared<Doubler>(1);
+  CHECK(json_of(rig, "from_json(x)") == "8");
   CHECK(json_of(rig, "twice()") == "`twice` takes 1 argument, not 0");
   CHECK(rig.try_compile("twise(x)").error().mend == "did you mean `twice`?");
   const Fingerprint first = rig.try_compile("twice(x)")->meaning();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <set>
 
 #include "base/value_text.h"
@@ -137,6 +138,33 @@ Value presence_of_x(const Sample& sample) {
 }
 Value number_of_truth(const Sample& sample) {
   return sample.truth.is_null() ? Value() : Value::integer(sample.truth.as_bool() ? 1 : 0);
+}
+
+// The values of the window's records, after the one that held when it began.
+std::vector<Value> held_values(const Contents& window, Value (*read)(const Sample&)) {
+  std::vector<Value> values;
+  std::optional<Sample> first;
+  for (const Sample& sample : window.samples) {
+    if (!read(sample).is_null()) {
+      values.push_back(read(sample));
+      first = first ? first : sample;
+    }
+  }
+  const Time until = first ? first->time : window.end;
+  std::optional<Sample> before;
+  for (const Sample& sample : window.taken) {
+    before = sample.time <= window.start && !read(sample).is_null() ? sample : before;
+  }
+  if (before && std::min(until, before->time + kNaiveHold) > window.start) {
+    values.insert(values.begin(), read(*before));
+  }
+  return values;
+}
+
+KeptValue held_extreme(const Contents& window, int sign) {
+  const std::vector<Value> values = held_values(window, number_of_x);
+  const auto rank = [&](Value value) { return sign * value.number(); };
+  return values.empty() ? KeptValue() : real(std::ranges::min(values, {}, rank).number());
 }
 
 // Of `y`, with no limit on its rate.
@@ -284,6 +312,13 @@ std::vector<NaiveAggregate> naive_in_order() {
       naive("time_avg",
             [](W w) {
               return real(held_sums(w, number_of_x).weighted / held_sums(w, number_of_x).seconds);
+            }),
+      naive("held_min", [](W w) { return held_extreme(w, 1); }),
+      naive("held_max", [](W w) { return held_extreme(w, -1); }),
+      naive("held_last",
+            [](W w) {
+              const auto values = held_values(w, [](const Sample& sample) { return sample.x; });
+              return values.empty() ? KeptValue() : KeptValue(values.back());
             }),
       naive("integral",
             [](W w) {

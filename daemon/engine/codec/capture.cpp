@@ -7,12 +7,12 @@
 #include <optional>
 #include <utility>
 
+#include "base/json_text.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "base/topic.h"
 #include "base/value_text.h"
-#include "codec/json_text.h"
 
 namespace weir::codec {
 namespace {

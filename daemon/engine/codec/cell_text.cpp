@@ -4,11 +4,11 @@
 #include <array>
 #include <string>
 
+#include "base/json_text.h"
 #include "base/scanner.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "base/value_text.h"
-#include "codec/json_text.h"
 
 namespace weir::codec {
 namespace {

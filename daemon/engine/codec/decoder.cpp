@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/value_text.h"
+#include "expr/compiler.h"
 
 namespace weir::codec {
 
@@ -20,6 +21,10 @@ Decoder::Decoder(const plan::Source& source, JsonParser& json)
       slot_count_(source.layout->size()) {
   for (Slot slot = 0; slot < slot_count_; ++slot) {
     const Layout::Field& field = source.layout->fields()[slot];
+    if (field.name == expr::kIndexField) {
+      index_slot_ = slot;
+      continue;
+    }
     const bool is_level = is_named_level(source, field.name);
     if (field.wanted) {
       message_picks_.push_back({field.name, slot});
@@ -35,7 +40,10 @@ Decoder::Decoder(const plan::Source& source, JsonParser& json)
 
 Decoder::Records Decoder::decode(std::string_view payload, Arena& arena, Time arrival) {
   if (object_is_record_ && payload.starts_with('{')) {
-    return pick_from(payload, message_picks_, arena);
+    // If this fails, the payload may yet be several objects, which the format's reader tells.
+    if (Records record = pick_from(without_trailing_zeros(payload), message_picks_, arena)) {
+      return record;
+    }
   }
   return decode_with(reader_of(source_.format), payload, arena, arrival);
 }
@@ -47,7 +55,8 @@ Decoder::Records Decoder::decode_with(const std::function<Read(std::string_view,
   const Read whole = read(payload, reading);
   // A few bytes of Sparkplug can stand for a record for every metric that is known.
   const bool grows = source_.format == plan::Format::kSparkplug;
-  return records_of(whole, grows ? kGrowthAllowance : payload.size(), message_picks_, arena);
+  return records_of(whole, grows ? kGrowthAllowance : payload.size(), message_picks_, arena,
+                    reading.is_series);
 }
 
 Decoder::Records Decoder::decode_row(std::string_view json, Arena& arena) {
@@ -81,21 +90,25 @@ Decoder::Records Decoder::pick_from(std::string_view object, std::span<const Pic
 }
 
 Decoder::Records Decoder::records_of(const Read& whole, std::size_t payload_bytes,
-                                     std::span<const Pick> picks, Arena& arena) {
+                                     std::span<const Pick> picks, Arena& arena, bool is_series) {
   if (!whole) {
     return whole.error();
   }
-  const auto maps = splitter_.split(*whole, payload_bytes, arena);
-  if (!maps) {
-    return maps.error();
+  const auto parts =
+      splitter_.split(is_series ? whole->as_list() : std::span(&*whole, 1), payload_bytes, arena);
+  if (!parts) {
+    return parts.error();
   }
-  const std::span<Record> records = arena.allocate<Record>(maps->size());
-  std::ranges::transform(*maps, records.begin(), [&](Value fields) {
+  const std::span<Record> records = arena.allocate<Record>(parts->size());
+  std::ranges::transform(*parts, records.begin(), [&](const Splitter::Part& part) {
     const std::span<Value> slots = absent_slots(arena);
     for (const Pick& pick : picks) {
-      slots[pick.slot] = fields.member(pick.name);
+      slots[pick.slot] = part.fields.member(pick.name);
     }
-    return Record{.slots = slots, .rest = fields};
+    if (index_slot_) {
+      slots[*index_slot_] = part.index;
+    }
+    return Record{.slots = slots, .rest = part.fields};
   });
   return records;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -45,7 +46,7 @@ class Decoder {
   std::span<Value> absent_slots(Arena& arena) const;
   Records pick_from(std::string_view object, std::span<const Pick> picks, Arena& arena);
   Records records_of(const Read& whole, std::size_t payload_bytes, std::span<const Pick> picks,
-                     Arena& arena);
+                     Arena& arena, bool is_series = false);
   Records with_text_levels(Records records, Arena& arena) const;
 
   const plan::Source& source_;
@@ -56,6 +57,7 @@ class Decoder {
   std::vector<Pick> message_picks_;
   std::vector<Pick> row_picks_;
   std::vector<Slot> level_slots_;
+  std::optional<Slot> index_slot_;
   std::vector<Unreadable> remarks_;
 };
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "codec/map_builder.h"
+#include "base/map_builder.h"
 
 namespace weir::codec {
 namespace {
@@ -91,6 +91,17 @@ Value without(Value value, PathView path, Arena& arena) {
   return Value::map(members.first(kept));
 }
 
+// The members that are no map or list.
+Value plain_members(Value map, Arena& arena) {
+  MapBuilder plain(map.as_map().size(), arena);
+  for (const Member& member : map.as_map()) {
+    if (!member.value.is(Type::kMap) && !member.value.is(Type::kList)) {
+      plain.put(member.name, member.value);
+    }
+  }
+  return plain.map();
+}
+
 // As opposed to `$` and `$[0]`, which start from the element itself.
 bool starts_at_field(const plan::Path& path) {
   return !path.empty() && std::holds_alternative<std::string>(path.front());
@@ -110,20 +121,23 @@ std::string path_text(const plan::Path& path) {
 
 }  // namespace
 
-Result<std::span<const Value>, Unreadable> Splitter::split(Value payload, std::size_t payload_bytes,
-                                                           Arena& arena) {
+Result<std::span<const Splitter::Part>, Unreadable> Splitter::split(std::span<const Value> values,
+                                                                    std::size_t payload_bytes,
+                                                                    Arena& arena) {
   records_.clear();
-  if (paths_.empty() && payload.is(Type::kMap)) {
-    records_.push_back(payload);
-    return std::span<const Value>(records_);
+  if (paths_.empty() && values.size() == 1 && values.front().is(Type::kMap)) {
+    records_.push_back({values.front()});
+    return std::span<const Part>(records_);
   }
   budget_ = kGrowthAllowance + (kGrowthFactor * payload_bytes);
   spent_ = 0;
   missed_ = nullptr;
-  if (payload.is(Type::kList) && (paths_.empty() || starts_at_field(paths_.front()))) {
-    visit_all(Value::map({}), payload, paths_, arena);
-  } else {
-    visit(Value::map({}), payload, paths_, arena);
+  for (const Value value : values) {
+    if (value.is(Type::kList) && (paths_.empty() || starts_at_field(paths_.front()))) {
+      visit_all({Value::map({})}, value, paths_, arena);
+    } else {
+      visit({Value::map({})}, value, paths_, arena);
+    }
   }
   if (spent_ > budget_) {
     return Unreadable{Drop::kTooLarge, "its records would take more than " +
@@ -133,17 +147,17 @@ Result<std::span<const Value>, Unreadable> Splitter::split(Value payload, std::s
     return Unreadable{Drop::kUnreadable,
                       "`each` finds no list or map at `" + path_text(*missed_) + "`"};
   }
-  return std::span<const Value>(records_);
+  return std::span<const Part>(records_);
 }
 
-void Splitter::visit(Value around, Value element, std::span<const plan::Path> paths, Arena& arena) {
+void Splitter::visit(Part around, Value element, std::span<const plan::Path> paths, Arena& arena) {
   if (spent_ > budget_) {
     return;
   }
-  const Value fields = fields_of(around, element, arena);
-  spent_ += kRecordWeight + weight_of(paths.empty() ? fields : around);
+  const Value fields = fields_of(around.fields, element, arena);
+  spent_ += kRecordWeight + weight_of(paths.empty() ? fields : around.fields);
   if (paths.empty()) {
-    records_.push_back(fields);
+    records_.push_back({fields, around.index});
     return;
   }
   const plan::Path& path = paths.front();
@@ -152,21 +166,34 @@ void Splitter::visit(Value around, Value element, std::span<const plan::Path> pa
     missed_ = &path;
     return;
   }
-  visit_all(starts_at_field(path) ? without(fields, path, arena) : around, collection,
-            paths.subspan(1), arena);
+  if (starts_at_field(path)) {
+    around.fields = without(fields, path, arena);
+  }
+  if (collection.is(Type::kList)) {
+    visit_all(around, collection, paths.subspan(1), arena);
+  } else {
+    // A path that starts at a field has left those beside the collection in `around` already.
+    const Value beside = path.empty() ? plain_members(collection, arena) : Value::map({});
+    visit_members(around, collection, beside, paths.subspan(1), arena);
+  }
 }
 
-void Splitter::visit_all(Value around, Value collection, std::span<const plan::Path> paths,
-                         Arena& arena) {
-  if (collection.is(Type::kList)) {
-    for (const Value item : collection.as_list()) {
-      visit(around, item, paths, arena);
-    }
-    return;
+void Splitter::visit_all(Part around, Value list, std::span<const plan::Path> paths, Arena& arena) {
+  std::int64_t index = 0;
+  for (const Value item : list.as_list()) {
+    visit({around.fields, Value::integer(index++)}, item, paths, arena);
   }
-  for (const Member& member : collection.as_map()) {
-    visit(around, small_map({{"key", Value::text(member.name)}, {"value", member.value}}, arena),
-          paths, arena);
+}
+
+void Splitter::visit_members(Part around, Value map, Value beside,
+                             std::span<const plan::Path> paths, Arena& arena) {
+  const Part around_maps{
+      beside.as_map().empty() ? around.fields : fields_of(around.fields, beside, arena),
+      around.index};
+  for (const Member& member : map.as_map()) {
+    visit(member.value.is(Type::kMap) ? around_maps : around,
+          small_map({{"key", Value::text(member.name)}, {"value", member.value}}, arena), paths,
+          arena);
   }
 }
 

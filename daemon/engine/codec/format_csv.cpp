@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "base/json_text.h"
 #include "base/text.h"
 #include "codec/cell_text.h"
 #include "codec/csv.h"
 #include "codec/formats.h"
 #include "codec/growing.h"
-#include "codec/json_text.h"
 
 namespace weir::codec {
 namespace {

@@ -5,12 +5,12 @@
 #include <array>
 
 #include "base/digits.h"
+#include "base/json_text.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "base/value_text.h"
 #include "codec/binary.h"
 #include "codec/growing.h"
-#include "codec/json_text.h"
 
 namespace weir::codec {
 namespace {

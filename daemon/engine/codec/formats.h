@@ -20,12 +20,18 @@ struct Reading {
   // Reports a part of the payload that is lost while the rest is read. Only the first of each
   // reason is kept.
   void remark(Drop reason, std::string cause);
+  // The result of a payload that is any number of values, each to be split as if it came alone.
+  Value series(std::span<const Value> values) {
+    is_series = true;
+    return Value::list(values);
+  }
 
   const plan::Source& source;
   JsonParser& json;
   Arena& arena;
   Time arrival = 0;
   std::vector<Unreadable>& remarks;
+  bool is_series = false;
 };
 
 using Read = Result<Value, Unreadable>;
@@ -39,11 +45,12 @@ Read read_influx(std::string_view payload, Reading& reading);
 Read read_senml(std::string_view payload, Reading& reading);
 Read read_cbor(std::string_view payload, Reading& reading);
 Read read_msgpack(std::string_view payload, Reading& reading);
+Read read_bytes(std::string_view payload, Reading& reading);
 
 // In the order of `plan::kFormats`. A format that keeps state has none.
 inline constexpr auto kReaders =
     std::to_array<FormatReader>({read_auto, read_json, read_text, read_csv, read_influx, read_senml,
-                                 nullptr, read_cbor, read_msgpack});
+                                 nullptr, read_cbor, read_msgpack, read_bytes});
 static_assert(kReaders.size() == plan::kFormats.size());
 
 inline FormatReader reader_of(plan::Format format) {

@@ -6,8 +6,8 @@
 #include <span>
 
 #include "base/arena.h"
+#include "base/map_builder.h"
 #include "base/value.h"
-#include "codec/map_builder.h"
 
 namespace weir::codec {
 

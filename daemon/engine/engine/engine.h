@@ -43,6 +43,8 @@ struct Row {
   std::string_view json;
   bool believe_time = false;  // Whatever `max_ahead` and `max_behind` say.
   Value fields;               // A map, in place of `json`.
+  // In place of the input's stamp. It picks between the two readings of a repeated local hour.
+  std::optional<Time> arrival;
 };
 
 struct OpenWindow {

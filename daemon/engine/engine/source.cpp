@@ -96,7 +96,7 @@ void Source::take(const Message& message, Match& match) {
     for (const Match::Level level : match.levels) {
       record.slots[level.slot] = Value::text({message.topic.data() + level.offset, level.size});
     }
-    complete(record, message.retained ? kRetained : 0);
+    complete(record, message.retained ? kRetained : 0, world_.stamp().wall);
   }
   if (std::exchange(match.keys_forgotten, world_.keys_forgotten) != world_.keys_forgotten) {
     std::ranges::fill(match.keys, nullptr);
@@ -118,7 +118,7 @@ void Source::take(const Row& row) {
   }
   for (Record& record : *records) {
     record.topic = row_topic(record);
-    complete(record, 0);
+    complete(record, 0, row.arrival.value_or(world_.stamp().wall));
   }
   hand_on(*records, row.believe_time, {});
 }
@@ -128,7 +128,7 @@ std::optional<Time> Source::time_of(const Row& row) {
   const auto records = decode(row);
   for (Record& record : records&& plan_.time ? *records : std::span<Record>()) {
     record.topic = row_topic(record);
-    record.header.arrival = world_.stamp().wall;
+    record.header.arrival = row.arrival.value_or(world_.stamp().wall);
     steps::assign_fields(plan_.fields, record, {record, world_.arena});
     greatest = std::max(greatest, own_time(record));
   }
@@ -221,10 +221,9 @@ std::string_view Source::row_topic(const Record& record) {
   return world_.arena.copy(plan_.topics.front().fill(named_));
 }
 
-void Source::complete(Record& record, Flags flags) {
-  const Time wall = world_.stamp().wall;
-  record.header = {.moment = Moment::at(wall),
-                   .arrival = wall,
+void Source::complete(Record& record, Flags flags, Time arrival) {
+  record.header = {.moment = Moment::at(arrival),
+                   .arrival = arrival,
                    .sequence = ++world_.records_made,
                    .flags = flags};
   record.source = plan_.name;
@@ -268,14 +267,28 @@ void Source::read_own_time(Record& record, bool believe) {
   outlet_.drop(Drop::kBadTime, record.topic, {}, cause);
 }
 
+std::uint64_t Source::dedupe_scope(const Record& record) {
+  if (!plan_.dedupe_by) {
+    return stable_hash(record.topic);
+  }
+  std::uint64_t hash = 0;
+  for (const expr::Expression& field : *plan_.dedupe_by) {
+    scratch_.clear();
+    append_text(scratch_, field.evaluate({record, world_.arena}));
+    hash = stable_hash(scratch_, hash);
+  }
+  return hash;
+}
+
 bool Source::is_duplicate(const Record& record) {
   const Value value = plan_.dedupe->evaluate({record, world_.arena});
   if (value.is_null()) {
     return false;
   }
+  const std::uint64_t scope = dedupe_scope(record);
   scratch_.clear();
   append_text(scratch_, value);
-  const std::uint64_t hash = stable_hash(scratch_, stable_hash(record.topic));
+  const std::uint64_t hash = stable_hash(scratch_, scope);
   values_.expire(world_.now.time() - plan_.dedupe_within);
   if (values_.find(hash)) {
     outlet_.drop(Drop::kDuplicate, record, *plan_.layout);

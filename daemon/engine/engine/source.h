@@ -80,12 +80,14 @@ class Source {
   bool fits(std::string_view topic, std::string_view payload);
   std::string_view row_topic(const Record& record);
   // Gives a record its header and computed fields. Its time is its arrival if it has none.
-  void complete(Record& record, Flags flags);
+  void complete(Record& record, Flags flags, Time arrival);
   std::optional<Time> own_time(const Record& record);
   bool is_believable(Duration ahead) const {
     return ahead <= plan_.max_ahead && -ahead <= plan_.max_behind;
   }
   void read_own_time(Record& record, bool believe);
+  // The hash of what a record shares with those that `dedupe` compares it to.
+  std::uint64_t dedupe_scope(const Record& record);
   bool is_duplicate(const Record& record);
   void hand_on(std::span<Record> records, bool believe_times, std::span<Key*> keys);
 
@@ -96,7 +98,7 @@ class Source {
   Outlet outlet_;
   std::vector<Reader> readers_;
   RecentTable seen_;    // Topic to the hash of its last payload.
-  RecentTable values_;  // Topic and `dedupe` value to when it came.
+  RecentTable values_;  // Scope and `dedupe` value to when it came.
   std::vector<std::string_view> named_;
   std::string scratch_;
   std::uint64_t messages_ = 0;

@@ -45,8 +45,8 @@ KindPtr time_kind(Duration size, Duration every, Duration offset) {
   return std::make_shared<AlignedKind>(Grid(size, every, offset));
 }
 
-KindPtr calendar_kind(CalendarUnit unit, TimeZone zone, Duration offset) {
-  return std::make_shared<AlignedKind>(Grid(unit, zone, offset));
+KindPtr calendar_kind(CalendarUnit unit, TimeZone zone, Duration offset, CalendarStart starts) {
+  return std::make_shared<AlignedKind>(Grid(unit, zone, offset, starts));
 }
 
 Pane AlignedWindow::pane(WindowId id, const KeyView& view) const {

@@ -158,6 +158,24 @@ std::shared_ptr<const AggregateFunction> make_function(const AggregateProperties
                                                              std::move(binder));
 }
 
+// For a state that has `lower`, and a member `hold` for that of the step.
+template <typename State>
+std::shared_ptr<const AggregateFunction> make_holding_function(
+    const AggregateProperties& properties, Duration hold = kNever) {
+  AggregateProperties named = properties;
+  named.state += " for " + std::to_string(hold);
+  return make_function<State>(
+      named, &State::lower,
+      [properties](Arguments /*constants*/, Duration given) -> AggregateFunction::Bound {
+        return make_holding_function<State>(properties, given);
+      },
+      [hold] {
+        State state;
+        state.hold = hold;
+        return state;
+      });
+}
+
 // Each adds one family of functions.
 void add_totals(Functions& functions);
 void add_statistics(Functions& functions);

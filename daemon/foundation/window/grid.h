@@ -16,7 +16,7 @@ using WindowId = std::int64_t;
 class Grid {
  public:
   Grid(Duration size, Duration every, Duration offset);
-  Grid(CalendarUnit unit, TimeZone zone, Duration offset);
+  Grid(CalendarUnit unit, TimeZone zone, Duration offset, CalendarStart starts = {});
 
   // For a calendar, those of an average window.
   Duration size() const { return size_; }
@@ -54,6 +54,7 @@ class Grid {
   Duration offset_;
   std::optional<CalendarUnit> unit_;
   TimeZone zone_;
+  CalendarStart starts_;
   WindowId overlap_ = 0;  // How many later windows start within one.
   WindowId lowest_ = 0;
   WindowId highest_ = 0;

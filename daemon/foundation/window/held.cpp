@@ -1,5 +1,5 @@
-// time_avg, integral, duration and coverage, for sensors that report on change: a value holds until
-// the next one, for at most `hold`.
+// time_avg, integral, duration, coverage, held_min and held_max, for sensors that report on change:
+// a value holds until the next one, for at most `hold`.
 //
 // A partial sums up only the time between its own first and last readings. What holds before and
 // after those depends on the window, and is added when it is lowered.
@@ -30,9 +30,7 @@ struct Held {
   Reading last;         // Its last own one, or else `before`.
   Area between;
 
-  Time expiry(const Reading& reading) const {
-    return hold == kNever ? kNever : reading.time + hold;
-  }
+  Time expiry(const Reading& reading) const { return hold_expiry(reading.time, hold); }
 
   void add(Area& area, const Reading& reading, Time from, Time to) const {
     if (reading.exists()) {
@@ -149,6 +147,66 @@ std::shared_ptr<const AggregateFunction> held_function(const std::string& state,
       [hold] { return Held<kWeigh>{.hold = hold}; });
 }
 
+// The least of the values times `kSign`, which is -1 for the greatest.
+template <int kSign>
+struct HeldExtreme {
+  Duration hold = kNever;
+  Reading before;  // These three are as in Held.
+  Time first = kNever;
+  Reading last;
+  double least = 0;  // Of its own readings.
+
+  void lift(Arguments arguments, Moment moment) {
+    if (const std::optional<double> number = weigh_number(arguments[0])) {
+      const Reading reading{moment.time(), kSign * *number};
+      add_own(reading.time, reading, reading.value);
+    }
+  }
+
+  void add_own(Time earliest, const Reading& latest, double lowest) {
+    least = first == kNever ? lowest : std::min(least, lowest);
+    first = first == kNever ? earliest : first;
+    last = latest;
+  }
+
+  void combine(const HeldExtreme& later) {
+    if (first == kNever && later.last.exists()) {
+      *this = later;
+    } else if (later.first != kNever) {
+      add_own(later.first, later.last, later.least);
+    }
+  }
+
+  void follow(const HeldExtreme& previous) {
+    before = previous.last;
+    last = previous.last;
+  }
+
+  Time held_until() const { return last.exists() ? hold_expiry(last.time, hold) : kFirstTime; }
+
+  Value lower(const Extent& extent, Arena& /*arena*/) const {
+    if (before.exists() && std::min({first, extent.known_until, hold_expiry(before.time, hold)}) >
+                               std::max(extent.start, before.time)) {
+      return Value::real(kSign * (first == kNever ? before.value : std::min(least, before.value)));
+    }
+    return first == kNever ? Value() : Value::real(kSign * least);
+  }
+
+  void save(ByteWriter& out) const {
+    before.save(out);
+    out.i64(first);
+    last.save(out);
+    out.f64(least);
+  }
+
+  void restore(ByteReader& in) {
+    before.restore(in);
+    first = in.time();
+    last.restore(in);
+    least = in.f64();
+  }
+};
+
 }  // namespace
 
 void add_held(Functions& functions) {
@@ -156,6 +214,8 @@ void add_held(Functions& functions) {
   functions["integral"] = held_function<weigh_number>("held number", weighted_seconds);
   functions["duration"] = held_function<weigh_truth>("held truth", weighted_seconds);
   functions["coverage"] = held_function<weigh_presence>("held presence", covered_share);
+  functions["held_min"] = make_holding_function<HeldExtreme<1>>({.state = "held least"});
+  functions["held_max"] = make_holding_function<HeldExtreme<-1>>({.state = "held greatest"});
 }
 
 }  // namespace weir::window

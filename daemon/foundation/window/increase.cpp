@@ -1,4 +1,4 @@
-// increase: what a counter has counted, through glitches, resets and replacements.
+// increase: what a counter has counted, through glitches, wraps, resets and replacements.
 #include <cmath>
 #include <limits>
 #include <string>
@@ -14,6 +14,7 @@ constexpr double kAnyRate = std::numeric_limits<double>::infinity();
 
 struct Counter {
   double most_a_second = kAnyRate;
+  double wraps_at = 0;  // 0 if it does not.
   Reading good;
   Reading suspect;  // No plausible step from `good`; the next reading tells what it was.
   double total = 0;
@@ -27,6 +28,14 @@ struct Counter {
                          rise - rounding <= most_a_second * to_seconds(to.time - from.time));
   }
 
+  // Where the step to the suspect started, if it went through `wraps_at`.
+  Reading before_wrap() const { return {good.time, good.value - wraps_at}; }
+
+  bool suspect_has_wrapped() const {
+    return suspect.exists() && suspect.value < good.value && plausible(before_wrap(), suspect) &&
+           suspect.value - before_wrap().value < wraps_at / 2;
+  }
+
   void lift(Arguments arguments, Moment moment) {
     const Value number = to_number(arguments[0]);
     if (number.is_null()) {
@@ -38,6 +47,9 @@ struct Counter {
       accept(reading, reading.value);
     } else if (plausible(good, reading)) {
       accept(reading, good.value);
+    } else if (suspect_has_wrapped() && plausible(suspect, reading) && reading.value != 0) {
+      // A second zero confirms nothing, since that is what a meter sends while it cannot be read.
+      accept(reading, before_wrap().value);
     } else if (suspect.exists() && reading.value > suspect.value && plausible(suspect, reading)) {
       const bool reset = suspect.value < good.value / 2 && plausible({good.time, 0}, suspect);
       accept(reading, reset ? 0 : suspect.value);
@@ -82,26 +94,35 @@ struct Counter {
   }
 };
 
-AggregateFunction::Bound bind_rate(Arguments constants, Duration hold);
+AggregateFunction::Bound bind_counter(Arguments constants, Duration hold);
 
-std::shared_ptr<const AggregateFunction> increase_function(double most_a_second) {
+std::shared_ptr<const AggregateFunction> increase_function(double most_a_second, double wraps_at) {
+  const std::string wrap = wraps_at > 0 ? " wraps at " + to_text(Value::real(wraps_at)) : "";
   return make_function<Counter>(
-      {.state = "counter up to " + to_text(Value::real(most_a_second)), .most_constants = 1},
-      &Counter::lower, bind_rate, [most_a_second] { return Counter{most_a_second}; });
+      {.state = "counter up to " + to_text(Value::real(most_a_second)) + wrap, .most_constants = 2},
+      &Counter::lower, bind_counter,
+      [most_a_second, wraps_at] { return Counter{most_a_second, wraps_at}; });
 }
 
-AggregateFunction::Bound bind_rate(Arguments constants, Duration /*hold*/) {
-  if (constants.empty()) {
-    return {nullptr};
+AggregateFunction::Bound bind_counter(Arguments constants, Duration /*hold*/) {
+  const Value rate = constants.empty() ? Value() : constants[0];
+  const Value wrap = constants.size() < 2 ? Value() : constants[1];
+  const auto is_wrong = [](Value given) {
+    return !given.is_null() && (!given.is_number() || given.number() <= 0);
+  };
+  if (is_wrong(rate)) {
+    return Error{
+        "the most that the counter can rise in a second must be a positive number, or null"};
   }
-  if (!constants[0].is_number() || constants[0].number() <= 0) {
-    return Error{"the most that the counter can rise in a second must be a positive number"};
+  if (is_wrong(wrap)) {
+    return Error{"the value at which the counter wraps must be a positive number, such as 65536"};
   }
-  return increase_function(constants[0].number());
+  return increase_function(rate.is_null() ? kAnyRate : rate.number(),
+                           wrap.is_null() ? 0 : wrap.number());
 }
 
 }  // namespace
 
-void add_increase(Functions& functions) { functions["increase"] = increase_function(kAnyRate); }
+void add_increase(Functions& functions) { functions["increase"] = increase_function(kAnyRate, 0); }
 
 }  // namespace weir::window

@@ -44,10 +44,16 @@ class Kind {
 
 using KindPtr = std::shared_ptr<const Kind>;
 
-enum class CalendarUnit : std::uint8_t { kHour, kDay, kWeek, kMonth, kYear };
+enum class CalendarUnit : std::uint8_t { kHour, kDay, kWeek, kMonth, kYear, kQuarter };
+
+// A date on which a month, quarter or year begins. A day that a month lacks stands for its last.
+struct CalendarStart {
+  int month = 1;
+  int day = 1;
+};
 
 KindPtr time_kind(Duration size, Duration every, Duration offset);
-KindPtr calendar_kind(CalendarUnit unit, TimeZone zone, Duration offset);
+KindPtr calendar_kind(CalendarUnit unit, TimeZone zone, Duration offset, CalendarStart starts = {});
 KindPtr session_kind(Duration gap, std::optional<Duration> max);
 KindPtr count_kind(std::int64_t count, std::int64_t every);
 KindPtr count_by_time_kind(std::int64_t count, Duration every, Duration offset);

@@ -1,4 +1,4 @@
-// first, last, min_by, max_by and collect: those that give back values of any type.
+// first, last, held_last, min_by, max_by and collect: those that give back values of any type.
 #include <algorithm>
 #include <memory>
 #include <string>
@@ -6,6 +6,7 @@
 #include "base/deep_copy.h"
 #include "base/kept.h"
 #include "window/function.h"
+#include "window/reading.h"
 #include "window/scalar.h"
 
 namespace weir::window {
@@ -67,6 +68,53 @@ struct ByTime : Picked {
     if (!later.value.is_null()) {
       lift({&later.value, 1}, later.moment);
     }
+  }
+};
+
+// The last value of its own records, or else the one that still held when the window began.
+struct HeldLast {
+  Duration hold = kNever;
+  Picked last;
+  bool is_own = false;
+
+  void lift(Arguments arguments, Moment at) {
+    last.pick(arguments[0], at);
+    is_own = true;
+  }
+
+  void combine(const HeldLast& later) {
+    if (!later.last.value.is_null()) {
+      follow(later);
+    }
+    is_own = is_own || later.is_own;
+  }
+
+  void follow(const HeldLast& previous) { last.pick(previous.last.value, previous.last.moment); }
+
+  Time held_until() const {
+    return last.value.is_null() ? kFirstTime : hold_expiry(last.moment.time(), hold);
+  }
+
+  Value lower(const Extent& extent, Arena& arena) const {
+    const bool has_held =
+        std::min(held_until(), extent.known_until) > std::max(extent.start, last.moment.time());
+    return is_own || has_held ? last.lower(extent, arena) : Value();
+  }
+
+  void clear() {
+    last.clear();
+    is_own = false;
+  }
+  std::size_t owned_bytes() const { return last.owned_bytes(); }
+
+  void save(ByteWriter& out) const {
+    last.save(out);
+    out.flag(is_own);
+  }
+
+  void restore(ByteReader& in) {
+    last.restore(in);
+    is_own = in.flag();
   }
 };
 
@@ -167,6 +215,8 @@ auto pick_function(std::size_t arguments) {
 void add_picks(Functions& functions) {
   functions["first"] = pick_function<ByTime<false>>(1);
   functions["last"] = pick_function<ByTime<true>>(1);
+  functions["held_last"] =
+      make_holding_function<HeldLast>({.state = "held last", .storage = Storage::kBounded});
   functions["min_by"] = pick_function<ByRank<false>>(2);
   functions["max_by"] = pick_function<ByRank<true>>(2);
   functions["collect"] = make_function<Collected>(

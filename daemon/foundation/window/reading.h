@@ -20,4 +20,9 @@ struct Reading {
   void restore(ByteReader& in) { *this = {in.time(), in.f64()}; }
 };
 
+// When a value of that time stops holding, unless another comes first.
+constexpr Time hold_expiry(Time time, Duration hold) {
+  return hold == kNever ? kNever : time + hold;
+}
+
 }  // namespace weir::window

@@ -44,6 +44,8 @@ constexpr auto kSourceKeys = std::to_array<Key>({
     safe({"max_behind", kDuration, "30d", "A time further behind arrival is not believed"}),
     safe({"retained", kChoice, "new", "Which stored messages to read", "new skip always"}),
     safe({"dedupe", kExpression, "", "Drops a record that repeats this value on its topic"}),
+    safe({"dedupe_by", kFieldList, "",
+          "The fields within which `dedupe` compares; by default the topic"}),
     safe({"dedupe_within", kPeriod, "10m", "How long `dedupe` remembers a value"}),
     safe(nested("rejects", kSections, kOutputSection, "Where to publish what the source drops")),
 });
@@ -142,6 +144,7 @@ plan::draft::Source read_source(const Section& section, const plan::draft::Plan&
                              .by = section.fields("by"),
                              .time = section.code("time"),
                              .dedupe = section.code("dedupe"),
+                             .dedupe_by = section.fields("dedupe_by"),
                              .rejects = read_outputs(section, "rejects", plan)};
   plan::Source& settings = source.settings;
   settings.name = section.title().text;
@@ -167,7 +170,7 @@ plan::draft::Source read_source(const Section& section, const plan::draft::Plan&
   if (!plan::traits_of(settings.format).uses_time_unit) {
     warn_if_unused(section, "time_unit", "time");
   }
-  warn_if_unused(section, "dedupe_within", "dedupe");
+  warn_if_unused(section, "dedupe_by dedupe_within", "dedupe");
   source.doubtful = !section.understood() || settings.topics.empty() ||
                     settings.topics.size() != section.items("topic").size() ||
                     section.has("by") != source.by.has_value();

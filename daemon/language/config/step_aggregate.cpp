@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/scanner.h"
 #include "base/value_text.h"
 #include "config/step_kind.h"
 #include "config/values.h"
@@ -16,7 +17,9 @@ constexpr auto kWindowKeys = std::to_array<Key>({
     safe({"every", kPeriod, "", "The step: a duration, `record`, or with `count` a number",
           "record"}),
     safe({"offset", kDuration, "0", "Shifts the window's edges"}),
-    safe({"calendar", kChoice, "", "A window of local time", "hour day week month year"}),
+    safe({"calendar", kChoice, "", "A window of local time", "hour day week month year quarter"}),
+    safe({"starts", kText, "",
+          "The day on which a month begins, or the MM-DD of a quarter or year"}),
     safe({"timezone", kText, "UTC", "The zone of a calendar window"}),
     safe({"gap", kPeriod, "", "The silence that ends a session"}),
     safe({"max", kPeriod, "", "The longest that a session lasts"}),
@@ -51,10 +54,37 @@ std::optional<Shape> read_time_window(const Section& window) {
   return plan::TimeWindow{*size, *every, offset};
 }
 
+void read_calendar_start(const Section& window, plan::CalendarWindow& calendar) {
+  using Unit = plan::CalendarWindow::Unit;
+  const std::optional<std::string> text = window.text("starts");
+  if (!text) {
+    return;
+  }
+  if (calendar.unit < Unit::kMonth) {
+    window.refuse("starts", "needs a `month`, `quarter` or `year`",
+                  "shift a shorter window with `offset`, such as 6d for a week from Sunday");
+    return;
+  }
+  Scanner in(*text);
+  const int first = in.number(1, 2).value_or(0);
+  const bool has_month = in.skip("-");
+  const int month = has_month ? first : 1;
+  const int day = has_month ? in.number(1, 2).value_or(0) : first;
+  const bool is_monthly = calendar.unit == Unit::kMonth;
+  if (!in.at_end() || has_month == is_monthly || month < 1 || month > 12 || day < 1 || day > 31) {
+    window.refuse("starts", is_monthly ? "must be a day from 1 to 31" : "must be a month and a day",
+                  is_monthly ? "write it as in `starts: 24`" : "write 05-11 for 11 May");
+    return;
+  }
+  calendar.start_month = month;
+  calendar.start_day = day;
+}
+
 std::optional<Shape> read_calendar_window(const Section& window) {
   plan::CalendarWindow calendar{.zone = window.time_zone("timezone").value_or(TimeZone())};
   window.read("calendar", calendar.unit);
   window.read("offset", calendar.offset);
+  read_calendar_start(window, calendar);
   return calendar;
 }
 
@@ -95,7 +125,7 @@ struct WindowForm {
 
 constexpr auto kWindowForms = std::to_array<WindowForm>({
     {"size", "name every offset", read_time_window},
-    {"calendar", "name timezone offset", read_calendar_window},
+    {"calendar", "name timezone offset starts", read_calendar_window},
     {"gap", "name max", read_session_window},
     {"count", "name every offset", read_count_window},
     {"while", "name", read_state_window},

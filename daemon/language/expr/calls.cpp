@@ -10,6 +10,7 @@
 #include "expr/compiler.h"
 #include "expr/format.h"
 #include "expr/pattern.h"
+#include "expr/yielded_names.h"
 
 namespace weir::expr {
 namespace {
@@ -138,9 +139,7 @@ Status prepare_setting(char letter, std::string_view text, BuiltinCall::Settings
   }
 }
 
-}  // namespace
-
-std::optional<Callee> find_function(std::string_view name, const Registry& registry) {
+std::optional<Callee> find_built_in(std::string_view name) {
   for (const auto family : kFamilies) {
     const std::span<const Builtin> table = family();
     if (const auto found = std::ranges::find(table, name, &Builtin::name); found != table.end()) {
@@ -154,10 +153,18 @@ std::optional<Callee> find_function(std::string_view name, const Registry& regis
       return Callee{.remembering = &*found, .arity = found->arity};
     }
   }
-  if (const auto found = registry.functions.find(name); found != registry.functions.end()) {
-    return Callee{.plugin = found->second, .arity = found->second->arity()};
-  }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Callee> find_function(std::string_view name, const Registry& registry) {
+  std::optional<Callee> built_in = find_built_in(name);
+  const auto offered = registry.functions.find(name);
+  if (offered == registry.functions.end() || (built_in && !yields_to_plugin(name))) {
+    return built_in;
+  }
+  return Callee{.plugin = offered->second, .arity = offered->second->arity()};
 }
 
 std::vector<std::string_view> function_names() {

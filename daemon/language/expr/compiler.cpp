@@ -41,6 +41,9 @@ class Compiler {
     root = after_lifted_calls(std::move(root));
     const std::string text = to_text(node);
     Expression::Program program{std::move(root), meaning_since(0, text), text, fields_read(node)};
+    if (reads_index_) {
+      program.fields.emplace_back(kIndexField);
+    }
     program.evidence = is_condition ? evidence(node) : nullptr;
     return Expression(std::make_shared<const Expression::Program>(std::move(program)));
   }
@@ -129,6 +132,14 @@ class Compiler {
   }
 
   Operand property(const Node& node) {
+    if (node.name == "index") {
+      reads_index_ = true;
+      const std::optional<Slot> slot = scope_.stream.layout->read(kIndexField);
+      return slot
+                 ? Operand(*slot)
+                 : fail({node.offset, "these records were made by a step, so they have no `$index`",
+                         "give it a name in the source, as in `fields: {place: $index}`"});
+    }
     std::optional<Operand> found = make_property(node.name);
     return found ? std::move(*found) : fail(unknown_property(node));
   }
@@ -291,6 +302,7 @@ class Compiler {
   std::vector<LiftedCall> lifted_;
   using KnownCell = std::pair<Fingerprint, std::size_t>;
   std::vector<KnownCell> cells_;
+  bool reads_index_ = false;
   std::optional<SyntaxError> error_;
   Arena arena_;
 };

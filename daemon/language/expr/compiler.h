@@ -15,6 +15,9 @@
 
 namespace weir::expr {
 
+// The field in which `$index` travels. Only a source fills it, and no output shows it.
+inline constexpr std::string_view kIndexField = "$index in a list";
+
 struct Scope {
   // Its layout gains a slot for each field read. Reading one that a closed layout lacks is an
   // error.

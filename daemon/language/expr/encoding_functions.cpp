@@ -1,4 +1,4 @@
-// Hexadecimal, base64 and percent-encoding.
+// Hexadecimal, base64, percent-encoding and JSON.
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "base/digits.h"
+#include "base/json_parser.h"
 #include "base/text.h"
 #include "expr/builtin.h"
 
@@ -109,6 +110,18 @@ Value url_text(const Call& call) {
   return is_utf8(out) ? bounded_text(out, call.arena) : Value();
 }
 
+Value json_value(const Call& call) {
+  constexpr std::size_t kDeepest = 64;
+  static thread_local JsonParser parser(kDeepest);
+  const Result<Value, Unreadable> value = parser.parse(call.text(0), call.arena);
+  if (value) {
+    return *value;
+  }
+  return value.error().reason == Drop::kUnreadable
+             ? Value()
+             : refuse("`from_json` would read text that nests deeper than 64 levels");
+}
+
 constexpr auto kEncodingFunctions = std::to_array<Builtin>({
     {"hex", "v", as_hex},
     {"from_hex", "s", hex_number},
@@ -116,6 +129,7 @@ constexpr auto kEncodingFunctions = std::to_array<Builtin>({
     {"base64_bytes", "s", base64_byte_list},
     {"from_base64", "s", base64_text},
     {"to_base64", "s", as_base64},
+    {"from_json", "s", json_value},
     {"url_decode", "s", url_text},
 });
 

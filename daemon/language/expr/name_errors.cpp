@@ -65,7 +65,7 @@ SyntaxError unknown_field(const Node& field, std::string_view name, const Layout
 
 SyntaxError unknown_property(const Node& property) {
   return {property.offset, "unknown property " + code("$" + property.name),
-          "there are `$time`, `$arrival`, `$topic`, `$source` and `$retained`"};
+          "there are `$time`, `$arrival`, `$topic`, `$source`, `$retained` and `$index`"};
 }
 
 SyntaxError unknown_function(const Node& call, const Scope& scope) {

@@ -26,10 +26,15 @@ struct TimeWindow {
 };
 
 struct CalendarWindow {
-  enum class Unit : std::uint8_t { kHour, kDay, kWeek, kMonth, kYear };
+  enum class Unit : std::uint8_t { kHour, kDay, kWeek, kMonth, kYear, kQuarter };
   Unit unit = Unit::kDay;
   TimeZone zone;
   Duration offset = 0;
+  // A date on which a month, quarter or year begins.
+  int start_month = 1;
+  int start_day = 1;
+
+  bool has_own_start() const { return start_month != 1 || start_day != 1; }
 };
 
 struct SessionWindow {

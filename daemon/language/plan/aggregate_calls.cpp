@@ -11,10 +11,10 @@
 namespace weir::plan {
 
 window::Function AggregateCalls::find(const expr::Node& call) const {
-  if (call.kind != expr::Node::Kind::kCall) {
+  if (call.kind != expr::Node::Kind::kCall || input_.registry.functions.contains(call.name)) {
     return nullptr;
   }
-  for (const auto* known : {&window::builtin_aggregates(), &input_.registry.aggregates}) {
+  for (const auto* known : {&input_.registry.aggregates, &window::builtin_aggregates()}) {
     if (const auto found = known->find(call.name); found != known->end()) {
       return found->second;
     }
@@ -142,7 +142,7 @@ Result<std::size_t, expr::SyntaxError> AggregateCalls::column_for(const window::
   const AggregateProperties properties = function->properties();
   const std::span arguments = std::span(call.operands).first(properties.arguments);
   // This keeps a plugin's state apart from a built-in's of the same name.
-  const bool built_in = window::builtin_aggregates().contains(call.name);
+  const bool built_in = !input_.registry.aggregates.contains(call.name);
   const std::string state =
       (built_in ? "" : "plugin ") + (properties.state.empty() ? call.name : properties.state);
   std::string signature = state + " " + std::to_string(properties.state_version);

@@ -23,8 +23,14 @@ struct WindowWords {
   }
   std::string operator()(const CalendarWindow& shape) const {
     constexpr auto kUnits =
-        std::to_array<std::string_view>({"hour", "day", "week", "month", "year"});
-    return fmt::format("of each {} in {}{}", kUnits[static_cast<std::size_t>(shape.unit)],
+        std::to_array<std::string_view>({"hour", "day", "week", "month", "year", "quarter"});
+    std::string starts;
+    if (shape.has_own_start()) {
+      starts = shape.unit == CalendarWindow::Unit::kMonth
+                   ? fmt::format(" from day {}", shape.start_day)
+                   : fmt::format(" from {:02}-{:02}", shape.start_month, shape.start_day);
+    }
+    return fmt::format("of each {}{} in {}{}", kUnits[static_cast<std::size_t>(shape.unit)], starts,
                        shape.zone.name(), shifted(shape.offset));
   }
   std::string operator()(const SessionWindow& shape) const {

@@ -7,8 +7,8 @@
 namespace weir::plan {
 namespace {
 
-constexpr std::array<Duration, 5> kShortestCalendarUnits{kHour, kDay, 7 * kDay, 28 * kDay,
-                                                         365 * kDay};
+constexpr std::array<Duration, 6> kShortestCalendarUnits{kHour,     kDay,       7 * kDay,
+                                                         28 * kDay, 365 * kDay, 89 * kDay};
 constexpr std::int64_t kMostRecordsInWindow = 1'000'000'000;
 
 // Adds one window. The words in its meaning are part of the stored format.
@@ -31,8 +31,13 @@ class WindowCompiler {
       refuse({0, "'offset' must be shorter than the window",
               "it is the local time into each window at which it starts, such as 6h for 06:00"});
     }
-    add(window::calendar_kind(static_cast<window::CalendarUnit>(unit), shape.zone, offset),
+    add(window::calendar_kind(static_cast<window::CalendarUnit>(unit), shape.zone, offset,
+                              {shape.start_month, shape.start_day}),
         "calendar " + std::string(shape.zone.name()), {unit, offset});
+    if (shape.has_own_start()) {
+      windows_.meaning =
+          windows_.meaning.with("starts").with(shape.start_month).with(shape.start_day);
+    }
   }
 
   void operator()(const SessionWindow& shape) const {

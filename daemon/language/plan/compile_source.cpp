@@ -90,6 +90,12 @@ Source compile_source(const draft::Source& draft, Flow& flow, Compiler& compiler
   if (draft.dedupe) {
     source.dedupe = compiler.expression(*draft.dedupe, stream);
   }
+  if (draft.dedupe_by) {
+    source.dedupe_by.emplace();
+    for (const draft::Field& field : *draft.dedupe_by) {
+      source.dedupe_by->push_back(compiler.expression(field.value, stream));
+    }
+  }
   source.rejects = compiler.rejects(draft.rejects);
 
   stream.meaning = records_meaning(source);

@@ -59,6 +59,7 @@ struct Source {
   std::optional<Fields> by;
   std::optional<Code> time;
   std::optional<Code> dedupe;
+  std::optional<Fields> dedupe_by;
   std::vector<Output> rejects;
   bool doubtful = false;  // Its key could not be read.
 };

@@ -19,7 +19,8 @@ enum class Format : std::uint8_t {
   kSenml,
   kSparkplug,
   kCbor,
-  kMsgpack
+  kMsgpack,
+  kBytes
 };
 
 struct FormatTraits {
@@ -44,6 +45,7 @@ inline constexpr auto kFormats = std::to_array<FormatTraits>({
     {.name = "sparkplug", .own_keys = "rebirth historical"},
     {.name = "cbor"},
     {.name = "msgpack"},
+    {.name = "bytes", .stands_alone = true},
 });
 
 constexpr const FormatTraits& traits_of(Format format) {

@@ -118,6 +118,7 @@ struct Source {
   Duration max_behind = 30 * kDay;
   Retained retained = Retained::kNew;
   std::optional<expr::Expression> dedupe;
+  std::optional<std::vector<expr::Expression>> dedupe_by;  // In place of the topic.
   Duration dedupe_within = 10 * kMinute;
   std::vector<Output> rejects;
   Calls calls;

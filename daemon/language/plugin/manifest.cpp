@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "expr/compiler.h"
+#include "expr/yielded_names.h"
 #include "plugin/elf.h"
 #include "window/builtin.h"
 
@@ -27,6 +28,9 @@ bool is_valid_name(std::string_view name) {
 bool is_built_in(const Offer& offer) {
   if (!offer.is_called()) {
     return offer.kind == Kind::kOutput && std::ranges::count(kOutputKeys, offer.name) > 0;
+  }
+  if (expr::yields_to_plugin(offer.name)) {
+    return false;
   }
   return window::builtin_aggregates().contains(offer.name) ||
          std::ranges::binary_search(expr::function_names(), offer.name);

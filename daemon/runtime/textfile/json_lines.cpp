@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "base/json_text.h"
 #include "base/text.h"
-#include "codec/json_text.h"
 
 namespace weir::textfile {
 namespace {
@@ -26,9 +26,8 @@ bool is_spread(LineReader lines, bool keeps_lone_array) {
   }
   std::string_view inside = first.substr(1);
   std::string_view whole = first;
-  return codec::take_token(inside) == "{" &&
-         (codec::take_value(whole).empty() ||
-          (!keeps_lone_array && next_filled_line(lines).empty()));
+  return take_token(inside) == "{" &&
+         (take_value(whole).empty() || (!keeps_lone_array && next_filled_line(lines).empty()));
 }
 
 std::size_t depth_after(std::string_view token, std::size_t depth) {
@@ -67,7 +66,7 @@ Result<std::optional<std::string_view>> JsonLines::next_line() {
 Result<std::optional<std::string_view>> JsonLines::next_object() {
   object_.clear();
   for (std::size_t depth = 0; object_.empty() || depth > 0;) {
-    const std::string_view token = codec::take_token(rest_);
+    const std::string_view token = take_token(rest_);
     if (token.empty() && rest_.empty()) {
       Result<std::optional<std::string_view>> line = next_line();
       first_line_ = object_.empty() ? lines_.line_number() : first_line_;

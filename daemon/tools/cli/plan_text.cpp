@@ -123,6 +123,13 @@ class PlanPage {
     if (source.dedupe) {
       row("dedupe", source.dedupe->text() + " within " + format_duration(source.dedupe_within));
     }
+    if (source.dedupe_by) {
+      std::string fields;
+      for (const expr::Expression& field : *source.dedupe_by) {
+        fields += (fields.empty() ? "" : ", ") + field.text();
+      }
+      row("dedupe_by", "[" + fields + "]");
+    }
     add_outputs("rejects", source.rejects);
   }
 

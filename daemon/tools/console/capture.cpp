@@ -4,16 +4,16 @@
 
 #include <algorithm>
 
+#include "base/json_text.h"
 #include "base/text.h"
 #include "codec/capture.h"
 #include "codec/formats.h"
-#include "codec/json_text.h"
 #include "replay/simulation.h"
 
 namespace weir::console {
 
 Result<std::vector<Arrived>> read_capture(std::string_view text, std::string_view topic_part) {
-  text = codec::without_byte_order_mark(text);
+  text = without_byte_order_mark(text);
   std::vector<Arrived> messages;
   codec::CaptureReader reader;
   Time latest = kFirstTime;

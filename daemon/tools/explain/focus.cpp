@@ -135,6 +135,12 @@ void Focus::add_feeds(const plan::Source& source, const Fields& shared) {
   for (const plan::Assignment& computed : source.fields) {
     levels.erase(computed.name);
   }
+  // A message on another topic can make this key's a duplicate.
+  if (source.dedupe_by) {
+    std::erase_if(levels, [&](const auto& level) {
+      return std::ranges::count(*source.dedupe_by, level.first, &expr::Expression::text) == 0;
+    });
+  }
   for (const TopicPattern& pattern : source.topics) {
     const auto is_same = [&](const Feed& feed) {
       return feed.pattern.text() == pattern.text() && feed.levels == levels;

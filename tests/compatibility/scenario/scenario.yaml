@@ -62,6 +62,10 @@ pipelines:
             integral: integral(x)
             duration: duration(x > 20)
             coverage: coverage(x)
+            held_min: held_min(x)
+            held_max: held_max(x)
+            held_last: held_last(word)
+            wrapping: increase(i % 50, null, 50)
             rms: rms(x)
             crest_factor: crest_factor(x)
             histogram: histogram(x, 18, 22)
@@ -96,6 +100,10 @@ pipelines:
     <<: *meters
     steps: [aggregate: {window: {calendar: hour, timezone: "+05:45"}, fields: *summary}]
     to: out/calendar
+  billing:
+    <<: *meters
+    steps: [aggregate: {window: {calendar: quarter, starts: 01-02}, early: 1h, fields: {n: count()}}]
+    to: out/billing
   session:
     <<: *meters
     steps: [where: running, aggregate: {window: {gap: 5m, max: 1h}, fields: *summary}]

@@ -1,4 +1,4 @@
-#include "codec/json_text.h"
+#include "base/json_text.h"
 
 #include <charconv>
 #include <cstddef>
@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace weir::codec {
+namespace weir {
 namespace {
 
 void append_code_point(std::string& out, std::uint32_t code) {
@@ -161,4 +161,4 @@ bool mend_numbers(std::string_view json, std::string& out) {
   return copied != json.begin();
 }
 
-}  // namespace weir::codec
+}  // namespace weir

@@ -1,11 +1,11 @@
-#include "codec/map_builder.h"
+#include "base/map_builder.h"
 
 #include <absl/hash/hash.h>
 
 #include <algorithm>
 #include <bit>
 
-namespace weir::codec {
+namespace weir {
 
 MapBuilder::MapBuilder(std::size_t capacity, Arena& arena)
     : members_(arena.allocate<Member>(capacity)),
@@ -25,4 +25,4 @@ void MapBuilder::put(std::string_view name, Value value) {
   members_[places_[probe] - 1] = {name, value};
 }
 
-}  // namespace weir::codec
+}  // namespace weir

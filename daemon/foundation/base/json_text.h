@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace weir::codec {
+namespace weir {
 
 constexpr std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view kMark = "\xEF\xBB\xBF";
@@ -29,4 +29,4 @@ bool spells_non_finite(std::string_view word);
 // False if there were none.
 bool mend_numbers(std::string_view json, std::string& out);
 
-}  // namespace weir::codec
+}  // namespace weir

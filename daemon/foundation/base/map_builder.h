@@ -9,7 +9,7 @@
 #include "base/arena.h"
 #include "base/value.h"
 
-namespace weir::codec {
+namespace weir {
 
 class MapBuilder {
  public:
@@ -25,4 +25,4 @@ class MapBuilder {
   std::uint32_t size_ = 0;
 };
 
-}  // namespace weir::codec
+}  // namespace weir
