@@ -43,20 +43,31 @@ int month_named(std::string_view name) {
 }
 
 // Two digits stand for 1969 to 2068, as in POSIX.
+int in_century(int year) { return year + (year < 69 ? 2000 : 1900); }
+
 int year_of(std::string_view digits) {
   const int year = Scanner(digits).number(2, 4).value_or(0);
   if (digits.size() == 2) {
-    return year + (year < 69 ? 2000 : 1900);
+    return in_century(year);
   }
   return digits.size() == 4 ? year : 0;
 }
 
 // The rest of 31.01.2026, 31/01/2026 or 1-31-2026. A short year could also be the day of a date
-// that starts with its year, so it needs points and a time of day, or slashes and a stated order.
+// that starts with its year, so it needs points and a time of day, or a stated order.
 bool scan_numeric_date(Scanner& in, int first, char mark, DateOrder order, CivilTime& civil) {
   const int second = in.number(1, 2).value_or(0);
   const std::string_view year = in.skip({&mark, 1}) ? in.digits() : "";
-  const bool may_be_short = mark == '.' ? !in.at_end() : mark == '/' && order != DateOrder::kAuto;
+  if (order == DateOrder::kYearFirst) {
+    if (year.size() <= 2) {
+      civil.year = in_century(first);
+      civil.month = second;
+      civil.day = Scanner(year).number(1, 2).value_or(0);
+      return true;
+    }
+    order = DateOrder::kAuto;
+  }
+  const bool may_be_short = mark == '.' ? !in.at_end() : order != DateOrder::kAuto;
   if (mark == '.' || (order == DateOrder::kAuto && (first > 12 || first == second))) {
     order = DateOrder::kDayFirst;
   }
@@ -270,7 +281,8 @@ std::optional<TimeReading> read_time(Value value, const TimeRules& rules) {
 
 bool needs_date_order(Value value) {
   return !read_time(value) && (read_time(value, {.date_order = DateOrder::kDayFirst}) ||
-                               read_time(value, {.date_order = DateOrder::kMonthFirst}));
+                               read_time(value, {.date_order = DateOrder::kMonthFirst}) ||
+                               read_time(value, {.date_order = DateOrder::kYearFirst}));
 }
 
 }  // namespace weir

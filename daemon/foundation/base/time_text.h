@@ -31,7 +31,8 @@ enum class TimeUnit : std::uint8_t { kAuto, kSeconds, kMillis, kMicros, kNanos, 
 TimeUnit epoch_unit_of(double number);
 
 // How to read 01/02/2026. kAuto reads such a date only if it can mean one day alone.
-enum class DateOrder : std::uint8_t { kAuto, kDayFirst, kMonthFirst };
+// kYearFirst is for 26/01/31; a year of four digits is read wherever it stands.
+enum class DateOrder : std::uint8_t { kAuto, kDayFirst, kMonthFirst, kYearFirst };
 
 struct TimeRules {
   TimeUnit unit = TimeUnit::kAuto;

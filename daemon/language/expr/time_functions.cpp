@@ -83,6 +83,8 @@ Value time_if_text(const Call& call) {
     rules.date_order = DateOrder::kDayFirst;
   } else if (order == "month_first") {
     rules.date_order = DateOrder::kMonthFirst;
+  } else if (order == "year_first") {
+    rules.date_order = DateOrder::kYearFirst;
   }
   const std::optional<TimeReading> reading = read_time(call[0], rules);
   return reading ? Value::time(reading->time) : Value();

@@ -12,7 +12,7 @@ enum class Decimal : std::uint8_t { kAuto, kPoint, kComma };
 
 // As users write them, in the order of the enumerators.
 inline constexpr std::string_view kDecimalWords = "auto point comma";
-inline constexpr std::string_view kDateOrderWords = "auto day_first month_first";
+inline constexpr std::string_view kDateOrderWords = "auto day_first month_first year_first";
 
 struct Notation {
   Decimal decimal = Decimal::kAuto;

@@ -90,7 +90,8 @@ void read_as_time(Node& time, const RawTime& column) {
        inner = &inner->operands.front()) {
     value = is_call(*inner, "min") || is_call(*inner, "max") ? &inner->operands.front() : value;
   }
-  constexpr auto kOrders = std::to_array<std::string_view>({"auto", "day_first", "month_first"});
+  constexpr auto kOrders =
+      std::to_array<std::string_view>({"auto", "day_first", "month_first", "year_first"});
   std::vector<Node> rules;
   if (column.zone || column.date_order != DateOrder::kAuto) {
     const std::string_view order = kOrders.at(static_cast<std::size_t>(column.date_order));

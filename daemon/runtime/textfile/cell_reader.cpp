@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/scanner.h"
@@ -10,6 +11,7 @@
 #include "base/time_text.h"
 #include "base/value_text.h"
 #include "codec/formats.h"
+#include "textfile/year_place.h"
 
 namespace weir::textfile {
 namespace {
@@ -33,6 +35,11 @@ bool starts_with_year(std::string_view text) {
 
 std::string about_cell(std::string_view column, std::string_view text, std::string_view problem) {
   return fmt::format("`{}` in column `{}` {}", printable(text, 60), printable(column), problem);
+}
+
+std::string_view first_part(DateOrder order) {
+  constexpr auto kParts = std::to_array<std::string_view>({"", "day", "month", "year"});
+  return kParts.at(static_cast<std::size_t>(order));
 }
 
 Value key_of(std::string_view text) {
@@ -74,7 +81,8 @@ Result<Value> CellReader::read(std::size_t index, std::string_view text, bool qu
   } else if (starts_with_year(text)) {
     return Value::text(text);
   }
-  if (codec::resembles_unordered_date(text)) {
+  if (codec::resembles_unordered_date(text) ||
+      (column.use == Use::kTime && may_start_with_short_year(text))) {
     return read_date(column, text, arena);
   }
   const codec::NumberReadings readings(text);
@@ -147,6 +155,9 @@ Result<Value> CellReader::read_date(Column& column, std::string_view text, Arena
   if (column.use != Use::kTime && !has_time && text.size() - text.find_last_of("/-") <= 4) {
     return Value::text(text);
   }
+  if (const Status sought = seek_year(column, text); !sought) {
+    return sought.error();
+  }
   if (column.order == DateOrder::kAuto) {
     note_order(column, text);
     if (!column.orders.any() &&
@@ -163,7 +174,7 @@ Result<Value> CellReader::read_date(Column& column, std::string_view text, Arena
                   "may have the day or the month first; set {} to `day_first` or `month_first`",
                   settings_.date_order_setting)
             : fmt::format("is no date with the {} first, as the column is read",
-                          column.order == DateOrder::kDayFirst ? "day" : "month");
+                          first_part(column.order));
     if (column.use == Use::kTime &&
         (needs_date_order(Value::text(text)) || read_time(Value::text(text)))) {
       return Error{about_cell(column.name, text, problem)};
@@ -178,10 +189,38 @@ Result<Value> CellReader::read_date(Column& column, std::string_view text, Arena
   return Value::text(arena.copy(date_));
 }
 
-DateOrder CellReader::settle_order(Column& column) {
+Status CellReader::seek_year(Column& column, std::string_view text) {
+  using Answer = YearPlace::Answer;
   if (settings_.notation.date_order != DateOrder::kAuto) {
-    return settings_.notation.date_order;
+    column.order = settings_.notation.date_order;
+    return {};
   }
+  if (!may_start_with_short_year(text) || std::exchange(column.year_sought, true)) {
+    return {};
+  }
+  const auto index = static_cast<std::size_t>(&column - columns_.data());
+  YearPlace place;
+  survey_([&](codec::Cells cells) {
+    place.note(index < cells.size() ? cells[index] : "");
+    return place.answer() == Answer::kUnknown;
+  });
+  if (place.answer() == Answer::kFirst) {
+    column.order = DateOrder::kYearFirst;
+    warn_once(column, text,
+              fmt::format("is read with the year first; if that is wrong, set {}",
+                          settings_.date_order_setting));
+  } else if (text[2] == '.') {
+    column.order = DateOrder::kDayFirst;
+  } else if (place.answer() == Answer::kUnknown && column.use == Use::kTime) {
+    return Error{about_cell(column.name, text,
+                            fmt::format("may have the year first or last; set {}, as in "
+                                        "`date_order: year_first`, `day_first` or `month_first`",
+                                        settings_.date_order_setting))};
+  }
+  return {};
+}
+
+DateOrder CellReader::settle_order(Column& column) {
   survey_until([&] { return column.orders.any(); });
   return (column.orders.any() ? column.orders : orders_).sole();
 }

@@ -45,6 +45,7 @@ class CellReader {
   CellReader(SheetSettings settings, char separator, Survey survey);
 
   void add_column(std::string name) { columns_.push_back({.name = std::move(name)}); }
+  Use use(std::size_t column) const { return columns_[column].use; }
   void set_use(std::size_t column, Use use) { columns_[column].use = use; }
 
   // Borrows from `text` and `arena`. After an error the file is best given up.
@@ -70,6 +71,7 @@ class CellReader {
     Clues<DateOrder> orders;
     plan::Decimal mark = plan::Decimal::kAuto;  // By which a doubtful cell has been read.
     DateOrder order = DateOrder::kAuto;         // Likewise.
+    bool year_sought = false;
     bool has_numbers = false;
     bool warned = false;
   };
@@ -77,6 +79,8 @@ class CellReader {
   Result<Value> read_number(Column& column, std::string_view text,
                             const codec::NumberReadings& readings);
   Result<Value> read_date(Column& column, std::string_view text, Arena& arena);
+  // Sets the column's order if its dates start with the year. Fails if that is in doubt.
+  Status seek_year(Column& column, std::string_view text);
   Value read_words(Column& column, std::string_view text, bool quoted);
   plan::Decimal settle_mark(Column& column, std::string_view text);
   DateOrder settle_order(Column& column);

@@ -51,6 +51,7 @@ struct SampledRow {
   std::size_t named = 0;  // Wanted columns.
   bool has_figure = false;
   bool is_comment = false;
+  std::vector<bool> is_blank;  // For each cell.
 };
 
 // The first rows, as one separator splits them.
@@ -70,7 +71,11 @@ class Sample {
                    .has_figure = std::ranges::any_of(cells, codec::is_figure),
                    .is_comment = cells.front().starts_with('#')};
     for (const std::string& name : match_names(cells, wanted)) {
-      row.named += std::ranges::find(wanted, name) != wanted.end() ? 1 : 0;
+      if (std::ranges::find(wanted, name) != wanted.end()) {
+        ++row.named;
+        credit_rows_above(row);
+      }
+      row.is_blank.push_back(name.empty());
     }
     // One name among figures is more likely a row's value.
     row.named = row.has_figure && row.named == 1 ? 0 : row.named;
@@ -105,6 +110,19 @@ class Sample {
   }
 
  private:
+  // A header that is blank above a name in its row of units has that name too. The name is in the
+  // cell that `row` is about to take.
+  void credit_rows_above(const SampledRow& row) {
+    const std::size_t column = row.is_blank.size();
+    for (SampledRow& above : std::span(rows_).last(std::min(rows_.size(), kMostRowsOfUnits))) {
+      if (!row.has_figure && above.named > 0 && above.width == row.width &&
+          above.is_blank[column]) {
+        ++above.named;
+        above.is_blank[column] = false;
+      }
+    }
+  }
+
   // That of the last row, unless it is an odd one below two rows of data.
   std::size_t usual_width() const {
     constexpr std::size_t kLastRows = 3;

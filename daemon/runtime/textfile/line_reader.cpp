@@ -10,6 +10,8 @@
 #include <system_error>
 #include <utility>
 
+#include "base/text.h"
+#include "codec/capture.h"
 #include "os/descriptor.h"
 
 namespace weir::textfile {
@@ -18,6 +20,13 @@ namespace {
 constexpr std::size_t kReadBytes = 65'536;
 
 Error system_error() { return {std::generic_category().message(errno)}; }
+
+// The encodings that shift between alphabets have only ASCII's bytes, but among them an escape. A
+// captured payload may have any bytes.
+bool is_in_other_encoding(std::string_view line) {
+  return line.find('\x1B') != std::string_view::npos ||
+         (!is_utf8(line) && !codec::CaptureReader(DateOrder::kDayFirst).read(line));
+}
 
 }  // namespace
 
@@ -85,14 +94,19 @@ class LineReader::Bytes {
 };
 
 Result<LineReader> LineReader::open(const std::string& path, std::size_t max_line,
-                                    Encoding encoding, std::function<void()> before_read) {
+                                    Encoding fallback, std::function<void()> before_read) {
   const int descriptor =
       path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) {
     return system_error();
   }
-  return LineReader(std::make_shared<Bytes>(descriptor, std::move(before_read)), max_line,
-                    std::move(encoding));
+  LineReader lines(std::make_shared<Bytes>(descriptor, std::move(before_read)), max_line, {});
+  if (fallback.name.empty() || lines.starts_with_zeros()) {
+    lines.converter_ = TextConverter(std::move(fallback));
+  } else {
+    lines.fallback_ = std::move(fallback);
+  }
+  return lines;
 }
 
 LineReader::LineReader(std::string_view bytes, Encoding encoding)
@@ -104,6 +118,10 @@ LineReader::LineReader(std::shared_ptr<Bytes> bytes, std::size_t max_line, Encod
 
 std::optional<LineReader::Line> LineReader::next() {
   std::size_t length = buffer_line();
+  if (fallback_ && length <= max_line_ && is_in_other_encoding(unread().substr(0, length))) {
+    fall_back();
+    length = buffer_line();
+  }
   if (unread().empty() || !status()) {
     return std::nullopt;
   }
@@ -120,6 +138,24 @@ std::optional<LineReader::Line> LineReader::next() {
     return std::nullopt;
   }
   return Line{text, too_long};
+}
+
+void LineReader::fall_back() {
+  converter_ = TextConverter(*std::exchange(fallback_, std::nullopt));
+  const std::string bytes(unread());
+  buffer_.clear();
+  start_ = 0;
+  if (!converter_.append(buffer_, bytes) || (ended_ && !converter_.append(buffer_, {}))) {
+    bytes_->fail(converter_.error_at(line_number_ + 1 + std::ranges::count(buffer_, '\n')));
+    ended_ = true;
+  }
+}
+
+// Such a file has a zero in its first line, or just after it.
+bool LineReader::starts_with_zeros() const {
+  LineReader lines = ahead();
+  return lines.next().value_or(Line{}).text.find('\0') != std::string_view::npos ||
+         lines.unread().starts_with('\0');
 }
 
 LineReader LineReader::ahead() const {
@@ -163,8 +199,7 @@ Status LineReader::check_start() const {
   if (start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD")) {
     return Error{"it is compressed; unpack it"};
   }
-  // UTF-16 or UTF-32 with no mark has a zero in its first line, or just after it.
-  if (start.find('\0') != std::string_view::npos || lines.unread().starts_with('\0')) {
+  if (starts_with_zeros()) {
     return converter_.error_at(1);
   }
   return status();

@@ -26,8 +26,10 @@ class LineReader {
   static constexpr std::size_t kPipeSight = std::size_t{16} << 20U;
 
   // `-` is standard input. `before_read` is called whenever the reader may wait for more bytes.
+  // One option names the encoding of all of a command's files, so it may not be meant for this
+  // one: the file is read as UTF-8 up to the first line that is not, and from there in `fallback`.
   static Result<LineReader> open(const std::string& path, std::size_t max_line,
-                                 Encoding encoding = {}, std::function<void()> before_read = {});
+                                 Encoding fallback = {}, std::function<void()> before_read = {});
   // `bytes` must outlive the reader.
   explicit LineReader(std::string_view bytes, Encoding encoding = {});
 
@@ -56,10 +58,14 @@ class LineReader {
   std::string_view unread() const { return std::string_view(buffer_).substr(start_); }
   // The length of the next line, once it is all in the buffer or has proved too long.
   std::size_t buffer_line();
+  // Whether the file starts like UTF-16 or UTF-32 with no mark.
+  bool starts_with_zeros() const;
+  void fall_back();
 
   std::shared_ptr<Bytes> bytes_;
   std::size_t max_line_;
   TextConverter converter_;
+  std::optional<Encoding> fallback_;  // Until a line has needed it.
   std::string buffer_;
   std::size_t start_ = 0;
   std::uint64_t offset_ = 0;

@@ -15,6 +15,14 @@ namespace {
 
 bool are_empty(codec::Cells cells) { return std::ranges::all_of(cells, &std::string_view::empty); }
 
+bool is_data(std::string_view cell) {
+  return codec::is_figure(cell) || codec::spells_no_value(cell);
+}
+
+bool is_date(std::string_view cell) {
+  return codec::is_figure(cell) && codec::NumberReadings(cell).any().is_null();
+}
+
 bool is_totals_word(std::string_view cell) {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"});
@@ -51,7 +59,7 @@ Sheet::Sheet(LineReader& lines, SheetSettings settings)
   lines_.require_text();
 }
 
-Status Sheet::read_header(std::span<const std::string> wanted) {
+Status Sheet::read_header(std::span<const std::string> wanted, std::string_view time_name) {
   const HeaderPlace place = find_header(lines_.ahead(), wanted);
   rows_.parser = codec::CsvParser(place.separator, lines_.max_line());
   cell_reader_.emplace(settings_, place.separator, [this](const auto& visit) { survey(visit); });
@@ -66,6 +74,7 @@ Status Sheet::read_header(std::span<const std::string> wanted) {
   header_.assign(cells_.begin(), cells_.end());
   header_quoted_ = rows_.parser.was_quoted(0);
   names_ = match_names(cells_, wanted);
+  name_blank_columns(wanted, time_name);
   std::set<std::string_view> distinct;
   for (std::size_t column = 0; column < names_.size(); ++column) {
     const std::string& name = names_[column];
@@ -76,6 +85,49 @@ Status Sheet::read_header(std::span<const std::string> wanted) {
     set_use(column, std::ranges::find(wanted, name) != wanted.end() ? Use::kValue : Use::kUnread);
   }
   return {};
+}
+
+void Sheet::name_blank_columns(std::span<const std::string> wanted, std::string_view time_name) {
+  const auto is_lacking = [&](std::string_view name) {
+    return std::ranges::count(wanted, name) > 0 && std::ranges::count(names_, name) == 0;
+  };
+  if (std::ranges::count(names_, "") == 0 || std::ranges::none_of(wanted, is_lacking)) {
+    return;
+  }
+  const std::vector<std::string> data = first_data_below([&](codec::Cells words) {
+    const std::vector<std::string> names = match_names(words, wanted);
+    for (std::size_t column = 0; column < std::min(names.size(), names_.size()); ++column) {
+      if (names_[column].empty() && is_lacking(names[column])) {
+        names_[column] = names[column];
+      }
+    }
+  });
+  for (std::size_t column = 0; column < std::min(data.size(), names_.size()); ++column) {
+    if (names_[column].empty() && is_lacking(time_name) && is_date(data[column])) {
+      names_[column] = time_name;
+      settings_.warn(fmt::format(
+          "column {} has no name in the header and holds dates, so it is taken for `{}`",
+          column + 1, printable(time_name)));
+    }
+  }
+}
+
+std::vector<std::string> Sheet::first_data_below(
+    const std::function<void(codec::Cells)>& visit_words) const {
+  std::vector<std::string> data;
+  std::size_t rows = 0;
+  survey([&](codec::Cells below) {
+    if (rows++ == 0) {
+      return true;
+    }
+    if (std::ranges::any_of(below, is_data)) {
+      data.assign(below.begin(), below.end());
+    } else if (visit_words) {
+      visit_words(below);
+    }
+    return data.empty() && rows <= kMostRowsOfUnits + 1;
+  });
+  return data;
 }
 
 void Sheet::skip_title(std::uint64_t header_line) {
@@ -168,25 +220,20 @@ std::optional<std::string_view> Sheet::reason_to_skip() {
   return is_totals_row() ? std::optional("totals") : std::nullopt;
 }
 
-// Words, each of them above a figure.
+// Only words, and either each of them above a figure, or no time where the rows below have one.
 bool Sheet::is_units_row() const {
-  const auto is_data = [](std::string_view cell) {
-    return codec::is_figure(cell) || codec::spells_no_value(cell);
-  };
   if (std::ranges::any_of(cells_, is_data)) {
     return false;
   }
-  bool above_figures = false;
-  survey([&](codec::Cells below) {
-    if (below.data() == cells_.data()) {
+  const std::vector<std::string> data = first_data_below();
+  for (std::size_t column = 0; column < std::min(data.size(), names_.size()); ++column) {
+    if (cell_reader_->use(column) == Use::kTime && codec::is_figure(data[column])) {
       return true;
     }
-    above_figures = std::ranges::equal(cells_, below, [&](auto unit, auto cell) {
-      return unit.empty() || codec::is_figure(cell);
-    });
-    return false;
+  }
+  return std::ranges::equal(cells_, data, [](std::string_view unit, std::string_view cell) {
+    return unit.empty() || codec::is_figure(cell);
   });
-  return above_figures;
 }
 
 // The last row, with such a word before nothing but figures, unless the word is also a value.

@@ -33,8 +33,9 @@ class Sheet {
   ~Sheet() = default;
 
   // `wanted` are the names that the caller will look for; see textfile/header.h. Their columns
-  // start as Use::kValue, and the others as Use::kUnread.
-  Status read_header(std::span<const std::string> wanted);
+  // start as Use::kValue, and the others as Use::kUnread. If no column is named `time_name`, one
+  // that has no name and holds dates is given it.
+  Status read_header(std::span<const std::string> wanted, std::string_view time_name = {});
   // Distinct, but for empty ones. None if the file is empty.
   std::span<const std::string> names() const { return names_; }
   void set_use(std::size_t column, Use use) { cell_reader_->set_use(column, use); }
@@ -58,6 +59,10 @@ class Sheet {
 
   Result<bool> next_row();
   void skip_title(std::uint64_t header_line);
+  void name_blank_columns(std::span<const std::string> wanted, std::string_view time_name);
+  // Shows the rows of words under the one at hand, and then gives the first row of data, if any.
+  std::vector<std::string> first_data_below(
+      const std::function<void(codec::Cells)>& visit_words = {}) const;
   void survey(const std::function<bool(codec::Cells)>& visit) const;
   // Why the row at hand is no data; empty if that needs no telling.
   std::optional<std::string_view> reason_to_skip();

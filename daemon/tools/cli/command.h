@@ -93,6 +93,8 @@ inline constexpr Option kEncodingOption{
     .name = "encoding",
     .value_name = "NAME",
     .help = "The encoding of files that are not UTF-8, such as windows-1252"};
+inline constexpr Option kArrivalOption{
+    .name = "arrival", .value_name = "COLUMN", .help = "The column that says when a row arrived"};
 inline constexpr Option kStateDirOption{.name = "state-dir",
                                         .value_name = "DIR",
                                         .help = "The daemon's state folder",

@@ -28,8 +28,6 @@ constexpr Positional kReplayInputs{
     .count = Positional::Count::kAny};
 constexpr Option kUntilOption{
     .name = "until", .value_name = "TIME", .help = "Run the clock on to this time, and stop there"};
-constexpr Option kArrivalOption{
-    .name = "arrival", .value_name = "COLUMN", .help = "The column that says when a row arrived"};
 
 constexpr Option kFormatOption{.name = "format",
                                .value_name = "FORMAT",
@@ -39,10 +37,11 @@ constexpr Option kDecimalOption{.name = "decimal",
                                 .value_name = "MARK",
                                 .help = "The decimal mark of CSV: `point` or `comma`",
                                 .default_value = "auto"};
-constexpr Option kDateOrderOption{.name = "date-order",
-                                  .value_name = "ORDER",
-                                  .help = "How to read 01/02/2026: `day_first` or `month_first`",
-                                  .default_value = "auto"};
+constexpr Option kDateOrderOption{
+    .name = "date-order",
+    .value_name = "ORDER",
+    .help = "How to read 01/02/26: `day_first`, `month_first` or `year_first`",
+    .default_value = "auto"};
 
 // In the order of its words.
 enum class ReplayFormat : std::uint8_t { kCapture, kCsv, kTable };
@@ -140,7 +139,8 @@ Exit replay_files(const std::shared_ptr<const plan::Plan>& plan, const replay::R
   if (flush_output()) {
     print_aside(replay::summarise(*outcome));
   }
-  return outcome->bad_lines == 0 ? Exit::kSuccess : Exit::kFailure;
+  return outcome->bad_lines == 0 && !replay::heavy_loss(outcome->stats) ? Exit::kSuccess
+                                                                        : Exit::kFailure;
 }
 
 // Sets `choice` to the position of the option's value among `words`.

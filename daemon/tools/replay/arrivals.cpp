@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/hash.h"
 #include "base/json_writer.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -13,15 +14,16 @@
 #include "codec/capture.h"
 #include "codec/json.h"
 #include "replay/columns.h"
+#include "replay/timed_rows.h"
 #include "textfile/json_lines.h"
 
 namespace weir::replay {
 namespace {
 
 using textfile::Flaw;
-using Next = Arrivals::Next;
 
 // The end, or the flaw, of a reading that gave no text.
+template <typename Next>
 Next without_text(const Result<std::optional<std::string_view>>& text) {
   return text ? Next(std::nullopt) : Flaw{text.error().message};
 }
@@ -34,7 +36,7 @@ class CapturedArrivals final : public Arrivals {
   Next next() override {
     const auto text = values_.next();
     if (!text || !*text) {
-      return without_text(text);
+      return without_text<Next>(text);
     }
     const Result<codec::Captured> message = reader_.read(**text);
     if (!message) {
@@ -62,11 +64,15 @@ Value dotted_member(Value row, std::string_view name) {
   return dotted_member(row.member(name.substr(0, dot)), name.substr(dot + 1));
 }
 
-// Says when each row arrives.
+// Reads the time that each row states.
 class RowClock {
  public:
+  using Next = TimedRows::Next;
+
   explicit RowClock(RowSettings settings) : settings_(std::move(settings)) {
     const plan::Source& source = settings_.engine.plan().sources[settings_.source];
+    keys_ = key_columns(settings_.engine.plan(), source);
+    may_be_local_ = source.timezone || (!column() && !source.time->as_slot());
     rules_.zone = source.timezone.value_or(TimeZone());
     rules_.date_order = settings_.notation.date_order;
     name_ = column() ? *column() : field_name(*source.time);
@@ -79,10 +85,9 @@ class RowClock {
   // The column or field that tells the time, if one alone does.
   const std::string& name() const { return name_; }
 
-  // `cell` is the row's value in `name()`.
-  Next arrival_of(engine::Row row, Value cell) {
+  // `cell` is the value of `name()` among the row's `fields`.
+  Next timed(engine::Row row, Value fields, Value cell, std::uint64_t line) {
     row.source = settings_.source;
-    row.believe_time = !column();
     const bool is_first = !std::exchange(has_begun_, true);
     if (is_first && may_be_compact_date(cell)) {
       return Flaw{fmt::format("{} in `{}` may be a date or an epoch number; read it with "
@@ -97,26 +102,51 @@ class RowClock {
                       to_json(cell), printable(name_)),
           true};
     }
-    if (column()) {
-      const std::optional<TimeReading> reading = read_time(cell, rules_);
-      if (!reading) {
-        return without_time(
-            "its arrival, `" + name_ + "`, is " +
-                (cell.is_absent() ? "missing" : "not a time: " + printable(to_json(cell))),
-            cell);
-      }
-      rules_.near = reading->time;
-      return std::optional(Arrival{reading->time, row});
+    TimedRow result{.row = row, .line = line};
+    read_into(result, cell);
+    if (!result.time && column()) {
+      return without_time(
+          "its arrival, `" + name_ + "`, is " +
+              (cell.is_absent() ? "missing" : "not a time: " + printable(to_json(cell))),
+          cell);
     }
-    greatest_ = std::max(greatest_, settings_.engine.time_of(row));
-    if (!greatest_) {
+    last_ = result.time ? result.time : last_;
+    if (!last_) {
       return without_time("the source's `time` reads no time from it, nor from any row before it",
                           cell);
     }
-    return std::optional(Arrival{*greatest_, row});
+    for (std::size_t i = 0; result.repeat > 0 && i < keys_.size(); ++i) {
+      result.series = stable_hash(to_json(dotted_member(fields, keys_[i])), result.series);
+    }
+    return std::optional(result);
   }
 
  private:
+  std::optional<Time> time_near(Time near, engine::Row row, Value cell) {
+    if (!column()) {
+      row.arrival = near;
+      return settings_.engine.time_of(row);
+    }
+    rules_.near = near;
+    const std::optional<TimeReading> reading = read_time(cell, rules_);
+    return reading ? std::optional(reading->time) : std::nullopt;
+  }
+
+  // A time in a repeated hour is one that reads differently from long before and from long after.
+  void read_into(TimedRow& result, Value cell) {
+    constexpr Duration kLongestRepeat = 2 * kHour;
+    if (may_be_local_) {
+      result.time = time_near(kFirstTime, result.row, cell);
+      const std::optional<Time> later = time_near(kLastTime, result.row, cell);
+      if (result.time && later && *later >= *result.time &&
+          *later - *result.time <= kLongestRepeat) {
+        result.repeat = *later - *result.time;
+        return;
+      }
+    }
+    result.time = time_near(last_.value_or(0), result.row, cell);
+  }
+
   static std::string field_name(const expr::Expression& time) {
     return time.as_slot() ? time.fields().front() : time.text();
   }
@@ -141,8 +171,8 @@ class RowClock {
     if (!needs_date_order(cell)) {
       return {std::move(cause)};
     }
-    return {fmt::format("{} may have the day or the month first; set the source's `date_order` to "
-                        "`day_first` or `month_first`",
+    return {fmt::format("{} may have the day, the month or the year first; set the source's "
+                        "`date_order` to `day_first`, `month_first` or `year_first`",
                         printable(to_json(cell))),
             true};
   }
@@ -151,10 +181,18 @@ class RowClock {
   std::string name_;
   TimeRules rules_;
   bool has_begun_ = false;
-  std::optional<Time> greatest_;
+  std::vector<std::string> keys_;
+  bool may_be_local_ = false;
+  std::optional<Time> last_;
 };
 
-class JsonRows final : public Arrivals {
+class RowReader : public TimedRows {
+ public:
+  // Where the last row or flaw began.
+  virtual std::uint64_t line() const = 0;
+};
+
+class JsonRows final : public RowReader {
  public:
   JsonRows(textfile::LineReader& lines, const RowSettings& settings)
       : values_(lines, !settings.engine.plan().sources[settings.source].each.empty()),
@@ -166,7 +204,7 @@ class JsonRows final : public Arrivals {
   Next next() override {
     const auto text = values_.next();
     if (!text || !*text) {
-      return without_text(text);
+      return without_text<Next>(text);
     }
     const std::string_view json = **text;
     const Arena::Scope scope(arena_);
@@ -174,7 +212,7 @@ class JsonRows final : public Arrivals {
     if (!row) {
       return Flaw{row.error().cause};
     }
-    return clock_.arrival_of({.json = json}, dotted_member(*row, clock_.name()));
+    return clock_.timed({.json = json}, *row, dotted_member(*row, clock_.name()), line());
   }
 
   std::uint64_t line() const override { return values_.line(); }
@@ -186,7 +224,7 @@ class JsonRows final : public Arrivals {
   Arena arena_;
 };
 
-class CsvRows final : public Arrivals {
+class CsvRows final : public RowReader {
  public:
   CsvRows(textfile::LineReader& lines, const RowSettings& settings)
       : plan_(settings.engine.plan()),
@@ -210,14 +248,16 @@ class CsvRows final : public Arrivals {
     if (time.is(Type::kDouble)) {
       warn_if_rounded(sheet_.cells()[time_column_]);
     }
-    return clock_.arrival_of({.fields = columns_->fields_of(*values)}, time);
+    const Value fields = columns_->fields_of(*values);
+    return clock_.timed({.fields = fields}, fields, time, line());
   }
 
   std::uint64_t line() const override { return sheet_.line(); }
 
  private:
   Status read_header() {
-    if (const Status read = sheet_.read_header(names_read(plan_, source_, clock_.column()));
+    if (const Status read =
+            sheet_.read_header(names_read(plan_, source_, clock_.column()), clock_.name());
         !read) {
       return read;
     }
@@ -262,6 +302,46 @@ class CsvRows final : public Arrivals {
   bool warned_of_rounding_ = false;
 };
 
+// The rows in the order in which they happened. One that is older than an earlier one, or has no
+// time, arrives with that one, unless a column states its arrival.
+class RowArrivals final : public Arrivals {
+ public:
+  RowArrivals(std::unique_ptr<RowReader> reader, bool is_pipe, const RowSettings& settings)
+      : reader_(*reader),
+        rows_(with_repeated_hours(oldest_first(std::move(reader), is_pipe, settings.warn))),
+        source_(settings.source),
+        states_arrival_(settings.arrival_column.has_value()) {}
+
+  Next next() override {
+    line_.reset();
+    const TimedRows::Next read = rows_->next();
+    if (!read || !*read) {
+      return read ? Next(std::nullopt) : read.error();
+    }
+    TimedRow timed = **read;
+    latest_ = states_arrival_ ? timed.time : std::max(latest_, timed.time);
+    if (!latest_) {
+      return Flaw{
+          fmt::format("the source's `time` reads no time from line {}, the oldest", timed.line)};
+    }
+    line_ = timed.line;
+    timed.row.source = source_;
+    timed.row.believe_time = !states_arrival_;
+    timed.row.arrival = timed.repeat > 0 && !states_arrival_ ? timed.time : std::nullopt;
+    return std::optional(Arrival{*latest_, timed.row});
+  }
+
+  std::uint64_t line() const override { return line_ ? *line_ : reader_.line(); }
+
+ private:
+  const RowReader& reader_;
+  std::unique_ptr<TimedRows> rows_;
+  std::size_t source_;
+  bool states_arrival_;
+  std::optional<Time> latest_;
+  std::optional<std::uint64_t> line_;  // Of the last arrival, which may have been read long before.
+};
+
 }  // namespace
 
 std::unique_ptr<Arrivals> captured_arrivals(textfile::LineReader& lines, DateOrder date_order) {
@@ -269,11 +349,13 @@ std::unique_ptr<Arrivals> captured_arrivals(textfile::LineReader& lines, DateOrd
 }
 
 std::unique_ptr<Arrivals> json_rows(textfile::LineReader& lines, const RowSettings& settings) {
-  return std::make_unique<JsonRows>(lines, settings);
+  return std::make_unique<RowArrivals>(std::make_unique<JsonRows>(lines, settings), !lines.size(),
+                                       settings);
 }
 
 std::unique_ptr<Arrivals> csv_rows(textfile::LineReader& lines, const RowSettings& settings) {
-  return std::make_unique<CsvRows>(lines, settings);
+  return std::make_unique<RowArrivals>(std::make_unique<CsvRows>(lines, settings), !lines.size(),
+                                       settings);
 }
 
 }  // namespace weir::replay

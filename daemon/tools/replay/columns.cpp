@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "base/suggest.h"
@@ -108,6 +109,24 @@ std::vector<std::string> names_read(const plan::Plan& plan, const plan::Source& 
     names.push_back(*arrival_column);
   }
   return names;
+}
+
+std::vector<std::string> key_columns(const plan::Plan& plan, const plan::Source& source) {
+  std::set<std::string> names;
+  for (const TopicPattern& topic : source.topics) {
+    names.insert(topic.names().begin(), topic.names().end());
+  }
+  for (const plan::Pipeline& pipeline : plan.pipelines) {
+    for (const plan::Assignment& key : pipeline.key) {
+      names.insert(key.value.fields().begin(), key.value.fields().end());
+    }
+  }
+  for (const plan::Assignment& field : std::views::reverse(source.fields)) {
+    if (names.contains(field.name)) {
+      names.insert(field.value.fields().begin(), field.value.fields().end());
+    }
+  }
+  return {names.begin(), names.end()};
 }
 
 std::optional<textfile::Use> special_use(std::string_view name, const plan::Plan& plan,

@@ -16,6 +16,8 @@ namespace weir::replay {
 // The names that a header should have.
 std::vector<std::string> names_read(const plan::Plan& plan, const plan::Source& source,
                                     const std::optional<std::string>& arrival_column);
+// Those that tell one device's rows from another's.
+std::vector<std::string> key_columns(const plan::Plan& plan, const plan::Source& source);
 // None for a column of ordinary values.
 std::optional<textfile::Use> special_use(std::string_view name, const plan::Plan& plan,
                                          const plan::Source& source);

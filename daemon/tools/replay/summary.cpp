@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
 #include "base/plural.h"
 #include "base/text.h"
 #include "base/time_text.h"
@@ -28,7 +32,60 @@ std::string drops_text(const DropCounts& drops) {
   return (dropped.empty() ? "" : "; dropped" + dropped) + (kept.empty() ? "" : "; kept" + kept);
 }
 
+// Duplicates and stored values are dropped because the configuration asks for it.
+DropCounts losses_among(DropCounts drops) {
+  for (std::size_t index = 0; index < kDropNames.size(); ++index) {
+    const auto reason = static_cast<Drop>(index);
+    if (is_kept(reason) || reason == Drop::kDuplicate || reason == Drop::kHistorical) {
+      drops[reason] = 0;
+    }
+  }
+  return drops;
+}
+
+std::uint64_t total_of(const DropCounts& drops) {
+  return std::accumulate(drops.counts.begin(), drops.counts.end(), std::uint64_t{0});
+}
+
+std::string_view advice_for(Drop reason) {
+  switch (reason) {
+    case Drop::kLate:
+      return "they are older than records of their key that came before them; sort the input by "
+             "time, tell devices apart with `by`, or give the pipeline a `delay`";
+    case Drop::kUnreadable:
+      return "their payloads do not fit the source's `format` or `each`";
+    case Drop::kTooManyKeys:
+      return "there are more keys than `max_keys`; check `by`";
+    case Drop::kBadTopic:
+      return "the output's topic cannot be made from them";
+    default:
+      return "they pass one of the `limits`";
+  }
+}
+
 }  // namespace
+
+std::optional<std::string> heavy_loss(const engine::Stats& stats) {
+  // A record that several pipelines drop is one record, so only the worst of them counts.
+  DropCounts losses;
+  for (const engine::PipelineStats& pipeline : stats.pipelines) {
+    losses = std::ranges::max(losses, losses_among(pipeline.drops), {}, total_of);
+  }
+  std::uint64_t all = 0;
+  for (const engine::SourceStats& source : stats.sources) {
+    const DropCounts own = losses_among(source.drops);
+    all += source.records + total_of(own);
+    std::ranges::transform(losses.counts, own.counts, losses.counts.begin(), std::plus());
+  }
+  const std::uint64_t lost = std::min(total_of(losses), all);
+  if (2 * lost <= all) {
+    return std::nullopt;
+  }
+  const auto reason =
+      static_cast<Drop>(std::ranges::max_element(losses.counts) - losses.counts.begin());
+  return fmt::format("{} of {} were dropped, chiefly as `{}`: {}", lost, counted(all, "record"),
+                     name_of(reason), advice_for(reason));
+}
 
 std::vector<std::string> describe(const engine::Stats& stats) {
   std::vector<std::string> lines;
@@ -80,6 +137,9 @@ std::string summarise(const Outcome& outcome) {
   }
   if (outcome.bad_lines > 0) {
     text += "  " + counted(outcome.bad_lines, "bad line") + " skipped\n";
+  }
+  if (const std::optional<std::string> loss = heavy_loss(outcome.stats)) {
+    text += "error: " + *loss + "\n";
   }
   return text;
 }

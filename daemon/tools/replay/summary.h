@@ -1,6 +1,7 @@
 // What a simulated run counted, for people.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,5 +14,8 @@ namespace weir::replay {
 std::vector<std::string> describe(const engine::Stats& stats);
 
 std::string summarise(const Outcome& outcome);
+
+// If most of the records were lost on the way, a sentence that says why.
+std::optional<std::string> heavy_loss(const engine::Stats& stats);
 
 }  // namespace weir::replay
