@@ -180,6 +180,16 @@ def test_beyond_the_journal_it_takes_up_the_daemons_state(make_weir, broker, cli
     assert "clear `temp < -17` is false: -16 < -17" in told(answer)
 
 
+def test_an_alert_is_tuned_on_the_journal(make_weir, broker, client):
+    weir = make_weir(FREEZERS, main=broker)
+    feed(weir, client, [("a/f1", {"temp": temp}) for temp in (-20, -14, -18) * 4])
+    feed(weir, client, [("a/f2", {"temp": temp}) for temp in (-14, -18)])
+    result = ask(weir, "tune", "warm")
+    assert (result["messages"], result["current"]["alarms"]) == (14, 5)
+    assert result["suggestion"] == {"for": "10s"}
+    assert ask(weir, "tune", "warm", "--key", "a/f2")["current"]["alarms"] == 1
+
+
 def test_without_a_journal_it_tells_the_present(make_weir, broker, client):
     weir = make_weir("state: {journal: false}" + FREEZERS, main=broker)
     feed(weir, client, [("a/f1", {"temp": -10})])

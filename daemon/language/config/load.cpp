@@ -106,6 +106,9 @@ struct Loading {
       registry.schedules.push_back(schedule.settings.name);
     }
     queries.lower(draft, registry);
+    if (revise) {
+      revise(draft);
+    }
     plan::Compiled compiled = plan::compile(draft, registry, compile_step);
     const auto report_all = [&](std::vector<plan::Problem> problems) {
       for (plan::Problem& problem : problems) {
@@ -133,6 +136,7 @@ struct Loading {
   Gathered gathered;
   Review review;
   bool is_own = false;
+  Revision revise;
 };
 
 std::shared_ptr<const plan::Plan> own_plan() {
@@ -247,6 +251,18 @@ Loaded load_with_plugins_of(const std::string& file, const std::string& encoding
                             const plan::Plan& earlier) {
   return Loading({.path = file, .encoding = encoding})
       .finish(earlier.plugins, false, {.in_memory = earlier.models});
+}
+
+Loaded load_revised(const plan::Plan& original, const Revision& revise) {
+  Loading loading(saved_file(original.expanded));
+  Node& root = loading.documents.add_node(Node::Kind::kMap, loading.gathered.root->place);
+  root.entries = loading.gathered.root->entries;
+  std::erase_if(root.entries, [](const Node::Entry& section) {
+    return section.key->text == "contacts" || section.key->text == "notify";
+  });
+  loading.gathered.root = &root;
+  loading.revise = revise;
+  return loading.finish(original.plugins, true, {.in_memory = original.models});
 }
 
 Loaded swap_plugin(const plan::Plan& running, const plugin::PluginPtr& next) {

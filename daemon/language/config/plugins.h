@@ -21,6 +21,12 @@ Loaded load_saved(std::string_view expanded, const std::string& copies = {});
 Loaded load_with_plugins_of(const std::string& file, const std::string& encoding,
                             const plan::Plan& earlier);
 
+// The same configuration for a trial, after `revise` has changed its draft. It tells nobody of
+// anything: it lacks the sections `contacts` and `notify`, and like a saved plan it cannot deliver.
+// Its tables have no rows but those that are written in it.
+using Revision = std::function<void(plan::draft::Plan&)>;
+Loaded load_revised(const plan::Plan& original, const Revision& revise);
+
 // The same configuration, with `next` in the place of the plugin that came from its path.
 Loaded swap_plugin(const plan::Plan& running, const plugin::PluginPtr& next);
 // The same configuration, with `next` in the place of the model of its name.

@@ -42,6 +42,7 @@ std::vector<Command> all_commands() {
       // Trying a configuration on data.
       replay_command(),
       test_command(),
+      tune_command(),
 
       // Describing the program.
       man_command(),

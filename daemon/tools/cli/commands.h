@@ -45,6 +45,7 @@ Command export_command();
 // Trying a configuration on data.
 Command replay_command();
 Command test_command();
+Command tune_command();
 
 // Describing the program.
 Command man_command();
