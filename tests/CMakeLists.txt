@@ -86,6 +86,8 @@ weir_test(steps weir_engine weir_config)
 
 weir_test(engine weir_engine weir_config)
 
+weir_test(notify weir_engine weir_config)
+
 weir_test(sql weir_engine weir_config)
 
 weir_test(flink weir_flink weir_config)

@@ -55,9 +55,9 @@ def completed(text, schema):
         isinstance(part, dict)
         and part.keys() <= schema["definitions"]["pipeline"]["properties"].keys()
     ):
-        part = {"pipelines": {"example": {"from": "readings"} | part}}
+        part = {"pipelines": {"example": {"from": "readings", "to": "example"} | part}}
     elif isinstance(part, list):
-        part = {"pipelines": {"example": {"from": "readings", "steps": part}}}
+        part = {"pipelines": {"example": {"from": "readings", "steps": part, "to": "example"}}}
     whole = yaml.safe_dump(part, sort_keys=False)
     defined = {name for kind in ["sources", "pipelines", "tables"] for name in part.get(kind, {})}
     for kind, pattern, stand_in in [
@@ -186,6 +186,7 @@ REFERENCE = {
     "tables": ["table", "column", "lookup"],
     "schedules": ["schedule"],
     "switch": ["switch"],
+    "notify": ["policy", "group", "route"],
     "learning": ["model"],
     "failover": ["failover"],
     "replay": ["test", "test_input", "test_expect"],

@@ -10,6 +10,7 @@
 #include "base/value_size.h"
 #include "base/value_text.h"
 #include "engine/key_for_observer.h"
+#include "engine/notifications.h"
 #include "engine/retained_notices.h"
 
 namespace weir::engine {
@@ -152,7 +153,28 @@ Time AlertHandle::inhibited_until(std::span<const Value> key, bool no_data) {
   return until;
 }
 
+bool AlertHandle::is_held_back(const Key& key) {
+  const steps::Occurrence& occurrence = *alarm(key).occurrence();
+  return occurrence.shelved || occurrence.inhibited ||
+         inhibited_until(key.values.values(), occurrence.standing.no_data) == kNever;
+}
+
+void AlertHandle::reviewed(std::span<const Value> key) {
+  Notifications* notifications = board_.world_.notifications;
+  if (notifications == nullptr) {
+    return;
+  }
+  notifications->look_at(*this, project_key(key, pipeline_, pipeline_));
+  for (const AlertHandle* held : inhibits_) {
+    const bool has_same_key = held->pipeline_.plan().key.size() == key.size();
+    notifications->look_at(*held, has_same_key
+                                      ? std::optional(project_key(key, pipeline_, held->pipeline_))
+                                      : std::nullopt);
+  }
+}
+
 void AlertHandle::released(std::span<const Value> key) {
+  reviewed(key);
   for (AlertHandle* held : inhibits_) {
     if (held->pipeline_.plan().key.size() == key.size()) {
       board_.reviews_.push_back({held, project_key(key, pipeline_, held->pipeline_)});
@@ -177,6 +199,9 @@ void AlertHandle::announced(std::span<const Value> key, const Record& notice) {
   log(key, state, details);
   Key& own_key = *pipeline_.find(project_key(key, pipeline_, pipeline_));
   board_.world_.retained->expect(*this, own_key, notice.header.sequence);
+  if (Notifications* notifications = board_.world_.notifications) {
+    notifications->announced(*this, own_key, notice);
+  }
   for (const auto& observer : pipeline_.observers()) {
     observer->take_notice(KeyForObserver(own_key), notice);
   }

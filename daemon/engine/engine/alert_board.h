@@ -27,6 +27,8 @@ class AlertHandle final : public steps::AlertLink {
   Pipeline& pipeline() const { return pipeline_; }
   steps::Alarm& alarm(const Key& key) const { return *key.states[step_]->alarm(index_); }
   std::size_t step() const { return step_; }
+  // By a shelve or by `unless`, at present. It must have been raised.
+  bool is_held_back(const Key& key);
   // An internal alert counts for none.
   std::size_t count_raised() const;
   // Nothing if it can be raised for all the keys that it should be able to.
@@ -52,6 +54,7 @@ class AlertHandle final : public steps::AlertLink {
 
   Time inhibited_until(std::span<const Value> key, bool no_data) override;
   void released(std::span<const Value> key) override;
+  void reviewed(std::span<const Value> key) override;
   void announced(std::span<const Value> key, const Record& notice) override;
   void held_back(std::span<const Value> key, const steps::Occurrence& occurrence, Time time,
                  Value message) override;

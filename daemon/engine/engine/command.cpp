@@ -246,6 +246,7 @@ Result<std::size_t> Engine::command(Stamp now, const Command& command) {
   CommandRun run(*graph_, command);
   Result<std::size_t> outcome =
       command.verb == Command::Verb::kForget ? run.forget_keys() : run.change_alarms();
+  graph_->notifications.look_at_all();
   graph_->settle();
   return outcome;
 }

@@ -46,6 +46,7 @@ void Engine::start(Stamp now) {
   graph_->world.wall_offset = now.wall - now.steady;
   graph_->connected.assign(graph_->connected.size(), true);
   graph_->has_begun = true;
+  graph_->notifications.begin();
   for (const AlertHandle& handle : graph_->board.handles()) {
     handle.apply_watch();
   }
@@ -134,7 +135,10 @@ void Engine::set_table(Stamp now, std::size_t table, std::shared_ptr<const plan:
   change_source(*graph_, table, std::move(rows));
 }
 
-void Engine::doubt_retained() { graph_->retained.doubt(); }
+void Engine::doubt_retained() {
+  graph_->retained.doubt();
+  graph_->notifications.reconcile();
+}
 
 void Engine::correct_retained(Stamp now, std::size_t broker, const Corrections& corrections) {
   graph_->move_to(now);
@@ -159,7 +163,8 @@ void Engine::finish() {
 void Engine::save(Save what, StateSink& rows) { graph_->save(what, rows); }
 
 Time Engine::next_due() const {
-  const Moment first = std::min(graph_->world.timers.first_moment(), graph_->world.sources_due);
+  const Moment first = std::min({graph_->world.timers.first_moment(), graph_->world.sources_due,
+                                 graph_->notifications.due()});
   return first == Moment::never() ? kNever : first.time();
 }
 

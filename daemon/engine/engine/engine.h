@@ -57,6 +57,7 @@ struct OpenWindow {
 enum class Save : std::uint8_t { kChanged, kAll };
 
 class Graph;
+class Notifications;
 class RetainedNotices;
 class Tables;
 
@@ -85,6 +86,10 @@ class Engine {
   void pass_unheard(Time since, Stamp now);
   // The rows of the plan's nth table, which is a file or a database. It has none until this input.
   void set_table(Stamp now, std::size_t table, std::shared_ptr<const plan::TableRows> rows);
+  // Whether all the outputs of the plan's nth contact are failing.
+  void set_failing(Stamp now, std::size_t contact, bool failing);
+  // After a restart: contacts get no message for the time away, but their news with the next input.
+  void hold_messages();
   // Swaps the plan, keeping all state that still means the same. Brokers keep their connectedness
   // by name; a new one starts disconnected. The next save must be Save::kAll, into an empty store.
   void reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
@@ -95,7 +100,8 @@ class Engine {
   void quarantine(const std::set<std::string>& names);
   // Says how many alarms, keys or cells it applied to, or why it applied to none.
   Result<std::size_t> command(Stamp now, const Command& command);
-  // State may have been lost, so the brokers may retain notices that it does not know of.
+  // State may have been lost, so the brokers may retain notices that it does not know of, and
+  // the policies may disagree with the alerts.
   void doubt_retained();
   // Publishes what a broker was found to lack, and erases what it should not retain.
   void correct_retained(Stamp now, std::size_t broker, const Corrections& corrections);
@@ -119,6 +125,7 @@ class Engine {
   std::shared_ptr<const plan::TableRows> table_rows(std::size_t table) const;
   const Tables& tables() const;
   const RetainedNotices& retained() const;
+  const Notifications& notifications() const;
   // Those for which `$weir` is raised.
   std::set<ProblemKey> raised_problems() const;
   // Visits every key. Leaves out `$weir`, which must not count among the causes of problems.

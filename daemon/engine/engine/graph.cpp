@@ -136,6 +136,10 @@ void Graph::fire_until(Moment moment) {
     if (board.has_reviews() && next > std::max(world.now, Moment::at(world.now.time()))) {
       world.now = std::max(world.now, Moment::at(world.now.time()));
       board.review();
+    } else if (const Moment due = notifications.due();
+               due < std::min(next, world.sources_due) && due <= moment) {
+      world.now = std::max(world.now, due);
+      notifications.fire(moment.time());
     } else if (world.sources_due < next && world.sources_due <= moment) [[unlikely]] {
       world.now = std::max(world.now, std::exchange(world.sources_due, Moment::never()));
       for (Source& source : sources) {
@@ -160,6 +164,7 @@ void Graph::shift(Duration step) {
     shift_clocks(pipeline, step);
   }
   world.wall_offset += step;
+  notifications.follow_duty();
   refresh_for_clock_step(*this);
   for (Pipeline& pipeline : pipelines) {
     pipeline.rearm();
@@ -218,6 +223,7 @@ void Graph::save(Save what, StateSink& rows) {
   rows.put(RowName{RowKind::kEngine}.text(), bytes);
 
   retained.save(rows);
+  notifications.save(what, rows);
   world.tables.save(what == Save::kAll, rows);
   for (Source& source : sources) {
     source.save(what, rows);
@@ -234,6 +240,8 @@ bool Graph::restore(std::string_view name, std::string_view bytes) {
       return restore_own(bytes);
     case RowKind::kHistory:
       return true;
+    case RowKind::kNotify:
+      return notifications.restore(row, bytes);
     case RowKind::kRetained:
       return retained.restore(bytes);
     case RowKind::kSource:
@@ -288,6 +296,7 @@ void Graph::restored() {
     pipeline.restored();
   }
   retained.restored();
+  notifications.begin();
 }
 
 }  // namespace weir::engine

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/alert_board.h"
+#include "engine/notifications.h"
 #include "engine/retained_notices.h"
 #include "engine/router.h"
 
@@ -43,6 +44,7 @@ class Graph {
   codec::JsonParser json;
   AlertBoard board;
   RetainedNotices retained{world, board};
+  Notifications notifications{world, board};
   // Those of `$weir` come last in both.
   std::deque<Source> sources;
   std::deque<Pipeline> pipelines;  // In the order in which they run.
@@ -55,7 +57,7 @@ class Graph {
  private:
   void run_until(Moment moment) {
     if (world.timers.first_moment() <= moment || board.has_reviews() ||
-        world.sources_due <= moment) {
+        world.sources_due <= moment || notifications.due() <= moment) {
       fire_until(moment);
     }
     world.now = std::max(world.now, moment);

@@ -180,6 +180,7 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
   }
   carry_switches(*old, *graph_);
   log_reloaded_tables(*old, *graph_);
+  graph_->notifications.reconcile();
   resume_pipelines(*graph_, paused_pipelines(*old));
   refresh_alerts(*old, *graph_);
   resend_rerouted_switches(*old, *graph_);

@@ -20,6 +20,7 @@ enum class RowKind : char {
   kTable = 't',
   kOverrides = 'v',
   kDecoder = 'n',  // The part is named by the source's stateful decoder.
+  kNotify = 'm',   // The owner is a policy, which names the part; or none, for the contacts.
   kPipeline = 'p',
   kKey = 'k',  // The part is the key's id.
 };

@@ -139,6 +139,7 @@ void warn_of_ended_overrides(World& world, std::size_t table, const plan::Overri
 }
 
 void follow_table(Graph& graph, std::size_t table, std::string_view cause) {
+  graph.notifications.follow_duty();
   refresh_for_table(graph, table, cause);
   for (const AlertHandle& handle : graph.board.handles()) {
     if (const auto& watched = handle.alert().watched_table; watched && watched->table == table) {

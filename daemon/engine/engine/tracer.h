@@ -45,6 +45,8 @@ class Tracer {
   virtual void dropped(std::string_view /*origin*/, Drop /*reason*/, std::string_view /*topic*/,
                        std::string_view /*cause*/, Time /*now*/) {}
   virtual void published(const Publication& /*publication*/) {}
+  // A contact gets a message, by however many outputs. This too comes whatever the answer.
+  virtual void notified(const LogEvent& /*event*/) {}
 };
 
 // For an engine whose work matters only to its tracer.

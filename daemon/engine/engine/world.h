@@ -16,6 +16,7 @@
 
 namespace weir::engine {
 
+class Notifications;
 class RetainedNotices;
 
 struct World {
@@ -32,7 +33,8 @@ struct World {
   Tables tables;
   Schedules schedules{plan, tables};
   Tracer* const tracer = sink.tracer();
-  RetainedNotices* retained = nullptr;  // Set before any pipeline is made.
+  RetainedNotices* retained = nullptr;     // Set before any pipeline is made.
+  Notifications* notifications = nullptr;  // Null if the plan has no policy.
   Arena arena;
   TimerQueue timers;
   MemoryBudget memory;

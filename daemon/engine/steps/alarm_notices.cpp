@@ -88,6 +88,7 @@ void AlarmNotices::review(const AlarmConditions& conditions, const Review& revie
   const bool was_told = occurrence.announced_raised();
   occurrence.change_to(now);
   follow_schedules(rule.alert, time, context);
+  rule.link.reviewed(context.key);
 
   if (!now.raised) {
     occurrence.ended_at = time;

@@ -32,6 +32,8 @@ class AlertLink {
   virtual Time inhibited_until(std::span<const Value> key, bool no_data) = 0;
   // The alert is no longer raised or has gone stale, so those that it inhibits must be reviewed.
   virtual void released(std::span<const Value> key) = 0;
+  // It may have been raised, cleared, shelved, held back or let go.
+  virtual void reviewed(std::span<const Value> key) = 0;
   virtual void announced(std::span<const Value> key, const Record& notice) = 0;
   // How it stands has changed at `time`, and no notice says so.
   virtual void held_back(std::span<const Value> key, const Occurrence& occurrence, Time time,

@@ -114,6 +114,9 @@ class EditorWriter {
               : value(*entry.value, &keys, depth + 1);
       if (!content.empty()) {
         text += line(depth) + scalar(*entry.key) + ":" + content;
+      } else if (&keys == &kOutputSection) {
+        // Policies name this contact, so a topic stands in for its plugins.
+        text += line(depth) + scalar(*entry.key) + ": contacts/" + entry.key->text;
       }
     }
     return text;

@@ -11,6 +11,8 @@ constexpr auto kFileKeys = std::to_array<Key>({
     safe(nested("pipelines", kNamed, kPipelineSection, "What to compute and publish, by name")),
     safe(nested("tables", kNamed, kTableSection, "Rows for `lookup` and `watch`, by name")),
     safe(nested("schedules", kNamed, kScheduleSection, "Times for `during` and `unless`, by name")),
+    safe(nested("contacts", kNamed, kOutputSection, "Who can be told of alarms, by name")),
+    safe(nested("notify", kNamed, kPolicySection, "Who is told of which alarms and when, by name")),
     nested("models", kNamed, kModelSection, "Trained models for `predict`, by name"),
     safe(nested("state", kSection, kStateSection, "How state is kept on disk")),
     safe(nested("limits", kSection, kLimitsSection, "Bounds on input and memory")),

@@ -43,6 +43,10 @@ void read_draft(const Section& file, plan::draft::Plan& draft, Queries& queries)
     queries.read(pipeline, draft.pipelines.size());
     draft.pipelines.push_back(read_pipeline(pipeline, draft));
   }
+  draft.contacts = read_contacts(file, draft);
+  for (const Section& policy : file.sections("notify")) {
+    draft.policies.push_back(read_policy(policy));
+  }
   provide_status_topics(draft);
   for (const Section& test : file.sections("tests")) {
     draft.settings.tests.push_back(read_test(test, draft));

@@ -165,8 +165,12 @@ std::vector<Node::Entry> foreign_output_entries(const Node& root, const Plugins*
   std::vector<Node::Entry> found;
   for (const auto& [section, body] : root.entries) {
     for (const Node::Entry& owner : body->entries) {
+      if (section->text == "contacts") {
+        add_foreign_entries(*owner.value, loaded, found);
+        continue;
+      }
       for (const auto& [key, value] : owner.value->entries) {
-        if (key->text == "to" || key->text == "rejects") {
+        if ((key->text == "to" && section->text != "notify") || key->text == "rejects") {
           add_foreign_entries(*value, loaded, found);
         }
       }

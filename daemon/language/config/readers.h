@@ -24,6 +24,7 @@ extern const Keys kColumnSection;
 extern const Keys kIncludeSection;
 extern const Keys kScheduleSection;
 extern const Keys kPipelineSection;
+extern const Keys kPolicySection;
 extern const Keys kTestSection;
 extern const Keys kOutputSection;
 extern const Keys kPluginOutputSection;  // The keys beside the plugin's kind.
@@ -48,6 +49,7 @@ std::vector<plan::draft::Output> read_outputs(const Section& owner, std::string_
 void provide_status_topics(plan::draft::Plan& plan);
 plan::draft::Source read_source(const Section& section, const plan::draft::Plan& plan);
 plan::draft::Pipeline read_pipeline(const Section& section, const plan::draft::Plan& plan);
+std::vector<plan::draft::Contact> read_contacts(const Section& file, const plan::draft::Plan& plan);
 
 plan::draft::Table read_table(const Section& section);
 std::vector<plan::Column> read_columns(const Section& table, const std::vector<std::string>& key);
@@ -55,6 +57,7 @@ std::vector<plan::Column> read_columns(const Section& table, const std::vector<s
 std::shared_ptr<const plan::TableRows> read_rows(const Node& list, const plan::Table& table,
                                                  Report& report);
 plan::draft::Schedule read_schedule(const Section& section);
+plan::draft::Policy read_policy(const Section& section);
 
 // The text for Plan::expanded, from the tree of all files.
 std::string write_expanded(const Node& root, const plan::Plan& plan);

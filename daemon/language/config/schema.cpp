@@ -102,6 +102,9 @@ std::vector<std::string> forms_of(const Key& key) {
     case Takes::kList:
       return {fmt::format(R"({{"type":["array","null"],"items":{}}})", section)};
     case Takes::kNamed:
+      if (key.section == &kOutputSection) {
+        section = fmt::format(R"({{"anyOf":[{0},{{"type":"array","items":{0}}}]}})", section);
+      }
       return {fmt::format(R"({{"type":["object","null"],"additionalProperties":{}}})", section)};
     case Takes::kAnything:
       return {"{}"};

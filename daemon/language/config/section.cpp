@@ -255,6 +255,9 @@ void for_each_key(const Node& node, const Keys& keys, const KeyVisitor& visit) {
   if (node.is(Node::Kind::kScalar) && !keys.shorthand.empty()) {
     visit(keys, keys.shorthand, node);
   }
+  for (const Node* item : node.items) {
+    for_each_key(*item, keys, visit);
+  }
   for (const auto& [name, value] : node.entries) {
     const Key* key = keys.find(name->text);
     if (!visit(keys, name->text, *name) || key == nullptr || key->section == nullptr) {
@@ -264,10 +267,8 @@ void for_each_key(const Node& node, const Keys& keys, const KeyVisitor& visit) {
       for (const Node::Entry& named : value->entries) {
         for_each_key(*named.value, *key->section, visit);
       }
-      continue;
-    }
-    for (const Node* item : value->is(Node::Kind::kList) ? value->items : std::vector{value}) {
-      for_each_key(*item, *key->section, visit);
+    } else {
+      for_each_key(*value, *key->section, visit);
     }
   }
 }

@@ -95,6 +95,7 @@ class Linker {
     for (std::size_t i = 0; i < draft_.pipelines.size(); ++i) {
       add_with_upstream(i);
     }
+    compile_notify(plan_, compiler_);
     pass_wants_upstream();
     tell_alerts_what_is_read();
     mark_starving_filters(plan_);
@@ -102,6 +103,7 @@ class Linker {
     check_alert_names(finished_, compiler_);
     check_broker_loops(plan_, finished_, compiler_);
     check_shared_topics(plan_, compiler_);
+    check_audience(plan_, finished_, compiler_);
     return {std::move(plan_), compiler_.take_problems()};
   }
 

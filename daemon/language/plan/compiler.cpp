@@ -74,6 +74,8 @@ void Compiler::warn(draft::Origin origin, std::string message, std::string mend)
   problems_.back().warning = true;
 }
 
+bool Compiler::has_errors() const { return !std::ranges::all_of(problems_, &Problem::warning); }
+
 void Compiler::note_reads(const expr::Node& tree, const Stream& stream) {
   append_paths_read(tree, reads_);
   insert_calls(tree, calls_);

@@ -60,6 +60,7 @@ class Compiler {
   void error(draft::Origin origin, std::string message, std::string mend = {});
   void error(draft::Origin origin, const expr::SyntaxError& problem);
   void warn(draft::Origin origin, std::string message, std::string mend);
+  bool has_errors() const;
   std::vector<Problem> take_problems() { return std::move(problems_); }
 
   expr::Expression expression(const draft::Code& code, const Stream& stream,
@@ -150,6 +151,10 @@ struct Finished {
   FieldPaths read_of_data;  // What it, or a pipeline after it, may read of a notice's `data`.
 };
 
+// Adds the contacts and policies, once the pipelines and schedules are in the plan.
+void compile_notify(Plan& plan, Compiler& compiler);
+// Warns of alerts that reach nobody, and of hours with nobody on duty.
+void check_audience(const Plan& plan, std::span<const Finished> pipelines, Compiler& compiler);
 // Refuses the uses of `$share/GROUP/` that would count a message twice, or not at all.
 void check_shared_topics(const Plan& plan, Compiler& compiler);
 void check_alert_names(std::span<const Finished> pipelines, Compiler& compiler);

@@ -51,4 +51,16 @@ std::vector<std::string> wanted_fields(const Source& source) {
   return names;
 }
 
+std::string describe(const Route& route, const Policy& policy, const Plan& plan) {
+  std::string text = plan.contacts[policy.contacts[route.addressee]].name;
+  text += route.after > 0 ? " after " + format_duration(route.after) : "";
+  for (const std::size_t schedule : route.during) {
+    text += ", during " + plan.schedules[schedule].name;
+  }
+  for (const std::size_t schedule : route.except) {
+    text += ", except " + plan.schedules[schedule].name;
+  }
+  return route.where ? text + ", where " + route.where->text() : text;
+}
+
 }  // namespace weir::plan

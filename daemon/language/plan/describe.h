@@ -20,4 +20,7 @@ const std::string& name_of(const Input& input, const Plan& plan);
 // The fields that are decoded from the source's payloads.
 std::vector<std::string> wanted_fields(const Source& source);
 
+// Such as `manager after 20m, during day`.
+std::string describe(const Route& route, const Policy& policy, const Plan& plan);
+
 }  // namespace weir::plan

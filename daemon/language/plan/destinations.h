@@ -16,6 +16,9 @@ void for_each_output(AnyPlan& plan, const Visit& visit) {
     std::ranges::for_each(pipeline.outputs, visit);
     std::ranges::for_each(pipeline.rejects, visit);
   }
+  for (auto& contact : plan.contacts) {
+    std::ranges::for_each(contact.outputs, visit);
+  }
 }
 
 // Calls `visit` with the destination of each output that a plugin delivers.

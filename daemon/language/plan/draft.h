@@ -203,17 +203,41 @@ struct Schedule {
   std::optional<Name> table;
 };
 
+struct Contact {
+  Name name;
+  std::vector<Output> outputs;
+};
+
+struct Route {
+  Name contact;
+  Duration after = 0;
+  std::optional<Code> where;
+  std::vector<Name> during;
+  std::vector<Name> except;
+};
+
+struct Policy {
+  plan::Policy settings;  // Its name, its durations and `link`.
+  Origin origin = 0;
+  std::vector<Name> alerts;
+  std::optional<Code> where;
+  std::optional<std::vector<Name>> group_by;
+  std::vector<Route> routes;
+};
+
 struct WrittenKey {
   std::string_view section;  // The name of its table of keys, such as "alert".
   Name name;
 };
 
 struct Plan {
-  plan::Plan settings;  // All but the sources, tables, schedules and pipelines.
+  plan::Plan settings;  // All but the parts that are drafted below.
   std::vector<Source> sources;
   std::vector<Table> tables;
   std::vector<Schedule> schedules;
   std::vector<Pipeline> pipelines;
+  std::vector<Contact> contacts;
+  std::vector<Policy> policies;
   bool doubtful = false;  // Some definitions could not be read, so a name may only seem unknown.
   bool saved = false;     // It is from a Plan::expanded, which leaves out what may be secret.
   // For an export: the keys written in each source and pipeline, and under "" the file's own.

@@ -19,6 +19,7 @@
 #include "plan/calls.h"
 #include "plan/format.h"
 #include "plan/notation.h"
+#include "plan/notify.h"
 #include "plan/pattern.h"
 #include "plan/schedule.h"
 #include "plan/settings.h"
@@ -77,6 +78,12 @@ struct Output {
   std::string_view discovery_prefix() const {
     return is_mqtt() ? mqtt()->discovery_prefix : std::string_view();
   }
+};
+
+// Somebody who can be told. The templates of its outputs read `Plan::message_layout`.
+struct Contact {
+  std::string name;
+  std::vector<Output> outputs;  // Never empty.
 };
 
 // The templates of a `rejects` output see a closed layout of these fields.
@@ -179,6 +186,9 @@ struct Plan {
   std::vector<Table> tables;
   std::vector<Schedule> schedules;
   std::vector<Pipeline> pipelines;  // Each after those that feed it; else in the file's order.
+  std::vector<Contact> contacts;
+  std::vector<Policy> policies;
+  std::shared_ptr<Layout> message_layout;  // Of kMessageFields.
   std::vector<TestCase> tests;
   std::vector<std::shared_ptr<const plugin::Plugin>> plugins;  // Those that it may use.
   std::vector<std::shared_ptr<const plugin::Model>> models;

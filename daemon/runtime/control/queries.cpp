@@ -9,6 +9,7 @@
 #include "control/plan_json.h"
 #include "control/table_json.h"
 #include "control/unstored.h"
+#include "engine/notifications.h"
 #include "input/command_text.h"
 #include "service/problems.h"
 
@@ -121,6 +122,24 @@ std::string describe_status(const service::DaemonStatus& status,
   return text;
 }
 
+std::string describe_notify(const Document& request, const engine::Notifications& notifications) {
+  std::string text;
+  JsonWriter json(text);
+  json.begin_object();
+  if (request["alert"].is(Type::kText)) {
+    const std::string key = request["key"].is_null() ? "" : to_text(request["key"]);
+    json.key("told").begin_list();
+    for (const std::string& sentence : notifications.explain(request["alert"].as_text(), key)) {
+      json.text(sentence);
+    }
+    json.end_list();
+  } else {
+    notifications.describe(json.key("policies"));
+  }
+  json.end_object();
+  return text;
+}
+
 std::string describe_plan(const plan::Plan& plan) {
   std::string text;
   JsonWriter json(text);
@@ -145,6 +164,9 @@ Outcome describe_subject(const Document& request, const Subject& subject) {
   if (command == "plan") {
     return describe_plan(subject.machine.engine().plan());
   }
+  if (command == "notify") {
+    return describe_notify(request, subject.machine.engine().notifications());
+  }
   if (command == "unstored") {
     return unstored_json(subject.machine,
                          {.open = request["open"] == Value::boolean(true),
@@ -160,7 +182,7 @@ Outcome describe_subject(const Document& request, const Subject& subject) {
 
 bool is_query(std::string_view command) {
   return command == "status" || command == "state" || command == "keys" || command == "alerts" ||
-         command == "plan" || command == "table" || command == "unstored";
+         command == "plan" || command == "table" || command == "notify" || command == "unstored";
 }
 
 Outcome answer_query(const Document& request, const Subject& subject) {

@@ -16,10 +16,11 @@ namespace {
 
 using Names = std::set<std::string>;
 
-Names pipelines_of(const plan::Plan& plan) {
+template <typename Part>
+Names names_of(const std::vector<Part>& parts) {
   Names names;
-  for (const plan::Pipeline& pipeline : plan.pipelines) {
-    names.insert(pipeline.name);
+  for (const Part& part : parts) {
+    names.insert(part.name);
   }
   return names;
 }
@@ -88,7 +89,9 @@ std::string reload_json(const service::Core& core, const ReloadRequest& request)
   json.key("applied").boolean(!request.dry_run);
   json.key("backlog_age").integer(core.backlog_age() / kSecond);
   json.key("diagnostics_text").text(request.diagnostics);
-  write_turnover(json.key("pipelines"), pipelines_of(core.plan()), pipelines_of(*next));
+  write_turnover(json.key("pipelines"), names_of(core.plan().pipelines), names_of(next->pipelines));
+  write_turnover(json.key("policies"), names_of(core.plan().policies), names_of(next->policies));
+  write_turnover(json.key("contacts"), names_of(core.plan().contacts), names_of(next->contacts));
   write_turnover(json.key("subscriptions"), filters_of(core.plan()), filters_of(*next));
   json.key("state").begin_list();
   for (const engine::StateChange& change : core.machine().engine().preview_reload(next)) {

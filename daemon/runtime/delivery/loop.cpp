@@ -171,7 +171,8 @@ void DeliveryLoop::announce(const std::optional<std::string>& cause) {
 Trouble DeliveryLoop::trouble() const {
   const MutexLock lock(mutex_);
   return {reported_.empty() ? schedule_.failure() : reported_, schedule_.lanes_set_aside(),
-          schedule_.lanes_set_aside() > 0 ? schedule_.reason_set_aside() : "", last_drop_};
+          schedule_.lanes_set_aside() > 0 ? schedule_.reason_set_aside() : "", last_drop_,
+          reported_.empty() && !schedule_.failure().empty() && !schedule_.is_out_of_reach()};
 }
 
 }  // namespace weir::delivery

@@ -70,6 +70,7 @@ class Schedule {
 
   // The far side's reason, if it has taken nothing since its last failure.
   const std::string& failure() const { return failure_; }
+  bool is_out_of_reach() const { return verdict_ == Verdict::kFailed; }
   // The lanes that wait while others flow, and the far side's latest reason for that.
   std::size_t lanes_set_aside() const { return aside_.size(); }
   const std::string& reason_set_aside() const { return reason_set_aside_; }

@@ -16,7 +16,8 @@ struct Trouble {
   // Lanes that it refuses while it takes others, and its reason.
   std::size_t lanes_refused = 0;
   std::string refusal;
-  std::string last_drop;  // Its reason for the last output that was blamed.
+  std::string last_drop;    // Its reason for the last output that was blamed.
+  bool is_refusal = false;  // The `failure` is an answer, and so may be one message's own fault.
 };
 
 struct SessionStatus {

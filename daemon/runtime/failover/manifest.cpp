@@ -74,6 +74,9 @@ Manifest manifest_of(const plan::Plan& plan) {
       }
     }
   }
+  for (const plan::Policy& policy : plan.policies) {
+    order = order.with(policy.name);
+  }
   manifest.parts[kOrder] = order.bits();
   const plan::Failover settings = plan.failover.value_or(plan::Failover());
   manifest.parts["failover.broker"] = stable_hash(settings.broker);

@@ -41,6 +41,7 @@ auto fields_of(ProblemInput& input) {
   engine::OwnProblem& problem = input.problem;
   return std::tie(problem.code, problem.subject, problem.level, problem.text, problem.advice);
 }
+auto fields_of(ContactInput& input) { return std::tie(input.contact, input.failing); }
 
 void write_field(ByteWriter& writer, std::string_view field) { writer.text(field); }
 void write_field(ByteWriter& writer, AddedText field) { writer.text(field.text); }

@@ -126,11 +126,17 @@ struct ProblemInput {
   engine::OwnProblem problem;
 };
 
+// All the outputs of a contact have begun to fail, or one works again.
+struct ContactInput {
+  std::string_view contact;
+  bool failing = false;
+};
+
 // The order is part of the stored format.
-using Input =
-    std::variant<MessageInput, TickInput, ConnectionInput, NewSessionInput, StartInput, ReloadInput,
-                 HealthInput, DoubtInput, DeliveredInput, CommandInput, CommandMessageInput,
-                 TableInput, UnheardInput, FaultInput, LossInput, CorrectionInput, ProblemInput>;
+using Input = std::variant<MessageInput, TickInput, ConnectionInput, NewSessionInput, StartInput,
+                           ReloadInput, HealthInput, DoubtInput, DeliveredInput, CommandInput,
+                           CommandMessageInput, TableInput, UnheardInput, FaultInput, LossInput,
+                           CorrectionInput, ProblemInput, ContactInput>;
 
 // What a broker sent, of either kind; else null.
 MessageInput* message_in(Input& input);

@@ -157,6 +157,7 @@ void Machine::handle(const StartInput& /*input*/) {
     engine_->set_connected(now_, broker, false);
     deliveries_.stop_waiting(engine_->plan().brokers[broker].name);
   }
+  engine_->hold_messages();
   downtime_.start(now_, next_.position == 0, engine_->plan(), *sink_);
 }
 
@@ -212,6 +213,14 @@ void Machine::handle(const CorrectionInput& input) {
       engine::Corrections::decode(input.corrections);
   if (broker && corrections) {
     engine_->correct_retained(now_, *broker, *corrections);
+  }
+}
+
+void Machine::handle(const ContactInput& input) {
+  const std::vector<plan::Contact>& contacts = engine_->plan().contacts;
+  const auto found = std::ranges::find(contacts, input.contact, &plan::Contact::name);
+  if (found != contacts.end()) {
+    engine_->set_failing(now_, static_cast<std::size_t>(found - contacts.begin()), input.failing);
   }
 }
 

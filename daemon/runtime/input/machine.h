@@ -134,6 +134,7 @@ class Machine final : private engine::Sink {
   void handle(const LossInput& input);
   void handle(const CorrectionInput& input);
   void handle(const ProblemInput& input);
+  void handle(const ContactInput& input);
 
   void begin(const store::JournalRecord& record);
   // Says whether the record's own input is to be applied.

@@ -161,11 +161,14 @@ Duration Core::step_engine() {
   const Time look_due = watch_problems();
   const Duration pair_wait = pair_ ? step_pair() : kNever;
   const Time audit_due = is_serving() ? audit_.step(host_.monotonic()) : kNever;
+  const Time contacts_due =
+      is_serving() ? contact_watch_.step(machine().engine(), host_.monotonic()) : kNever;
   const Duration snapshot_wait = state_->step_snapshots();
   if (state_->machine().alarm_log().take_news()) {
     host_.wake(host::Worker::kStore);
   }
-  const Time due = std::min({plugins_due, sample_due, look_due, audit_due, release_waiters()});
+  const Time due =
+      std::min({plugins_due, sample_due, look_due, audit_due, contacts_due, release_waiters()});
   return std::min({host::wait_until(due, host_.monotonic()), backlog_wait, tick_wait, pair_wait,
                    snapshot_wait});
 }

@@ -25,6 +25,7 @@
 #include "input/table_watch.h"
 #include "retained/audit.h"
 #include "retained/read_back.h"
+#include "service/contact_watch.h"
 #include "service/problem_watch.h"
 #include "service/status.h"
 
@@ -126,6 +127,7 @@ class Core {
   retained::Audit audit_{host_, surveys_, state_->machine(), state_->folder(), intake_};
   std::unique_ptr<failover::Pair> pair_;  // Null without `failover`.
   delivery::Publisher publisher_;         // Its links call the members above until it is destroyed.
+  ContactWatch contact_watch_{publisher_, intake_};
 
   const Time started_ = host_.monotonic();
   Time next_sample_ = started_ + kHealthEvery;

@@ -12,6 +12,7 @@ std::vector<Command> all_commands() {
       top_command(),
       state_command(),
       alerts_command(),
+      notify_command(),
       why_command(),
       table_command(),
       tap_command(),

@@ -15,6 +15,7 @@ Command status_command();
 Command top_command();
 Command state_command();
 Command alerts_command();
+Command notify_command();
 Command why_command();
 Command table_command();
 Command tap_command();

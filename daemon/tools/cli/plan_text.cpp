@@ -36,6 +36,13 @@ class PlanPage {
     for (const plan::Pipeline& pipeline : plan_.pipelines) {
       add_pipeline(pipeline);
     }
+    for (const plan::Contact& contact : plan_.contacts) {
+      heading("contact " + contact.name);
+      add_outputs("to", contact.outputs);
+    }
+    for (const plan::Policy& policy : plan_.policies) {
+      add_policy(policy);
+    }
     add_settings();
     text_ += fmt::format(
         "\nThe configuration is valid: {}, {}, {}.\n", counted(plan_.sources.size(), "source"),
@@ -167,6 +174,20 @@ class PlanPage {
     add_outputs("to", pipeline.outputs);
     row("to", pipeline.outputs.empty() ? "no output" : "");
     add_outputs("rejects", pipeline.rejects);
+  }
+
+  void add_policy(const plan::Policy& policy) {
+    heading("notify " + policy.name);
+    row("alerts", policy.alerts.empty() ? "all" : fmt::to_string(fmt::join(policy.alerts, ", ")));
+    row("where", policy.where ? policy.where->text() : "");
+    row("group", fmt::format("by [{}], wait {}, every {}", fmt::join(policy.group_by, ", "),
+                             format_duration(policy.wait), format_duration(policy.every)));
+    for (const plan::Route& route : policy.routes) {
+      row("to", plan::describe(route, policy, plan_));
+    }
+    row("repeat", policy.repeat ? format_duration(*policy.repeat) : "");
+    row("chatter", format_duration(policy.chatter));
+    row("link", policy.link);
   }
 
   void add_outputs(std::string_view label, std::span<const plan::Output> outputs) {

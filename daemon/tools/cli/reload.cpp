@@ -47,6 +47,17 @@ std::string lost_cell_lines(Value result) {
   return text;
 }
 
+// Nothing tells a new name from a removal and an addition, so the two together get the warning.
+std::string renaming_lines(Value turnover, std::string_view noun) {
+  const bool may_be_renamed =
+      !items_of(turnover.member("added")).empty() && !items_of(turnover.member("removed")).empty();
+  return turnover_lines(turnover, noun) +
+         (may_be_renamed ? fmt::format("  A renamed {} starts afresh: raised alarms are told "
+                                       "again, and what waited under the old name is dropped\n",
+                                       noun)
+                         : "");
+}
+
 // A dry run lists all state, and a real one only what it lost.
 std::string reload_page(Value result) {
   if (result.member("valid") != Value::boolean(true)) {
@@ -72,6 +83,8 @@ std::string reload_page(Value result) {
     done += "The pipelines are behind; it takes effect after the input that waits\n";
   }
   return turnover_lines(result.member("pipelines"), "pipeline") +
+         renaming_lines(result.member("policies"), "policy") +
+         renaming_lines(result.member("contacts"), "contact") +
          turnover_lines(result.member("subscriptions"), "subscription") + lost_cells +
          table.render() + (applied ? done : "");
 }

@@ -18,6 +18,7 @@ std::shared_ptr<const plan::Plan> load_replay_query(const Arguments& arguments,
     return nullptr;
   }
   auto quiet = std::make_shared<plan::Plan>(*whole);
+  quiet->policies.clear();
   for (plan::Source& source : quiet->sources) {
     source.rejects.clear();
   }

@@ -46,6 +46,28 @@ std::string difference_text(Value before, Value after) {
   return text;
 }
 
+// Nothing if neither run has told anybody.
+std::string message_changes_text(Value messages) {
+  Table table({"MESSAGE", "TIME", "CONTACT", "POLICY", "TITLE"});
+  for (const Value change : items_of(messages.member("changes"))) {
+    const std::string name = text_in(change, "change");
+    table.add({{name, name == "added" ? Tone::kBad : Tone::kGood},
+               time_text(change.member("time")),
+               text_in(change, "contact"),
+               text_in(change, "notify"),
+               text_in(change, "title")});
+  }
+  if (table.empty() && number_in(messages, "same") == 0) {
+    return "";
+  }
+  const double left_out = number_in(messages, "left_out");
+  return fmt::format(
+      "\n{}{}Messages: {} added, {} spared, {} the same{}\n", table.render(),
+      table.empty() ? "" : "\n", text_in(messages, "added"), text_in(messages, "spared"),
+      text_in(messages, "same"),
+      left_out > 0 ? fmt::format("; {:.0f} more were too many to compare", left_out) : "");
+}
+
 }  // namespace
 
 std::string entry_text(Value entry, bool coloured) {
@@ -83,10 +105,11 @@ std::string comparison_text(Value comparison) {
   }
   const double left_out = number_in(comparison, "left_out");
   return fmt::format(
-      "{}{}Alerts: {} new, {} gone, {} moved, {} the same{}\n", table.render(),
-      table.empty() ? "" : "\n", text_in(comparison, "new"), text_in(comparison, "gone"),
-      text_in(comparison, "moved"), text_in(comparison, "same"),
-      left_out > 0 ? fmt::format("; {:.0f} more were too many to compare", left_out) : "");
+             "{}{}Alerts: {} new, {} gone, {} moved, {} the same{}\n", table.render(),
+             table.empty() ? "" : "\n", text_in(comparison, "new"), text_in(comparison, "gone"),
+             text_in(comparison, "moved"), text_in(comparison, "same"),
+             left_out > 0 ? fmt::format("; {:.0f} more were too many to compare", left_out) : "") +
+         message_changes_text(comparison.member("messages"));
 }
 
 }  // namespace weir::cli

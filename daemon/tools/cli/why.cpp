@@ -36,7 +36,8 @@ std::string verdicts_text(Value answer) {
     const std::string state = text_in(alert, "state");
     const Tone tone = state == "pending" ? Tone::kWarning : Tone::kStrong;
     text += paint(text_in(alert, "summary"), state == "raised" ? Tone::kBad : tone) + "\n" +
-            bullet_list(alert.member("reasons"), Tone::kPlain) + "\n";
+            bullet_list(alert.member("reasons"), Tone::kPlain) +
+            bullet_list(alert.member("told"), Tone::kPlain) + "\n";
   }
   if (const Value own = answer.member("switch"); !own.is_null()) {
     text += paint(text_in(own, "summary"), Tone::kStrong) + "\n" +

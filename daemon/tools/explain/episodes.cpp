@@ -147,6 +147,7 @@ void write_comparison(const EpisodeLog& before, const EpisodeLog& after, std::si
     json.end_object();
   }
   json.end_list();
+  write_message_comparison(before.messages(), after.messages(), limit, json.key("messages"));
   json.end_object();
 }
 

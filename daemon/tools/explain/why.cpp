@@ -225,8 +225,27 @@ Value alarm_named(Value state, const std::string& name) {
   return {};
 }
 
-void write_verdicts(const plan::Pipeline& pipeline, Value state, const TraceDigest& digest,
-                    JsonWriter& json) {
+// The copy cannot say this: it may have run one key alone, and a message is a whole group's.
+void write_told(const Question& question, const plan::Plan& plan, const plan::Alert& alert,
+                const std::string& key, JsonWriter& json) {
+  if (plan.policies.empty() || alert.internal) {
+    write_sentences({}, json);
+    return;
+  }
+  const Result<std::string> text = look_up(
+      question.state_folder, control::request_line("notify", {{"alert", Value::text(alert.name)},
+                                                              {"key", Value::text(key)}}));
+  const auto answer = text ? control::Document::parse(*text) : text.error();
+  if (answer) {
+    json.value((*answer)["told"]);
+  } else {
+    write_sentences({"Who was told is not known: " + answer.error().message}, json);
+  }
+}
+
+void write_verdicts(const Question& question, const plan::Plan& plan, const std::string& key,
+                    Value state, const TraceDigest& digest, JsonWriter& json) {
+  const plan::Pipeline& pipeline = **plan::pipeline_named(plan, question.pipeline);
   json.begin_list();
   for (const plan::Step& step : pipeline.steps) {
     for (const plan::Alert& alert : plan::alerts_of(step)) {
@@ -236,6 +255,7 @@ void write_verdicts(const plan::Pipeline& pipeline, Value state, const TraceDige
       json.key("state").text(alarm.is_null() ? "quiet" : text_in(alarm, "state"));
       json.key("summary").text(alert.name + " " + alarm_text(alarm) + ".");
       write_sentences(reasons_for(alert, alarm, digest), json.key("reasons"));
+      write_told(question, plan, alert, key, json.key("told"));
       json.end_object();
     }
   }
@@ -332,7 +352,7 @@ Result<std::string> why(const Question& question) {
   json.key("key").text(*key);
   json.key("running").boolean(static_cast<bool>(status));
   const plan::Pipeline& pipeline = **plan::pipeline_named(**plan, question.pipeline);
-  write_verdicts(pipeline, state, digest, json.key("alerts"));
+  write_verdicts(question, **plan, *key, state, digest, json.key("alerts"));
   write_switch(pipeline, state, digest, json.key("switch"));
   std::vector<std::string> notes = notes_on(question, digest, state, past, disk_fails);
   for (const std::size_t table : tables_behind(**plan, *focus)) {

@@ -24,7 +24,8 @@ struct KnownKeys {
 // Any other key of these sections is refused, so a new one is never silently left out. The steps
 // that are exported are those in `export_step`.
 constexpr auto kKnownKeys = std::to_array<KnownKeys>({
-    {"file", "sources pipelines", "brokers tables schedules models state limits failover tests"},
+    {"file", "sources pipelines",
+     "brokers tables schedules contacts notify models state limits failover tests"},
     {"source", "topic fields by time time_unit",
      "exclude broker qos format columns rebirth historical each date_order decimal timezone "
      "max_ahead max_behind retained dedupe dedupe_by dedupe_within rejects"},
