@@ -39,7 +39,8 @@ TEST_CASE("a wrapping counter with glitches counts what the true one did") {
     Duration now = 0;
     for (int i = 0; i < 150 || truth % 1000 < 200; ++i) {
       run.send(now += 10 * kSecond, "m", std::to_string(truth % 1000));
-      if (random() % 8 == 0 && truth % 1000 > 200) {
+      // A zero just before a wrap cannot be told from a reset.
+      if (random() % 8 == 0 && truth % 1000 > 200 && truth % 1000 < 920) {
         run.send(now + kSecond, "m", "0");
       }
       truth += static_cast<int>(random() % 80);
