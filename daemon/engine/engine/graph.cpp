@@ -91,7 +91,7 @@ Graph::Graph(std::shared_ptr<const plan::Plan> running, Sink& sink)
       json(plan->limits.depth),
       board(world),
       router(sources),
-      connected(plan->brokers.size()) {
+      connected(plan->inputs_broker() + 1) {
   for (const plan::Source& source : plan->sources) {
     sources.emplace_back(source, world, json);
   }
@@ -216,7 +216,7 @@ void Graph::save(Save what, StateSink& rows) {
   }
   out.count(connected.size());
   for (std::size_t i = 0; i < connected.size(); ++i) {
-    out.text(plan->brokers[i].name);
+    out.text(plan->broker_name(i));
     out.flag(connected[i]);
   }
   board.save(out);
@@ -277,10 +277,12 @@ bool Graph::restore_own(std::string_view bytes) {
     *count = in.u64();
   }
   for (std::size_t left = in.count(); left > 0; --left) {
-    const auto broker = std::ranges::find(plan->brokers, in.text(), &plan::Broker::name);
+    const std::string_view name = in.text();
     const bool is_connected = in.flag();
-    if (broker != plan->brokers.end()) {
-      connected[broker - plan->brokers.begin()] = is_connected;
+    for (std::size_t broker = 0; broker < connected.size(); ++broker) {
+      if (plan->broker_name(broker) == name) {
+        connected[broker] = is_connected;
+      }
     }
   }
   board.restore(in);

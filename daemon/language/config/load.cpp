@@ -9,10 +9,12 @@
 #include "config/own_alert.h"
 #include "config/plugins.h"
 #include "config/queries.h"
+#include "config/read_inputs.h"
 #include "config/read_plugins.h"
 #include "config/step_kind.h"
 #include "plan/compile.h"
 #include "plan/destinations.h"
+#include "plugin/input.h"
 #include "plugin/output.h"
 #include "plugin/trial.h"
 
@@ -101,6 +103,7 @@ struct Loading {
   Loaded finish(const Plugins& plugins, bool saved, const KnownModels& known = {}) {
     plan::draft::Plan draft{
         .settings = {.plugins = plugins}, .doubtful = !gathered.complete, .saved = saved};
+    gathered.root = &read_inputs(*gathered.root, documents, report, draft.settings);
     const Section file(*gathered.root, kFileSection, report);
     Queries queries(documents, report);
     read_draft(file, draft, queries);
@@ -182,6 +185,25 @@ Loaded load(const MainFile& file, std::optional<std::string_view> query = std::n
   return loaded;
 }
 
+// The same input on the plugins that `next` has.
+Result<plugin::InputUse> carry_input(const plugin::InputUse& running, const plan::Plan& next) {
+  for (const plugin::PluginPtr& each : next.plugins) {
+    if (const auto found = each->inputs.find(running.kind->name); found != each->inputs.end()) {
+      plugin::InputUse use = running;
+      use.kind = found->second;
+      std::string warning;
+      if (const auto problems = use.check(warning); !problems.empty()) {
+        return Error{problems.front().message};
+      }
+      if (use.topic != running.topic) {
+        return Error{"the topic " + running.topic + " would change, which takes a reload"};
+      }
+      return use;
+    }
+  }
+  return Error{"it lacks the input `" + running.kind->name + "`"};
+}
+
 // Gives `next` what its saved text left out, and checks the options against the new plugins.
 std::vector<Diagnostic> carry_secrets(const plan::Plan& running, plan::Plan& next) {
   next.brokers = running.brokers;
@@ -202,6 +224,13 @@ std::vector<Diagnostic> carry_secrets(const plan::Plan& running, plan::Plan& nex
     }
     each = std::move(whole);
   });
+  for (const auto& input : running.inputs) {
+    if (Result<plugin::InputUse> use = carry_input(*input, next)) {
+      next.inputs.push_back(std::make_shared<const plugin::InputUse>(std::move(*use)));
+    } else {
+      problems.push_back({.file = kSavedName, .message = use.error().message});
+    }
+  }
   return problems;
 }
 

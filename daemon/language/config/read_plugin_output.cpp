@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
+#include "config/plugin_options.h"
 #include "config/read_plugins.h"
 #include "config/readers.h"
 #include "config/values.h"
@@ -48,56 +48,6 @@ void add_foreign_entries(const Node& outputs, const Plugins* loaded,
   }
 }
 
-// Every scalar is text.
-Value option_value(const Node& node, Arena& arena) {
-  if (node.is(Node::Kind::kList)) {
-    const std::span<Value> items = arena.allocate<Value>(node.items.size());
-    std::ranges::transform(node.items, items.begin(),
-                           [&](const Node* item) { return option_value(*item, arena); });
-    return Value::list(items);
-  }
-  if (node.is(Node::Kind::kMap)) {
-    const std::span<Member> members = arena.allocate<Member>(node.entries.size());
-    std::ranges::transform(node.entries, members.begin(), [&](const Node::Entry& entry) {
-      return Member{entry.key->text, option_value(*entry.value, arena)};
-    });
-    return Value::map(members);
-  }
-  return node.is(Node::Kind::kScalar) ? Value::text(node.text) : Value();
-}
-
-void hide_all(const Node& node, Report& report) {
-  if (node.is(Node::Kind::kScalar)) {
-    report.hide(node.place);
-  }
-  for (const Node* item : node.items) {
-    hide_all(*item, report);
-  }
-  for (const Node::Entry& entry : node.entries) {
-    hide_all(*entry.value, report);
-  }
-}
-
-// An option that is not known may be a misspelt secret.
-KeptValue read_options(const Node& node, const plugin::OutputKind& kind, Report& report) {
-  Arena arena;
-  std::vector<Member> members;
-  const auto add = [&](std::string_view name, const Node& value) {
-    const WeirOption* option = kind.find_option(name);
-    if (option == nullptr || (option->flags & WEIR_OPTION_SECRET) != 0) {
-      hide_all(value, report);
-    }
-    members.push_back({name, option_value(value, arena)});
-  };
-  if (node.is(Node::Kind::kScalar) || node.is(Node::Kind::kList)) {
-    add(kind.options.empty() ? kind.name.c_str() : kind.options.front().name, node);
-  }
-  for (const Node::Entry& entry : node.entries) {
-    add(entry.key->text, *entry.value);
-  }
-  return KeptValue(Value::map(members));
-}
-
 void check_options(const plugin::Destination& destination, const Node::Entry& written,
                    Report& report) {
   Arena arena;
@@ -106,14 +56,8 @@ void check_options(const plugin::Destination& destination, const Node::Entry& wr
   if (!warning.empty()) {
     report.warn(*written.key, warning, "");
   }
-  if (prepared || written.value->is(Node::Kind::kBroken)) {
-    return;
-  }
-  for (const plugin::OptionProblem& problem : prepared.error()) {
-    const std::vector<Node::Entry>& entries = written.value->entries;
-    const auto blamed = std::ranges::find(entries, problem.option,
-                                          [](const Node::Entry& entry) { return entry.key->text; });
-    report.error((blamed != entries.end() ? blamed->key : written.key)->place, problem.message);
+  if (!prepared) {
+    report_option_problems(prepared.error(), written, report);
   }
 }
 
@@ -152,11 +96,6 @@ void prepend(expr::TemplateSyntax& topic, const std::string& prefix) {
   const bool plain = topic.holes.empty();
   (plain ? topic.text_after : topic.holes.front().text_before).insert(0, prefix);
   (plain ? topic.text_after_offset : topic.holes.front().text_offset) -= prefix.size();
-}
-
-std::string folder_of(const Node& node) {
-  std::error_code failure;
-  return std::filesystem::absolute(node.place.file->path, failure).parent_path();
 }
 
 }  // namespace
@@ -208,7 +147,7 @@ std::optional<plan::draft::Output> read_plugin_output(const Node& output, const 
 
   const Section section(rest, kPluginOutputSection, report, written.key);
   plugin::Destination destination{queue_name(*kind, owner, key, section), kind,
-                                  read_options(*written.value, *kind, report), folder_of(output)};
+                                  read_options(written, kind->options, report), folder_of(output)};
   check_queue_is_free(destination, section, earlier);
   if (!plan.saved) {
     check_options(destination, written, report);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "config/read_inputs.h"
 #include "config/values.h"
 #include "plugin/catalogue.h"
 
@@ -41,20 +42,27 @@ struct Wants {
     for (const Node::Entry& entry : foreign_output_entries(root)) {
       outputs.insert(entry.key->text);
     }
+    for (const Node::Entry& entry : foreign_source_entries(root)) {
+      inputs.insert(entry.key->text);
+    }
   }
 
   bool any_of(const plugin::Manifest& manifest) const {
     return std::ranges::any_of(manifest.offers, [&](const plugin::Offer& offer) {
+      if (offer.kind == plugin::Kind::kInput) {
+        return inputs.contains(offer.name);
+      }
       return offer.kind == plugin::Kind::kModelFormat
                  ? models
                  : (offer.is_called() ? calls : outputs).contains(offer.name);
     });
   }
 
-  bool nothing() const { return calls.empty() && outputs.empty() && !models; }
+  bool nothing() const { return calls.empty() && outputs.empty() && inputs.empty() && !models; }
 
   Words calls;
   Words outputs;
+  Words inputs;
   bool models = false;
 };
 

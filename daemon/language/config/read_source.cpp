@@ -150,7 +150,8 @@ plan::draft::Source read_source(const Section& section, const plan::draft::Plan&
   settings.name = section.title().text;
   settings.topics = read_patterns(section, "topic");
   settings.exclude = read_patterns(section, "exclude");
-  settings.broker = read_broker_name(section, plan);
+  const bool reads_inputs = section.says("broker", plan::kInputsBroker);
+  settings.broker = reads_inputs ? plan.settings.inputs_broker() : read_broker_name(section, plan);
   settings.timezone = section.time_zone("timezone");
   for (const Node* path : section.scalars("each")) {
     settings.each.push_back(read_path(*path, section.report()));
@@ -166,6 +167,9 @@ plan::draft::Source read_source(const Section& section, const plan::draft::Plan&
   section.read("dedupe_within", settings.dedupe_within);
 
   read_format_settings(section, settings);
+  if (reads_inputs && settings.format == plan::Format::kSparkplug) {
+    section.refuse("format", "cannot be `sparkplug` for an input, since that needs a broker");
+  }
   warn_if_unused(section, "timezone max_ahead max_behind", "time");
   if (!plan::traits_of(settings.format).uses_time_unit) {
     warn_if_unused(section, "time_unit", "time");

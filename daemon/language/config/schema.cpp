@@ -137,6 +137,20 @@ void write_required(std::string_view names, JsonWriter& json) {
   json.end_list();
 }
 
+// Which inputs there are depends on the plugins, so any one other key may stand in for `topic`.
+void write_topic_or_input(const Keys& keys, JsonWriter& json) {
+  std::vector<Value> names{Value::text("<<")};
+  for (const Key& key : keys.keys) {
+    names.push_back(Value::text(key.name));
+  }
+  json.key("additionalProperties")
+      .raw(R"({"anyOf":[{"type":"object"},{"type":"string","pattern":":|\$\{"}]})");
+  json.key("if").raw(
+      fmt::format(R"({{"propertyNames":{{"enum":{}}}}})", to_json(Value::list(names))));
+  json.key("then").raw(R"({"required":["topic"]})");
+  json.key("else").raw(R"({"not":{"required":["topic"]}})");
+}
+
 // Writes members into an object that is open. A shorthand is text, so `required` does not bind it.
 void write_keys(const Keys& keys, JsonWriter& json) {
   json.key("type").begin_list();
@@ -160,6 +174,10 @@ void write_keys(const Keys& keys, JsonWriter& json) {
     json.key(fmt::format("^{}", keys.spare_prefix)).raw("{}");
   }
   json.end_object();
+  if (&keys == &kSourceSection) {
+    write_topic_or_input(keys, json);
+    return;
+  }
   json.key("additionalProperties").boolean(false);
   if (keys.instead.empty()) {
     write_required(keys.required, json);

@@ -21,6 +21,9 @@ constexpr auto kForeignWords = std::to_array<ForeignWords>({
     {"broker", "host hostname address server port tls",
      "say it in `url`, as in mqtt://localhost:1883, or mqtts:// for TLS"},
     {"broker", "user", "write `username`"},
+    {"source", "modbus http poll",
+     "this input needs its plugin, which `weir plugins` should list; the console's editor has "
+     "none"},
     {"pipeline", "source sources input inputs", "write `from`"},
     {"pipeline", "output outputs sink publish", "write `to`"},
     {"pipeline", "key group_by", "write `by`"},

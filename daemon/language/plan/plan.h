@@ -30,6 +30,7 @@
 
 namespace weir::plugin {
 struct Destination;
+struct InputUse;
 class Model;
 struct Plugin;
 }  // namespace weir::plugin
@@ -102,12 +103,16 @@ inline constexpr std::string_view kHealthSource = "$health";
 // The built-in alert on Weir's own problems, and its pipeline. See `Plan::own`.
 inline constexpr std::string_view kOwnAlert = "$weir";
 
+// What plugins' inputs bring counts as coming from a broker of this name, which no real one can
+// have. So no client of a broker can forge it. Its index follows those of `Plan::brokers`.
+inline constexpr std::string_view kInputsBroker = "$inputs";
+
 // Its expressions call no remembering function.
 struct Source {
   std::string name;
   std::vector<TopicPattern> topics;
   std::vector<TopicPattern> exclude;
-  std::size_t broker = 0;
+  std::size_t broker = 0;  // May be `Plan::inputs_broker()`.
   int qos = 1;
   Format format = Format::kAuto;
   Notation notation;
@@ -195,10 +200,16 @@ struct Plan {
   // The one source and the one pipeline behind `$weir`. They run beside those above, but are kept
   // apart because no list, count or export of the user's pipelines should have them.
   std::shared_ptr<const Plan> own;
+  std::vector<std::shared_ptr<const plugin::InputUse>> inputs;  // None in a saved plan.
   // One self-contained text that config::load_saved turns into the same sources and pipelines in
   // any environment. It has no tests or `failover`, and of the brokers and plugin outputs only
   // their names and status topics, so it holds no secret.
   std::string expanded;
+
+  std::size_t inputs_broker() const { return brokers.size(); }
+  std::string_view broker_name(std::size_t index) const {
+    return index == inputs_broker() ? kInputsBroker : std::string_view(brokers[index].name);
+  }
 };
 
 }  // namespace weir::plan

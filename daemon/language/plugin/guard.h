@@ -19,7 +19,7 @@
 
 namespace weir::plugin {
 
-// A call that takes longer is taken for an endless loop, unless it is an output's.
+// A call that takes longer is taken for an endless loop, unless it is an output's or an input's.
 inline constexpr Duration kLongestCall = 10 * kSecond;
 
 // The numbers are part of the stored format.
@@ -28,6 +28,7 @@ enum class Work : std::uint8_t {
   kCompute,  // Functions, predictions, and the arithmetic of aggregates.
   kUpkeep,   // Making, saving, restoring, measuring and destroying an aggregate's partials.
   kOutput,
+  kInput,
 };
 
 class Guard;
@@ -91,7 +92,7 @@ class Guard {
 
   std::string id_;
   std::string title_;
-  std::array<std::atomic<std::uint32_t>, 4> bans_{};  // For each Work.
+  std::array<std::atomic<std::uint32_t>, 5> bans_{};  // For each Work.
 };
 
 // While it lives, that work of that plugin or model is not done anywhere in the process.

@@ -54,7 +54,7 @@ Status check_offer(const Offer& offer, const std::vector<Offer>& earlier) {
 
 std::string_view name_of(Kind kind) {
   constexpr auto kNames =
-      std::to_array<std::string_view>({"function", "aggregate", "output", "model"});
+      std::to_array<std::string_view>({"function", "aggregate", "output", "model", "input"});
   return kNames.at(static_cast<std::size_t>(kind) - 1);
 }
 
@@ -79,7 +79,7 @@ Result<Manifest> read_manifest(const File& file) {
   Manifest manifest{printable({plugin.version, ::strnlen(plugin.version, sizeof plugin.version)})};
   for (std::size_t i = 0; i < std::size(plugin.exports) && plugin.exports[i].name[0] != '\0'; ++i) {
     const WeirExport& entry = plugin.exports[i];
-    if (entry.kind < WEIR_FUNCTION || entry.kind > WEIR_MODEL_FORMAT) {
+    if (entry.kind < WEIR_FUNCTION || entry.kind > WEIR_INPUT) {
       continue;
     }
     Offer offer{

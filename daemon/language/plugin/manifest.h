@@ -16,7 +16,7 @@ class File;
 inline constexpr const char* kExportedSymbol = "weir_plugin";
 
 // The numbers are the interface's.
-enum class Kind : std::uint8_t { kFunction = 1, kAggregate, kOutput, kModelFormat };
+enum class Kind : std::uint8_t { kFunction = 1, kAggregate, kOutput, kModelFormat, kInput };
 
 std::string_view name_of(Kind kind);
 

@@ -1,17 +1,39 @@
-// An output's options, from the text that a user wrote to the values that the plugin declared.
+#include "plugin/options.h"
+
 #include <fmt/format.h>
 
-#include <ranges>
+#include <algorithm>
 
 #include "base/text.h"
 #include "base/time_text.h"
 #include "base/value_text.h"
-#include "plugin/bridge.h"
-#include "plugin/library.h"
-#include "plugin/output.h"
 
 namespace weir::plugin {
 namespace {
+
+// Blanking a header's `5` would hide the 503 in a message, and guard nothing.
+constexpr std::size_t kShortestSecret = 4;
+
+void blank_secret(std::string& text, Value secret, bool text_is_cut) {
+  if (secret.is(Type::kList)) {
+    for (const Value& item : secret.as_list()) {
+      blank_secret(text, item, text_is_cut);
+    }
+  } else if (secret.is(Type::kMap)) {
+    for (const Member& member : secret.as_map()) {
+      blank_secret(text, member.value, text_is_cut);
+    }
+  } else if (secret.is(Type::kText) && secret.as_text().size() >= kShortestSecret) {
+    const std::string_view word = secret.as_text();
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      const std::string_view rest = std::string_view(text).substr(at);
+      if (rest.starts_with(word) || (text_is_cut && word.starts_with(rest))) {
+        text.replace(at, word.size(), "***");
+        at += 2;
+      }
+    }
+  }
+}
 
 // The error says what was wanted.
 Result<Value> read_option(Value written, std::uint32_t takes, const std::string& folder,
@@ -41,63 +63,86 @@ Result<Value> read_option(Value written, std::uint32_t takes, const std::string&
         return Value::real(to_seconds(*duration));
       }
       return Error{"a duration such as 30s"};
+    case WEIR_OPTION_PATH_OR_ANY:
+      return written.is(Type::kText) ? read_option(written, WEIR_OPTION_PATH, folder, arena)
+                                     : Result<Value>(written);
     default:
       return written;
   }
 }
 
-OptionProblem unknown_option(const Member& written, const OutputKind& kind) {
-  std::vector<std::string_view> names(kind.options.size());
-  std::ranges::transform(kind.options, names.begin(), &WeirOption::name);
+OptionProblem unknown_option(const Member& written, std::string_view owner,
+                             std::span<const WeirOption> declared) {
+  std::vector<std::string_view> names(declared.size());
+  std::ranges::transform(declared, names.begin(), &WeirOption::name);
   // With no value, it may be the part of a secret that follows a comma.
   const std::string what =
       written.value.is_null() ? "of this name" : fmt::format("`{}`", written.name);
-  return {std::string(written.name),
-          fmt::format("the output `{}` has no option {}; it takes {}", kind.name, what,
+  return {{std::string(written.name)},
+          fmt::format("{} has no option {}; it takes {}", owner, what,
                       names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")))};
 }
 
 }  // namespace
 
-Result<WeirValue, std::vector<OptionProblem>> prepare_options(const Destination& destination,
-                                                              Arena& arena, std::string* warning) {
-  const OutputKind& kind = *destination.kind;
-  const Value written = destination.options.get();
+Result<std::vector<WeirOption>> list_options(const WeirOption* first) {
+  std::vector<WeirOption> options;
+  for (const WeirOption* each = first; each != nullptr && each->name != nullptr; ++each) {
+    if (each->takes > WEIR_OPTION_PATH_OR_ANY ||
+        each->flags > (WEIR_OPTION_REQUIRED | WEIR_OPTION_SECRET)) {
+      return Error{"has an option of a kind that this version of Weir does not know"};
+    }
+    options.push_back(*each);
+  }
+  return options;
+}
+
+const WeirOption* find_option(std::span<const WeirOption> declared, std::string_view name) {
+  const auto found = std::ranges::find(declared, name, &WeirOption::name);
+  return found == declared.end() ? nullptr : &*found;
+}
+
+Result<Value, std::vector<OptionProblem>> convert_options(std::string_view owner,
+                                                          std::span<const WeirOption> declared,
+                                                          Value written, const std::string& folder,
+                                                          Arena& arena) {
   std::vector<OptionProblem> problems;
-  std::vector<Member> prepared;
+  const std::span<Member> converted = arena.allocate<Member>(written.as_map().size());
+  auto next = converted.begin();
   for (const Member& member : written.as_map()) {
-    const WeirOption* option = kind.find_option(member.name);
+    const WeirOption* option = find_option(declared, member.name);
     if (option == nullptr) {
-      problems.push_back(unknown_option(member, kind));
-    } else if (const auto value =
-                   read_option(member.value, option->takes, destination.folder, arena)) {
-      prepared.push_back({member.name, *value});
+      problems.push_back(unknown_option(member, owner, declared));
+    } else if (const auto value = read_option(member.value, option->takes, folder, arena)) {
+      *next++ = {member.name, *value};
     } else {
       problems.push_back(
-          {option->name, fmt::format("`{}` must be {}", option->name, value.error().message)});
+          {{option->name}, fmt::format("`{}` must be {}", option->name, value.error().message)});
     }
   }
-  for (const WeirOption& option : kind.options) {
+  for (const WeirOption& option : declared) {
     if (problems.empty() && (option.flags & WEIR_OPTION_REQUIRED) != 0 &&
         written.member(option.name).is_absent()) {
-      problems.push_back({"", fmt::format("the output `{}` needs `{}`", kind.name, option.name)});
+      problems.push_back({{}, fmt::format("{} needs `{}`", owner, option.name)});
     }
-  }
-  const WeirValue options = to_plugin(Value::map(prepared), false, arena);
-  WeirError error{};
-  const bool checks = problems.empty() && kind.table.check != nullptr;
-  const int verdict =
-      checks ? kind.library->guard().call(Work::kLoad, kind.table.check, &options, &error)
-             : WEIR_OK;
-  if (verdict == WEIR_LATER && warning != nullptr) {
-    *warning = destination.without_secrets(error);
-  } else if (verdict != WEIR_OK && verdict != WEIR_LATER) {
-    problems.push_back({"", destination.without_secrets(error)});
   }
   if (!problems.empty()) {
     return problems;
   }
-  return options;
+  return Value::map(converted);
+}
+
+std::string blank_secrets(std::string_view words, std::span<const WeirOption> declared,
+                          Value written) {
+  constexpr std::size_t kLongestWords = 1000;
+  std::string text(words);
+  const bool is_cut = text.size() + 1 >= sizeof WeirError::text;
+  for (const WeirOption& option : declared) {
+    if ((option.flags & WEIR_OPTION_SECRET) != 0) {
+      blank_secret(text, written.member(option.name), is_cut);
+    }
+  }
+  return printable(text, kLongestWords);
 }
 
 }  // namespace weir::plugin

@@ -3,37 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.h"
 #include "os/fatal_signals.h"
 #include "plugin/bridge.h"
 #include "plugin/library.h"
 
 namespace weir::plugin {
 namespace {
-
-// Blanking a header's `5` would hide the 503 in a message, and guard nothing.
-constexpr std::size_t kShortestSecret = 4;
-
-void blank_secret(std::string& text, Value secret, bool text_is_cut) {
-  if (secret.is(Type::kList)) {
-    for (const Value& item : secret.as_list()) {
-      blank_secret(text, item, text_is_cut);
-    }
-  } else if (secret.is(Type::kMap)) {
-    for (const Member& member : secret.as_map()) {
-      blank_secret(text, member.value, text_is_cut);
-    }
-  } else if (secret.is(Type::kText) && secret.as_text().size() >= kShortestSecret) {
-    const std::string_view word = secret.as_text();
-    for (std::size_t at = 0; at < text.size(); ++at) {
-      const std::string_view rest = std::string_view(text).substr(at);
-      if (rest.starts_with(word) || (text_is_cut && word.starts_with(rest))) {
-        text.replace(at, word.size(), "***");
-        at += 2;
-      }
-    }
-  }
-}
 
 Sent::End end_of(int outcome, bool has_next) {
   if (outcome == WEIR_REFUSED && has_next) {
@@ -47,20 +22,30 @@ Sent::End end_of(int outcome, bool has_next) {
 
 }  // namespace
 
-const WeirOption* OutputKind::find_option(std::string_view option) const {
-  const auto found = std::ranges::find(options, option, &WeirOption::name);
-  return found == options.end() ? nullptr : &*found;
+std::string Destination::without_secrets(const WeirError& error) const {
+  return blank_secrets(text_of(error), kind->options, options.get());
 }
 
-std::string Destination::without_secrets(const WeirError& error) const {
-  std::string text(text_of(error));
-  const bool is_cut = text.size() + 1 >= sizeof error.text;
-  for (const WeirOption& option : kind->options) {
-    if ((option.flags & WEIR_OPTION_SECRET) != 0) {
-      blank_secret(text, options.get().member(option.name), is_cut);
-    }
+Result<WeirValue, std::vector<OptionProblem>> prepare_options(const Destination& destination,
+                                                              Arena& arena, std::string* warning) {
+  const OutputKind& kind = *destination.kind;
+  const auto converted = convert_options("the output `" + kind.name + "`", kind.options,
+                                         destination.options.get(), destination.folder, arena);
+  if (!converted) {
+    return converted.error();
   }
-  return printable(text, sizeof error.text);
+  const WeirValue options = to_plugin(*converted, false, arena);
+  WeirError error{};
+  const int verdict =
+      kind.table.check != nullptr
+          ? kind.library->guard().call(Work::kLoad, kind.table.check, &options, &error)
+          : WEIR_OK;
+  if (verdict == WEIR_LATER && warning != nullptr) {
+    *warning = destination.without_secrets(error);
+  } else if (verdict != WEIR_OK && verdict != WEIR_LATER) {
+    return std::vector<OptionProblem>{{{}, destination.without_secrets(error)}};
+  }
+  return options;
 }
 
 const Guard& Channel::guard() const { return destination_->kind->library->guard(); }

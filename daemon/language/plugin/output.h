@@ -14,6 +14,7 @@
 #include "base/arena.h"
 #include "base/kept.h"
 #include "base/result.h"
+#include "plugin/options.h"
 
 namespace weir::plugin {
 
@@ -26,8 +27,6 @@ struct OutputKind {
   std::vector<WeirOption> options;
   std::shared_ptr<const Library> library;
 
-  // Null if it has none of that name.
-  const WeirOption* find_option(std::string_view option) const;
   // What the engine puts before the topic, so that nobody takes the output for an MQTT message.
   std::string topic_prefix() const { return "$" + name + "/"; }
 };
@@ -43,11 +42,6 @@ struct Destination {
 
   // Makes a plugin's own words fit for a log.
   std::string without_secrets(const WeirError& error) const;
-};
-
-struct OptionProblem {
-  std::string option;   // Empty for the options as a whole.
-  std::string message;  // Holds no secret.
 };
 
 // The options as the plugin takes them, borrowed from the destination and the arena. If they are

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "plugin/bridge.h"
+#include "plugin/input.h"
 #include "plugin/model.h"
 #include "plugin/output.h"
 #include "plugin/trial.h"
@@ -19,15 +20,23 @@ Result<std::shared_ptr<const OutputKind>> adapt(const WeirOutput& table, const s
   if (table.send == nullptr) {
     return Error{"lacks `send`"};
   }
-  OutputKind kind{.name = name, .table = table, .library = std::move(library)};
-  for (const WeirOption* each = table.options; each != nullptr && each->name != nullptr; ++each) {
-    if (each->takes > WEIR_OPTION_ANY ||
-        each->flags > (WEIR_OPTION_REQUIRED | WEIR_OPTION_SECRET)) {
-      return Error{"has an option of a kind that this version of Weir does not know"};
-    }
-    kind.options.push_back(*each);
+  const Result<std::vector<WeirOption>> options = list_options(table.options);
+  if (!options) {
+    return options.error();
   }
-  return std::make_shared<const OutputKind>(std::move(kind));
+  return std::make_shared<const OutputKind>(OutputKind{name, table, *options, std::move(library)});
+}
+
+Result<std::shared_ptr<const InputKind>> adapt(const WeirInput& table, const std::string& name,
+                                               std::shared_ptr<const Library> library) {
+  if (table.run == nullptr) {
+    return Error{"lacks `run`"};
+  }
+  const Result<std::vector<WeirOption>> options = list_options(table.options);
+  if (!options) {
+    return options.error();
+  }
+  return std::make_shared<const InputKind>(InputKind{name, table, *options, std::move(library)});
 }
 
 Result<std::shared_ptr<const ModelFormat>> adapt(const WeirModelFormat& table,
@@ -71,6 +80,8 @@ Status add_offer(const Offer& offer, Plugin& plugin) {
       return add_adapted<WeirOutput>(offer, 0, plugin, plugin.outputs);
     case Kind::kModelFormat:
       return add_adapted<WeirModelFormat>(offer, 0, plugin, plugin.model_formats);
+    case Kind::kInput:
+      return add_adapted<WeirInput>(offer, 0, plugin, plugin.inputs);
   }
   bug("a manifest holds an unknown kind");
 }

@@ -13,6 +13,7 @@
 
 namespace weir::plugin {
 
+struct InputKind;
 struct ModelFormat;
 struct OutputKind;
 
@@ -22,6 +23,7 @@ struct Plugin {
   Registry registry;
   Registry::ByName<OutputKind> outputs;
   Registry::ByName<ModelFormat> model_formats;
+  Registry::ByName<InputKind> inputs;
   std::vector<std::string> help;  // For each offer of the library's manifest.
 };
 

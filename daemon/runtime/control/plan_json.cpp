@@ -81,7 +81,7 @@ class PlanJson {
   void source(const plan::Source& source) {
     json_.key("name").text(source.name);
     json_.key("broker").value(
-        source.topics.empty() ? Value() : Value::text(plan_.brokers[source.broker].name));
+        source.topics.empty() ? Value() : Value::text(plan_.broker_name(source.broker)));
     texts("topics", source.topics, &TopicPattern::text);
     texts("exclude", source.exclude, &TopicPattern::text);
     json_.key("format").text(plan::traits_of(source.format).name);

@@ -25,7 +25,7 @@ struct SessionStatus {
   mqtt::Grant grant;
 };
 
-// A broker, a plugin's output or the history. What users see lists them all as `brokers`.
+// A broker, a plugin's output or input, or the history. What users see lists them all as `brokers`.
 struct SinkStatus {
   std::string name;
   std::string url;  // Empty for one that is gone from the file, but still has outputs.
@@ -35,10 +35,12 @@ struct SinkStatus {
   store::OutputLoss loss;
   Trouble trouble;
 
-  // The rest is a broker's.
+  // The rest is a broker's or an input's.
   bool is_broker = false;
+  bool is_input = false;
   std::string problem;  // Why it is not connected; or else a subscription that it refused.
   std::uint64_t received = 0;
+  std::uint64_t turned_away = 0;  // Messages of an input that Weir did not take.
   SessionStatus session;
 };
 

@@ -131,7 +131,7 @@ std::optional<input::Crash> read_crash(store::FileSystem& files, const std::stri
     return std::nullopt;
   }
   std::memcpy(&stored, (*bytes)->data(), sizeof stored);
-  if (stored.checksum != stored.hash() || stored.work > plugin::Work::kOutput ||
+  if (stored.checksum != stored.hash() || stored.work > plugin::Work::kInput ||
       stored.culprit.back() != '\0' || stored.title.back() != '\0') {
     return std::nullopt;
   }

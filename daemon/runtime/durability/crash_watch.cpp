@@ -49,6 +49,20 @@ std::shared_ptr<const plugin::Library> plugin_on_stack() {
   return nullptr;
 }
 
+// What a thread that the plugin has started is most likely for. If the guess was wrong, the next
+// crash moves on to the work that is still allowed.
+plugin::Work work_of_own_thread(const plugin::Library& library) {
+  const auto may_do = [&](plugin::Kind kind, plugin::Work work) {
+    return std::ranges::count(library.manifest().offers, kind, &plugin::Offer::kind) > 0 &&
+           library.guard().allows(work);
+  };
+  if (may_do(plugin::Kind::kOutput, plugin::Work::kOutput)) {
+    return plugin::Work::kOutput;
+  }
+  return may_do(plugin::Kind::kInput, plugin::Work::kInput) ? plugin::Work::kInput
+                                                            : plugin::Work::kCompute;
+}
+
 }  // namespace
 
 CrashWatch::Watched::Watched(CrashWatch& watch) : watch_(watch) {
@@ -131,10 +145,7 @@ void CrashWatch::note_own_crash(int ending) {
   } else if (watched != nullptr && watched->activity_.guard == &library->guard()) {
     note(watched->activity_, watched->where_, ending);  // That call has handed its work over.
   } else {
-    const bool has_output = std::ranges::count(library->manifest().offers, plugin::Kind::kOutput,
-                                               &plugin::Offer::kind) > 0;
-    note({&library->guard(), has_output ? plugin::Work::kOutput : plugin::Work::kCompute}, {},
-         ending);
+    note({&library->guard(), work_of_own_thread(*library)}, {}, ending);
   }
 }
 

@@ -41,6 +41,8 @@ class Pair final : private NodeContext {
   // Call it after the last input.
   void stop();
   NodeStatus status() const { return node_.status(host_.monotonic()); }
+  // What the standby is sure to have, and for how long this node is sure to be the active one.
+  Node::Permit permit() const { return permit_; }
 
   // Whether this node takes input and sends outputs. Any thread may call.
   bool serving() const { return connections_.serving(); }

@@ -18,6 +18,9 @@ constexpr char kRunRow = '\xff';
 std::size_t FirstDeliveries::offer(const MessageInput& message, bool is_command, Time now,
                                    Take take) {
   if (message.packet_id == 0) {
+    if (message.id && !ids_.admit(*message.id, now)) {
+      return 1;
+    }
     take(message, is_command);
     return 0;
   }
@@ -197,6 +200,7 @@ FirstDeliveries::Session& FirstDeliveries::session_of(std::string_view broker) {
 }
 
 void FirstDeliveries::save(bool full, store::Rows& rows) {
+  ids_.save(full, rows);
   for (auto& [broker, session] : sessions_) {
     session.taken.save(broker, full, rows);
     const std::string name = kRunRow + broker;
@@ -225,6 +229,9 @@ void FirstDeliveries::save(bool full, store::Rows& rows) {
 }
 
 bool FirstDeliveries::restore(const store::Row& row) {
+  if (SeenIds::owns(row)) {
+    return ids_.restore(row);
+  }
   Session& session = session_of(RedeliveryFilter::broker_of(row));
   if (!row.name.starts_with(kRunRow)) {
     return session.taken.restore(row);

@@ -10,6 +10,8 @@
 // taken. A run that a broken connection cuts short goes on in the next connection, and time in
 // which the broker cannot be heard does not count as holding. Where input was lost, a run or the
 // messages before it have holes, so near such a gap each flagged message is also judged by itself.
+//
+// A message from a plugin's input is a repeat only if it has an id that `SeenIds` knows.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -23,6 +25,7 @@
 
 #include "base/time.h"
 #include "input/input.h"
+#include "input/seen_ids.h"
 #include "store/redelivery.h"
 
 namespace weir::input {
@@ -55,6 +58,7 @@ class FirstDeliveries {
   void note_gap();
   void forget_session(std::string_view broker, Take take);
   void forget_brokers_unless(absl::FunctionRef<bool(std::string_view broker)> is_kept);
+  const SeenIds& ids() const { return ids_; }
 
   void save(bool full, store::Rows& rows);
   // Takes a row of `Section::kRedelivery`. False if it is damaged.
@@ -95,6 +99,7 @@ class FirstDeliveries {
   std::vector<Held> end_holding(Session& session);
 
   std::map<std::string, Session, std::less<>> sessions_;  // By broker.
+  SeenIds ids_;
   Time next_due_ = kNever;
 };
 

@@ -12,7 +12,7 @@ namespace {
 // Each input's fields, in their stored order.
 auto fields_of(MessageInput& input) {
   return std::tie(input.broker, input.topic, input.payload, input.retained, input.duplicate,
-                  input.packet_id);
+                  input.packet_id, input.id);
 }
 auto fields_of(TickInput& /*input*/) { return std::tie(); }
 auto fields_of(ConnectionInput& input) { return std::tie(input.broker, input.connected); }
@@ -60,7 +60,12 @@ void write_field(ByteWriter& writer, const std::optional<std::string_view>& fiel
 void write_field(ByteWriter& writer, const std::optional<Time>& field) {
   writer.i64(field.value_or(kNever));
 }
-// It is the last field of its input, and is left out if it has no value.
+// Each of these two is the last field of its input, and is left out if it has no value.
+void write_field(ByteWriter& writer, const std::optional<std::uint64_t>& field) {
+  if (field) {
+    writer.u64(*field);
+  }
+}
 void write_field(ByteWriter& writer, const std::optional<store::Ticket>& field) {
   if (field) {
     writer.u64(field->position);
@@ -82,7 +87,7 @@ void read_field(ByteReader& reader, engine::Command::Verb& field) {
   field = reader.choice(engine::Command::Verb::kResume);
 }
 void read_field(ByteReader& reader, plugin::Work& field) {
-  field = reader.choice(plugin::Work::kOutput);
+  field = reader.choice(plugin::Work::kInput);
 }
 void read_field(ByteReader& reader, std::optional<std::string_view>& field) {
   const bool is_given = reader.flag();
@@ -93,6 +98,11 @@ void read_field(ByteReader& reader, std::optional<std::string_view>& field) {
 void read_field(ByteReader& reader, std::optional<Time>& field) {
   const Time time = reader.at_end() ? kNever : reader.time();
   field = time == kNever ? std::nullopt : std::optional(time);
+}
+void read_field(ByteReader& reader, std::optional<std::uint64_t>& field) {
+  if (!reader.at_end()) {
+    field = reader.u64();
+  }
 }
 void read_field(ByteReader& reader, std::optional<store::Ticket>& field) {
   if (!reader.at_end()) {

@@ -27,6 +27,8 @@ struct MessageInput {
   bool retained = false;
   bool duplicate = false;
   std::uint16_t packet_id = 0;
+  std::optional<std::uint64_t>
+      id;  // From a plugin's input: the same for each repeat of the message.
 };
 
 // Something is due, or the wall clock was stepped.

@@ -32,7 +32,9 @@ Receipt Intake::submit(Input input, std::optional<Stamp> at) {
   MessageInput* const message = message_in(input);
   const bool is_reading = std::holds_alternative<MessageInput>(input);
   // A flood of readings takes no room from commands.
-  const bool unacknowledged = is_reading && message->packet_id == 0;
+  // An input heeds `flow`, as a broker's acknowledged messages do.
+  const bool unacknowledged =
+      is_reading && message->packet_id == 0 && message->broker != plan::kInputsBroker;
   if (unacknowledged && !at && !backlog_.has_room_for_unacknowledged()) {
     ++overloads_;
     return {Receipt::Outcome::kOverload};

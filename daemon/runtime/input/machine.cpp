@@ -153,9 +153,9 @@ void Machine::handle(const NewSessionInput& input) {
 }
 
 void Machine::handle(const StartInput& /*input*/) {
-  for (std::size_t broker = 0; broker < engine_->plan().brokers.size(); ++broker) {
+  for (std::size_t broker = 0; broker <= engine_->plan().inputs_broker(); ++broker) {
     engine_->set_connected(now_, broker, false);
-    deliveries_.stop_waiting(engine_->plan().brokers[broker].name);
+    deliveries_.stop_waiting(engine_->plan().broker_name(broker));
   }
   engine_->hold_messages();
   downtime_.start(now_, next_.position == 0, engine_->plan(), *sink_);
@@ -211,7 +211,7 @@ void Machine::handle(const CorrectionInput& input) {
   const std::optional<std::size_t> broker = broker_index(input.broker);
   const std::optional<engine::Corrections> corrections =
       engine::Corrections::decode(input.corrections);
-  if (broker && corrections) {
+  if (broker && *broker != engine_->plan().inputs_broker() && corrections) {
     engine_->correct_retained(now_, *broker, *corrections);
   }
 }
@@ -352,12 +352,13 @@ std::shared_ptr<const plan::Plan> Machine::plan_of(std::string_view expanded) {
 }
 
 std::optional<std::size_t> Machine::broker_index(std::string_view name) const {
-  const std::vector<plan::Broker>& brokers = engine_->plan().brokers;
-  const auto found = std::ranges::find(brokers, name, &plan::Broker::name);
-  if (found == brokers.end()) {
-    return std::nullopt;
+  const plan::Plan& plan = engine_->plan();
+  for (std::size_t broker = 0; broker <= plan.inputs_broker(); ++broker) {
+    if (plan.broker_name(broker) == name) {
+      return broker;
+    }
   }
-  return static_cast<std::size_t>(found - brokers.begin());
+  return std::nullopt;
 }
 
 bool Machine::is_plausible(Stamp stamp) {

@@ -106,6 +106,7 @@ class Machine final : private engine::Sink {
   const Losses& losses() const { return losses_; }
   // For a copy that is only looked at: a loss that the next start will record.
   void foresee(const Loss& loss) { losses_.add(loss); }
+  std::uint64_t ids_evicted() const { return deliveries_.ids().evicted(); }
   const Counts& counts() const { return counts_; }
   std::vector<QuarantineStatus> quarantines() const { return quarantine_.status(engine_->plan()); }
   // Of the last CommandInput, as Engine::command gave it.
@@ -147,6 +148,7 @@ class Machine final : private engine::Sink {
   void take_command(const MessageInput& message);
   bool restore_engine(const store::Rows& rows, std::shared_ptr<const plan::Plan> plan);
   std::shared_ptr<const plan::Plan> plan_of(std::string_view expanded);
+  // It may be the plan's `inputs_broker`.
   std::optional<std::size_t> broker_index(std::string_view name) const;
   void report(const std::string& problem);
 

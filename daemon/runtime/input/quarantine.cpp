@@ -14,6 +14,8 @@ namespace {
 
 using plugin::Work;
 
+bool stops_pipelines(Work work) { return work != Work::kOutput && work != Work::kInput; }
+
 // Adds the names by which a plan calls that code. Says whether the plan has it at all.
 bool add_calls_of(std::string_view culprit, const plan::Plan& plan, plan::Calls& calls) {
   bool found = false;
@@ -67,7 +69,10 @@ std::shared_ptr<plugin::Guard> guard_of(const FaultInput& fault) {
 }  // namespace
 
 std::string QuarantineStatus::text() const {
-  if (is_output) {
+  if (work == Work::kInput) {
+    return cause + "; its inputs are quarantined, and bring no messages";
+  }
+  if (work == Work::kOutput) {
     return cause + "; its outputs are quarantined, and their messages stay queued";
   }
   return fmt::format("{}; quarantined pipelines: {}{}", cause, fmt::join(pipelines, ", "),
@@ -110,7 +115,7 @@ std::vector<std::string> Quarantine::release(const plan::Plan& plan) {
 std::set<std::string> Quarantine::stopped_in(const plan::Plan& plan) const {
   plan::Calls faulty;
   for (const Entry& entry : entries_) {
-    if (entry.work != Work::kOutput) {
+    if (stops_pipelines(entry.work)) {
       add_calls_of(entry.culprit, plan, faulty);
     }
   }
@@ -120,10 +125,10 @@ std::set<std::string> Quarantine::stopped_in(const plan::Plan& plan) const {
 std::vector<QuarantineStatus> Quarantine::status(const plan::Plan& plan) const {
   std::vector<QuarantineStatus> all;
   for (const Entry& entry : entries_) {
-    QuarantineStatus& status = all.emplace_back(
-        QuarantineStatus{entry.title, entry.cause, entry.since, entry.work == Work::kOutput});
+    QuarantineStatus& status =
+        all.emplace_back(QuarantineStatus{entry.title, entry.cause, entry.since, entry.work});
     plan::Calls faulty;
-    if (!status.is_output) {
+    if (stops_pipelines(entry.work)) {
       add_calls_of(entry.culprit, plan, faulty);
     }
     const std::set<std::string> stopped = stopped_by(faulty, plan);
@@ -153,7 +158,7 @@ bool Quarantine::restore(std::string_view bytes) {
   entries_.clear();
   ByteReader in(bytes);
   while (in.ok() && !in.at_end()) {
-    const FaultInput fault{in.text(), in.text(), in.choice(Work::kOutput), in.text()};
+    const FaultInput fault{in.text(), in.text(), in.choice(Work::kInput), in.text()};
     if (const Time since = in.time(); in.ok()) {
       add(fault, since);
     }

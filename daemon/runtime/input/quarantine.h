@@ -23,8 +23,8 @@ struct QuarantineStatus {
   std::string title;  // Such as "plugin /opt/comfort.so".
   std::string cause;  // Such as "crashed with SIGSEGV".
   Time since = 0;
-  bool is_output = false;              // Only the plugin's outputs are stopped.
-  std::vector<std::string> pipelines;  // Those that are stopped, in the plan's order.
+  plugin::Work work = plugin::Work::kCompute;  // An output's or an input's stops only those.
+  std::vector<std::string> pipelines;          // Those that are stopped, in the plan's order.
 
   // Such as "crashed with SIGSEGV; quarantined pipelines: a, b".
   std::string text() const;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/text.h"
@@ -42,8 +43,11 @@ Core::Core(host::Host& host, std::unique_ptr<durability::DurableMachine> state)
   state_->start();
   read_backs_.configure(plan());
   publisher_.configure(state_->plan());
+  inputs_.configure(plan());
   if (plan().failover) {
     pair_ = std::make_unique<failover::Pair>(host, *state_, publisher_);
+  } else {
+    inputs_.start_and_settle();  // So that a listener is open when Weir says that it is ready.
   }
   watch_problems();
 }
@@ -70,6 +74,7 @@ void Core::reload(const std::shared_ptr<const plan::Plan>& plan) {
     pair_->reload(*plan);
   }
   table_watch_.configure({});  // Rows that were read for the old plan must not reach the new one.
+  inputs_.configure(*plan);
   state_->reload(plan);
   table_watch_.configure(*plan);
   read_backs_.configure(*plan);
@@ -90,7 +95,8 @@ void Core::when_subscribed(std::function<void()> done) {
 }
 
 Time Core::release_waiters() {
-  if ((state_->is_reloaded() && publisher_.settled()) || host_.monotonic() >= waiters_leave_at_) {
+  if ((state_->is_reloaded() && publisher_.settled() && inputs_.settled()) ||
+      host_.monotonic() >= waiters_leave_at_) {
     waiters_leave_at_ = kNever;
     for (const std::function<void()>& done : std::exchange(waiters_, {})) {
       done();
@@ -160,6 +166,7 @@ Duration Core::step_engine() {
   const Time sample_due = is_serving() ? sample_health() : kNever;
   const Time look_due = watch_problems();
   const Duration pair_wait = pair_ ? step_pair() : kNever;
+  const Time inputs_due = inputs_.step(is_serving());
   const Time audit_due = is_serving() ? audit_.step(host_.monotonic()) : kNever;
   const Time contacts_due =
       is_serving() ? contact_watch_.step(machine().engine(), host_.monotonic()) : kNever;
@@ -167,8 +174,8 @@ Duration Core::step_engine() {
   if (state_->machine().alarm_log().take_news()) {
     host_.wake(host::Worker::kStore);
   }
-  const Time due =
-      std::min({plugins_due, sample_due, look_due, audit_due, contacts_due, release_waiters()});
+  const Time due = std::min(
+      {plugins_due, sample_due, look_due, inputs_due, audit_due, contacts_due, release_waiters()});
   return std::min({host::wait_until(due, host_.monotonic()), backlog_wait, tick_wait, pair_wait,
                    snapshot_wait});
 }
@@ -183,6 +190,7 @@ Time Core::follow_plugins() {
 Duration Core::step_pair() {
   const bool was_serving = is_serving();
   const Duration wait = pair_->step();
+  inputs_.set_safe(pair_->permit().before, pair_->permit().until);
   if (!was_serving && is_serving()) {
     table_watch_.read_again();  // The shut intake has ignored the rows that it read meanwhile.
     host_.wake(host::Worker::kStore);
@@ -282,6 +290,7 @@ void Core::report_trouble() {
 }
 
 Status Core::stop() {
+  inputs_.stop();
   state_->catch_up(kCatchUpWithin / 2);
   publisher_.step();
   publisher_.close();
@@ -300,15 +309,18 @@ Duration Core::backlog_age() const {
 }
 
 DaemonStatus Core::status() {
+  std::vector<delivery::SinkStatus> sinks = publisher_.status();
+  std::ranges::move(inputs_.status(), std::back_inserter(sinks));
   return {.now = intake_.now(),
           .uptime = host_.monotonic() - started_,
           .ready = ready(),
-          .sinks = publisher_.status(),
+          .sinks = std::move(sinks),
           .backlog_bytes = state_->backlog().bytes(),
           .backlog_age = backlog_age(),
           .input_paused = intake_.is_pausing(),
           .overloads = intake_.overloads(),
           .redeliveries = machine().counts().redeliveries,
+          .ids_evicted = machine().ids_evicted(),
           .commands_done = machine().counts().commands_done,
           .commands_refused = machine().counts().commands_refused,
           .outputs = machine().outbox().total(),

@@ -21,6 +21,7 @@
 #include "durability/alarm_log_writer.h"
 #include "durability/durable_machine.h"
 #include "failover/pair.h"
+#include "ingress/inputs.h"
 #include "input/plugin_watch.h"
 #include "input/table_watch.h"
 #include "retained/audit.h"
@@ -122,6 +123,7 @@ class Core {
   input::PluginWatch plugin_watch_{host_};
   input::TableWatch table_watch_;
   durability::AlarmLogWriter log_writer_{host_, *state_};
+  ingress::Inputs inputs_{host_, intake_};
   retained::Surveys surveys_{host_, state_->journal()};
   retained::ReadBacks read_backs_{host_, state_->folder(), surveys_};
   retained::Audit audit_{host_, surveys_, state_->machine(), state_->folder(), intake_};

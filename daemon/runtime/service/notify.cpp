@@ -69,7 +69,8 @@ std::string status_line(const DaemonStatus& status) {
       line += fmt::format("; broker {} is {}", printable(sink.name),
                           sink.connected ? "connected" : "not connected");
     } else if (!sink.connected) {
-      line += fmt::format("; output {} is failing", printable(sink.name));
+      line += fmt::format("; {} {} is failing", sink.is_input ? "input" : "output",
+                          printable(sink.name));
     }
   }
   return status.disk.problem.empty() ? line : line + "; the disk is failing";

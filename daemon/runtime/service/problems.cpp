@@ -71,7 +71,11 @@ class ProblemFinder {
 
   std::vector<Problem> find() {
     for (const delivery::SinkStatus& sink : now_.sinks) {
-      examine(sink);
+      if (sink.is_input) {
+        examine_input(sink);
+      } else {
+        examine(sink);
+      }
     }
     for (const input::Loss& loss : now_.losses) {
       subject_ = "state";
@@ -131,6 +135,17 @@ class ProblemFinder {
     }
     examine_delivery(sink, service::namesake(before_.sinks, sink));
     examine(sink.session, service::namesake(before_.sinks, sink).session);
+  }
+
+  void examine_input(const delivery::SinkStatus& link) {
+    subject_ = "input " + link.name;
+    if (!link.connected) {
+      add(Severity::kError, "input_down",
+          link.problem.empty() ? "is not up yet" : "is down: " + link.problem,
+          "Check its options, and the equipment behind it. Weir keeps trying.");
+    }
+    add_count("turned_away", "messages turned away", link.turned_away,
+              service::namesake(before_.sinks, link).turned_away, "The log has the reasons.");
   }
 
   void examine_delivery(const delivery::SinkStatus& sink, const delivery::SinkStatus& before) {
@@ -242,7 +257,7 @@ class ProblemFinder {
     const engine::SourceStats before = service::namesake(before_.engine.sources, source);
     if (source.messages == 0 && source.records == 0 && now_.uptime >= kTimeToHear) {
       add(Severity::kWarning, "no_messages", "has never had a message",
-          "Compare its `topic` with what `mosquitto_sub -v -t '#'` shows.");
+          "Compare its `topic` with what `mosquitto_sub -v -t '#'` shows, or check its input.");
     }
     add_all_drops(source.drops, before.drops);
     add_count("evicted", "topics or `dedupe` values forgotten early", source.evicted,

@@ -34,6 +34,7 @@ struct DaemonStatus {
   bool input_paused = false;        // More waits at the brokers.
   std::uint64_t overloads = 0;
   std::uint64_t redeliveries = 0;
+  std::uint64_t ids_evicted = 0;  // Of inputs' messages, before their time was over.
   std::uint64_t commands_done = 0;
   std::uint64_t commands_refused = 0;  // On a `command_topic`.
   store::Outbox::Counts outputs;       // Of all sinks.

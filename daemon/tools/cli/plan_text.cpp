@@ -11,6 +11,7 @@
 #include "plan/describe.h"
 #include "plan/search.h"
 #include "plan/table_rows.h"
+#include "plugin/input.h"
 
 namespace weir::cli {
 namespace {
@@ -107,6 +108,11 @@ class PlanPage {
 
   void add_source(const plan::Source& source) {
     heading("source " + source.name);
+    for (const auto& input : plan_.inputs) {
+      if (input->source == source.name) {
+        row("input", input->address());
+      }
+    }
     for (const TopicPattern& topic : source.topics) {
       row("topic", topic.text() + on_broker(source.broker));
     }
@@ -230,7 +236,7 @@ class PlanPage {
   }
 
   std::string on_broker(std::size_t broker) const {
-    return plan_.brokers.size() > 1 ? " on " + plan_.brokers[broker].name : "";
+    return plan_.brokers.size() > 1 ? " on " + std::string(plan_.broker_name(broker)) : "";
   }
 
   const plan::Plan& plan_;

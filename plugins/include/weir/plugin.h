@@ -259,8 +259,8 @@ typedef struct WeirArrival {
   size_t levels_size;
   const char* payload;
   size_t payload_size;
-  // If it is given, a later arrival with the same id and levels is accepted and left out, also
-  // after a restart.
+  // If it is given, a later arrival with the same id and levels is accepted and left out, for a
+  // day, and also after a restart.
   const char* id;
   size_t id_size;
 } WeirArrival;
@@ -284,6 +284,11 @@ typedef struct WeirInlet {
   void (*warn)(const struct WeirInlet* inlet, const char* text);
   // Sleeps for that long, which may be 0, and returns 1. Returns 0 as soon as the input is to stop.
   int (*wait)(const struct WeirInlet* inlet, int64_t microseconds);
+  // For an input that acknowledges to its senders. `mark` stands for all that it has submitted so
+  // far, and `is_safe` returns 1 once a takeover would keep that too. Outside a pair it always
+  // does.
+  uint64_t (*mark)(const struct WeirInlet* inlet);
+  int (*is_safe)(const struct WeirInlet* inlet, uint64_t mark);
 } WeirInlet;
 
 // Each source that uses an input has a thread to itself. An input is stopped when a reload changes

@@ -135,6 +135,8 @@ class Inlet {
     return inlet_->submit(inlet_, &arrival);
   }
   std::size_t largest_payload() const { return inlet_->largest_payload(inlet_); }
+  std::uint64_t mark() const { return inlet_->mark(inlet_); }
+  bool is_safe(std::uint64_t mark) const { return inlet_->is_safe(inlet_, mark) != 0; }
   void link_up() const { inlet_->set_link(inlet_, nullptr); }
   void link_down(const std::string& cause) const { inlet_->set_link(inlet_, cause.c_str()); }
   void warn(const std::string& text) const { inlet_->warn(inlet_, text.c_str()); }
