@@ -23,23 +23,25 @@ endforeach()
 # These load their library when they run, and need only its headers. Those are the same for
 # every architecture, so a cross build borrows the host's.
 function(weir_borrow_headers plugin header)
-  cmake_path(GET header PARENT_PATH folder)
+  string(REGEX MATCH "^[^/]+" entry ${header})  # Its folder, or the header itself if it has none.
   file(GLOB multiarch /usr/include/*-linux-gnu*)
-  find_path(${folder}_INCLUDE_DIR ${header} PATHS /usr/include ${multiarch}
+  find_path(${entry}_INCLUDE_DIR ${header} PATHS /usr/include ${multiarch}
             NO_CMAKE_FIND_ROOT_PATH REQUIRED)
   set(borrowed ${CMAKE_CURRENT_BINARY_DIR}/borrowed)
   file(MAKE_DIRECTORY ${borrowed})
-  file(CREATE_LINK ${${folder}_INCLUDE_DIR}/${folder} ${borrowed}/${folder} SYMBOLIC)
+  file(CREATE_LINK ${${entry}_INCLUDE_DIR}/${entry} ${borrowed}/${entry} SYMBOLIC)
   target_include_directories(${plugin}_plugin SYSTEM PRIVATE ${borrowed})
   target_link_libraries(${plugin}_plugin PRIVATE ${CMAKE_DL_LIBS})
 endfunction()
 
 weir_borrow_headers(webhook curl/curl.h)
 weir_borrow_headers(email curl/curl.h)
+weir_borrow_headers(poll curl/curl.h)
+weir_borrow_headers(http microhttpd.h)
 weir_borrow_headers(kafka librdkafka/rdkafka.h)
 weir_borrow_headers(modbus modbus/modbus.h)
 
-foreach(name webhook email modbus)
+foreach(name http webhook email modbus)
   target_link_libraries(${name}_plugin PRIVATE simdjson::simdjson)
 endforeach()
 

@@ -22,7 +22,7 @@ class SystemLibrary {
       : handle_(::dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE)),
         advice_("; install it, on Debian with `apt install " + package + "`") {
     if (handle_ == nullptr) {
-      throw Later("this output needs the library " + std::string(file) + advice_);
+      throw Later("this plugin needs the library " + std::string(file) + advice_);
     }
   }
 
@@ -30,7 +30,7 @@ class SystemLibrary {
   Function* find(const char* name) const {
     void* found = ::dlsym(handle_, name);
     if (found == nullptr) {
-      throw Later("this output needs a newer library, with " + std::string(name) + advice_);
+      throw Later("this plugin needs a newer library, with " + std::string(name) + advice_);
     }
     return reinterpret_cast<Function*>(found);
   }

@@ -16,7 +16,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         receiver = self.server.receiver
         receiver.connections.add(self.connection)
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = SimpleNamespace(
             line=self.requestline, headers=self.headers, body=body, at=time.monotonic()
         )
@@ -33,7 +33,7 @@ class Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(body)
 
-    do_PUT = do_POST
+    do_GET = do_PUT = do_POST
 
     def log_message(self, *_):
         pass

@@ -1,5 +1,6 @@
 """A plugin that crashes or hangs costs the pipelines that call it, and no others."""
 
+import json
 import os
 import signal
 import time
@@ -274,3 +275,21 @@ def test_a_plugin_that_crashes_as_it_loads_never_enters_the_daemon(make_weir, br
     assert client.expect("out/victim")[0]["state"] == "raised"
     write_plugin(weir, "none")
     wait_for(lambda: "plugin_refused" not in str(ask(weir, "status")["problems"]), "its end")
+
+
+def test_an_input_that_crashes_costs_only_its_own_messages(make_weir, broker, client):
+    text = (PLANT % "{from: own, to: out/victim}").replace(
+        "sources:", "sources:\n  own: {frail: {}}"
+    )
+    weir = make_weir(text, start=False, main=broker)
+    write_plugin(weir, "run")
+    weir.start(ready=False)
+    assert weir.wait() != 0
+    weir.start()
+    feed(client, 1)
+    status = json.dumps(ask(weir, "status")["problems"])
+    assert "its inputs are quarantined" in status
+    assert "is down: its plugin is quarantined" in status
+
+    write_plugin(weir, "none")
+    assert client.expect("out/victim")[0]["value"] == 1

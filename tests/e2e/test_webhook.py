@@ -254,7 +254,7 @@ def test_without_libcurl_the_rest_runs_and_the_log_says_what_to_install(
     weir.file.with_name("webhook.so").write_bytes(plugin_without("libcurl.so.4", "webhook.so"))
     checked = run_weir("check", "-c", weir.file)
     assert checked.returncode == 0
-    assert "warning: this output needs the library" in checked.stderr
+    assert "warning: this plugin needs the library" in checked.stderr
     weir.start()
     weir.wait_log("apt install libcurl4`; its messages wait")
     client.publish("in/a", "1")

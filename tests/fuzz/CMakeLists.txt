@@ -14,3 +14,8 @@ foreach(source IN LISTS sources)
   target_link_libraries(${name} PRIVATE ${layers})
   add_dependencies(fuzzers ${name})
 endforeach()
+
+target_sources(form_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/plugins/http/form.cpp
+                                 ${PROJECT_SOURCE_DIR}/plugins/http/path.cpp)
+target_include_directories(form_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
+target_link_libraries(form_fuzz PRIVATE Weir::plugin simdjson::simdjson)

@@ -120,6 +120,17 @@ constexpr WeirOutput kOutput{
       return WEIR_OK;
     }};
 
+constexpr WeirInput kInput{
+    .size = sizeof kInput, .run = [](const WeirValue*, const WeirInlet* inlet, WeirError*) -> int {
+      fail_in("run");
+      inlet->set_link(inlet, nullptr);
+      const WeirArrival arrival{.size = sizeof arrival, .payload = "1", .payload_size = 1};
+      inlet->submit(inlet, &arrival);
+      while (inlet->wait(inlet, 1'000'000) != 0) {
+      }
+      return WEIR_OK;
+    }};
+
 }  // namespace
 
 const WeirPlugin weir_plugin{sizeof weir_plugin,
@@ -128,4 +139,5 @@ const WeirPlugin weir_plugin{sizeof weir_plugin,
                              {{"frail", WEIR_FUNCTION, &kFunction},
                               {"frail_sum", WEIR_AGGREGATE, &kSum},
                               {"frail", WEIR_MODEL_FORMAT, &kModel},
-                              {"frail", WEIR_OUTPUT, &kOutput}}};
+                              {"frail", WEIR_OUTPUT, &kOutput},
+                              {"frail", WEIR_INPUT, &kInput}}};
