@@ -144,7 +144,7 @@ void write_topic_or_input(const Keys& keys, JsonWriter& json) {
     names.push_back(Value::text(key.name));
   }
   json.key("additionalProperties")
-      .raw(R"({"anyOf":[{"type":"object"},{"type":"string","pattern":":|\$\{"}]})");
+      .raw(R"({"anyOf":[{"type":"object"},{"type":"string","pattern":":|[$][{]"}]})");
   json.key("if").raw(
       fmt::format(R"({{"propertyNames":{{"enum":{}}}}})", to_json(Value::list(names))));
   json.key("then").raw(R"({"required":["topic"]})");
