@@ -35,6 +35,7 @@ std::vector<Command> all_commands() {
 
       // Working on a configuration.
       discover_command(),
+      modbus_command(),
       check_command(),
       schema_command(),
       plugins_command(),

@@ -38,6 +38,7 @@ Command resume_command();
 
 // Working on a configuration.
 Command discover_command();
+Command modbus_command();
 Command check_command();
 Command schema_command();
 Command plugins_command();
