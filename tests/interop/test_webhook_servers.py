@@ -8,6 +8,8 @@ import pytest
 from harness import PATIENCE, ROOT, wait_for
 from operating import ask, named
 from servers import Nginx, Ntfy
+from services import recipe
+from test_check import weir as run_weir
 from test_webhook import hook_status, hooked
 
 
@@ -106,6 +108,28 @@ def test_the_example_reaches_ntfy_once_its_token_is_right(
         ("f1 in Küche is too warm", "-10.0 °C", 5),
         ("f1 in Küche is cold again", "-19.0 °C", 2),
     ]
+
+
+def test_the_contact_reaches_ntfy(make_weir, broker, client, ntfy, tmp_path):
+    token = tmp_path / "token"
+    token.write_text("tk_" + "b" * 29)
+    text = recipe("contacts.yaml", ntfy.port, {"NTFY_URL": ntfy.url, "NTFY_TOPIC": "cold"})
+    text = text.replace("      members:", f"      token_file: {token}\n      members:", 1)
+    weir = make_weir(text.replace("ntfy, slack, telegram, teams, pagerduty", "ntfy"), main=broker)
+    refused = run_weir("notify", "test", "ntfy", "-c", weir.file)
+    assert (refused.returncode, "unauthorized" in refused.stdout) == (1, True)
+    token.write_text(ntfy.TOKEN)
+    assert run_weir("notify", "test", "ntfy", "-c", weir.file).returncode == 0
+
+    client.publish("case/Küche", {"temp": 12})
+    wait_for(lambda: len(pushed(ntfy, "cold")) == 2, "the raise")
+    client.publish("case/Küche", {"temp": 4})
+    wait_for(lambda: len(pushed(ntfy, "cold")) == 3, "the clear")
+    trial, raised, cleared = pushed(ntfy, "cold")
+    assert "Nothing is wrong" in trial["message"]
+    assert (raised["message"], raised["priority"]) == ("Critical: too_warm Küche: 12.0 °C", 5)
+    assert (cleared["message"].startswith("Cleared"), cleared["priority"]) == (True, 2)
+    assert "too_warm" in raised["title"]
 
 
 def hook_delivered(weir):

@@ -86,9 +86,11 @@ Sent Channel::send(std::span<const Message> messages) {
   std::vector<const WeirMessage*> pointers;
   lent.reserve(messages.size());
   for (const Message& message : messages) {
-    lent.push_back({sizeof(WeirMessage), message.notice ? std::uint32_t{WEIR_MESSAGE_NOTICE} : 0,
-                    message.id.c_str(), message.topic.c_str(), message.payload.c_str(),
-                    message.payload.size(), message.key.c_str(), message.key.size(), message.time});
+    const std::uint32_t flags = (message.notice ? std::uint32_t{WEIR_MESSAGE_NOTICE} : 0) |
+                                (message.test ? std::uint32_t{WEIR_MESSAGE_TEST} : 0);
+    lent.push_back({sizeof(WeirMessage), flags, message.id.c_str(), message.topic.c_str(),
+                    message.payload.c_str(), message.payload.size(), message.key.c_str(),
+                    message.key.size(), message.time});
     pointers.push_back(&lent.back());
   }
   WeirError error{};
@@ -97,7 +99,8 @@ Sent Channel::send(std::span<const Message> messages) {
       guard().call_despite_ban(Work::kOutput, destination_->kind->table.send, instance_,
                                pointers.data(), pointers.size(), &sent, &error);
   if (outcome == WEIR_OK) {
-    return {messages.size()};
+    return {messages.size(), Sent::End::kDone,
+            messages.back().test ? destination_->without_secrets(error) : ""};
   }
   const Sent::End end = end_of(outcome, sent < messages.size());
   if (end == Sent::End::kFailed) {

@@ -58,6 +58,7 @@ struct Message {
   Time time = 0;
   bool notice = false;
   bool revision = false;
+  bool test = false;  // As WEIR_MESSAGE_TEST.
 };
 
 struct Sent {
@@ -66,7 +67,7 @@ struct Sent {
 
   std::size_t count = 0;  // Of the messages, from the first, that have arrived.
   End end = End::kDone;   // What became of the next one.
-  std::string cause;
+  std::string cause;      // For a test that has arrived, what the far side answered.
   Duration retry_after = 0;
 };
 

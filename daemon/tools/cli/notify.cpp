@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/remote.h"
 #include "cli/table.h"
+#include "cli/try_contact.h"
 #include "cli/wording.h"
 
 namespace weir::cli {
@@ -70,7 +72,20 @@ std::string notify_page(Value result) {
   return page;
 }
 
+constexpr Positional kNotifyAction{.name = "ACTION",
+                                   .help = "`test`, to send a real message and print the answer",
+                                   .count = Positional::Count::kOptional};
+constexpr Positional kNotifyContact{
+    .name = "CONTACT", .help = "The contact to test", .count = Positional::Count::kOptional};
+
 Exit run_notify(const Arguments& arguments) {
+  if (const std::span<const std::string> action = arguments.values(kNotifyAction);
+      !action.empty()) {
+    const std::span<const std::string> contact = arguments.values(kNotifyContact);
+    return action.front() == "test" && !contact.empty()
+               ? try_contact(arguments, contact.front())
+               : fail(Exit::kUsage, "write `weir notify`, or `weir notify test CONTACT`");
+  }
   return show(arguments, ask_or_recall(arguments, control::request_line("notify")), notify_page);
 }
 
@@ -79,8 +94,10 @@ Exit run_notify(const Arguments& arguments) {
 Command notify_command() {
   return {.name = "notify",
           .summary = "Show who is on duty, and what waits for whom and until when",
-          .examples = {{"See who would be told", "weir notify"}},
-          .options = {kStateDirOption, kJsonOption},
+          .examples = {{"See who would be told", "weir notify"},
+                       {"Send a contact a real message", "weir notify test on_call -c weir.yaml"}},
+          .options = {kConfigOption, kEncodingOption, kStateDirOption, kJsonOption},
+          .positionals = {kNotifyAction, kNotifyContact},
           .run = run_notify};
 }
 
