@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <cstdlib>
+#include <filesystem>
 #include <random>
 #include <string>
 #include <vector>
@@ -11,7 +13,6 @@
 #include "bench/report.h"
 #include "explain/why.h"
 #include "store/archive.h"
-#include "support/workspace.h"
 #include "world/world.h"
 
 namespace weir {
@@ -147,8 +148,9 @@ double seconds_to_answer(const explain::Question& question) {
 
 void measure_why(Duration span) {
   constexpr Time kBegins = test::World::kDawn;
-  const test::Workspace workspace;
-  FolderWriter writer(workspace.folder());
+  std::string folder = (std::filesystem::temp_directory_path() / "weir-XXXXXX").string();
+  check(::mkdtemp(folder.data()) != nullptr, "makes a folder");
+  FolderWriter writer(folder);
   writer.give(kBegins, input::ReloadInput{test::plan_from(kFreezers)->expanded});
   writer.give(kBegins, input::ConnectionInput{"default", true});
   Sensors sensors;
@@ -159,10 +161,11 @@ void measure_why(Duration span) {
   }
   writer.finish();
 
-  explain::Question question{workspace.folder(), "too_warm", "r0/f0"};
+  explain::Question question{folder, "too_warm", "r0/f0"};
   bench::figure("why, of an old raise", seconds_to_answer(question), "s", bench::at_most(3));
   question.with_chart = true;
   bench::figure("a chart of all of it", seconds_to_answer(question), "s", bench::at_most(10));
+  std::filesystem::remove_all(folder);
 }
 
 }  // namespace

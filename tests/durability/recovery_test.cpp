@@ -6,6 +6,7 @@
 
 #include "durability/crash_note.h"
 #include "durability/saved_state.h"
+#include "store/archive.h"
 #include "store/journal_reader.h"
 #include "world/rig.h"
 
@@ -255,6 +256,29 @@ TEST_CASE_FIXTURE(Rig, "the state can be read with no daemon, and nothing change
   REQUIRE(machine);
   CHECK((*machine)->engine().stats().pipelines.at(1).raised == 1);
   CHECK((world.disk().contents() == before));
+}
+
+TEST_CASE_FIXTURE(Rig, "without its database, a recovery goes on from a checkpoint") {
+  // At QoS 0 the state holds nothing for each message, and so is small enough for a checkpoint.
+  std::string yaml = counting("state: {journal: 128KiB}");
+  yaml.insert(yaml.find("topic:"), "qos: 0, ");
+  start(yaml);
+  send("1", 3, "in/early");
+  for (int round = 0; round < 14; ++round) {
+    for (int count = 0; count < 100; ++count) {
+      send("1" + std::string(150, ' '));
+    }
+    restart(yaml);
+  }
+  world.kill();
+  const store::JournalFiles files = *store::list_journal(world.disk(), World::kFolder);
+  REQUIRE(files.segments.front().archived);
+  REQUIRE(files.segments.front().first > 100);
+  REQUIRE(!files.checkpoints.empty());
+  world.disk().erase(kStateDatabase);
+  start(yaml);
+  send("1", 1, "in/early");
+  CHECK(last_on("count/early") == "4");
 }
 
 }  // namespace

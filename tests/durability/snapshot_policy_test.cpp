@@ -160,7 +160,7 @@ TEST_CASE("a budget is reported within the hour if it will be missed, and else n
   // A day of this input journals 82.4 MiB, which forces 2.6 snapshots of 10 MiB: 108.1 MiB in all.
   for (const std::uint64_t mebibytes : {50, 106, 110, 500}) {
     CAPTURE(mebibytes);
-    PolicyDriver driver({.write_budget = mebibytes * plan::kMiB});
+    PolicyDriver driver({.journal = 64 * plan::kMiB, .write_budget = mebibytes * plan::kMiB});
     driver.cost.bytes = 10 * plan::kMiB;
     driver.take_snapshot();
     for (int hour = 0; hour < 72; ++hour) {

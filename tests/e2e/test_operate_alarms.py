@@ -161,8 +161,8 @@ def test_the_command_topic_refuses_counts_and_logs(broker, client, make_weir):
     assert weir.log.count("refused a command") <= 40
 
 
-def test_a_pause_shows_everywhere_and_outlasts_a_crash(client, make_weir):
-    weir = make_weir(FREEZERS)
+def test_a_pause_shows_everywhere_and_outlasts_a_crash(broker, client, make_weir):
+    weir = make_weir(FREEZERS, main=commanded(broker))
     raise_alert(client, "f1")
     assert run(weir, "pause", "too_warm", "--why", "new probes").stdout == "Paused too_warm\n"
     assert "no pipeline named 'nothing'" in run(weir, "pause", "nothing", code=1).stderr
@@ -181,8 +181,8 @@ def test_a_pause_shows_everywhere_and_outlasts_a_crash(client, make_weir):
 
 
 @pytest.mark.slow
-def test_a_lasting_problem_is_an_alert_that_why_explains(client, make_weir):
-    weir = make_weir(FREEZERS)
+def test_a_lasting_problem_is_an_alert_that_why_explains(broker, client, make_weir):
+    weir = make_weir(FREEZERS, main=commanded(broker))
     client.publish("in/f1", {"temp": -20})
     run(weir, "pause", "too_warm")
     time.sleep(60)

@@ -249,3 +249,23 @@ pipelines:
     assert "when `temp > limits.most` is true: -10 > -15" in told(ask(weir, "why", "warm", "a/f1"))
     words = ["-c", tmp_path / "new.yaml", "--journal", "--compare", "--since", after_the_rows]
     assert [each["change"] for each in ask(weir, "replay", *words)["changes"]] == ["gone", "new"]
+
+
+def test_why_and_record_read_the_compressed_journal(broker, client, make_weir):
+    text = FREEZERS.replace("{topic:", "{qos: 0, topic:", 1) + "state: {journal: 2MiB}\n"
+    weir = make_weir(text, main={"url": broker.url})
+    feed(weir, client, [("kitchen/f1", {"temp": -10})])
+    for _ in range(3):
+        feed(weir, client, [("hall/f2", {"temp": -20, "note": "x" * 500})] * 700)
+        weir.restart("stop")
+    since = ask(weir, "status")["as_of"]
+    feed(weir, client, [("kitchen/f1", {"temp": -16})])
+    assert {each.suffix for each in (weir.state / "journal/archive").iterdir()} == {
+        ".inputs",
+        ".state",
+    }
+
+    assert len(run(weir, "record", "--since", "1h").stdout.splitlines()) == 2102
+    assert "It was raised at" in run(weir, "why", "warm", "kitchen/f1").stdout
+    lately = ask(weir, "why", "warm", "kitchen/f1", "--since", since)
+    assert lately["alerts"][0]["state"] == "raised" and len(lately["horizon"]) == 2

@@ -55,7 +55,8 @@ std::set<std::string> raised_topics(World& world) {
   std::set<std::string> topics;
   for (const Value& alert : (*listing)["alerts"].as_list()) {
     const std::string_view pipeline = alert.member("pipeline").as_text();
-    if (alert.member("state").as_text() == "raised" && pipeline != "paged") {
+    const bool has_topic = pipeline != "paged" && pipeline != plan::kOwnAlert;
+    if (alert.member("state").as_text() == "raised" && has_topic) {
       const std::string device(alert.member("key").member("device").as_text());
       topics.insert(fmt::format("{}/{}", pipeline, device));
       if (pipeline == "hot") {

@@ -10,10 +10,12 @@
 namespace weir::store {
 
 Result<std::string> compress(std::string_view bytes, std::uint64_t place) {
+  // On sensors' messages the fastest level is also the best: higher ones chase short, far matches.
+  constexpr int kLevel = 1;
   constexpr std::size_t kFrameAt = sizeof(std::uint64_t);
   std::string out(kFrameAt + ZSTD_compressBound(bytes.size()), '\0');
-  const std::size_t size = ZSTD_compress(&out[kFrameAt], out.size() - kFrameAt, bytes.data(),
-                                         bytes.size(), ZSTD_CLEVEL_DEFAULT);
+  const std::size_t size =
+      ZSTD_compress(&out[kFrameAt], out.size() - kFrameAt, bytes.data(), bytes.size(), kLevel);
   if (ZSTD_isError(size) != 0) {
     return Error{std::string("cannot compress: ") + ZSTD_getErrorName(size)};
   }

@@ -66,7 +66,7 @@ Status Journal::offer_checkpoint(const Snapshot& snapshot) {
 }
 
 // The input between two checkpoints is about a sixteenth of the limit before it is compressed,
-// which is soon replayed; and sixteen times the state, so that they add little to the writes.
+// which is soon replayed; and 32 times the state, so that they add little to the writes.
 bool Journal::wants_checkpoint(const Snapshot& snapshot) const {
   constexpr std::uint64_t kShare = 16;
   constexpr std::uint64_t kUsualRecordBytes = 128;
@@ -76,7 +76,7 @@ bool Journal::wants_checkpoint(const Snapshot& snapshot) const {
   const Position last =
       checkpoints_.empty() ? segments_.front().first : checkpoints_.back().position;
   return snapshot.position >
-         last + (std::max(limit_ / kShare, kShare * snapshot.rows.size()) / kUsualRecordBytes);
+         last + (std::max(limit_ / kShare, 2 * kShare * snapshot.rows.size()) / kUsualRecordBytes);
 }
 
 void Journal::give_up_oldest() {

@@ -89,13 +89,10 @@ Relived relive_for(const Question& question, const std::shared_ptr<const plan::P
   const JournalSpan last = finder.latest(wants_all ? std::optional(question.since) : std::nullopt);
   const std::vector<JournalSpan> spans =
       finder.with_moments(last.from > 0 ? turning_points(question) : std::vector<Time>(), last);
-  // Reading the saved state costs a recovery, which only a long replay repays.
-  const bool is_long = last.from < finder.latest(std::nullopt).from;
-  const bool narrow = !status && is_long
-                          ? keys_stand_alone(control::ask_snapshot(question.state_folder,
-                                                                   control::request_line("status")),
-                                             focus)
-                          : keys_stand_alone(status, focus);
+  const bool narrow = keys_stand_alone(
+      status ? status
+             : control::ask_snapshot(question.state_folder, control::request_line("status")),
+      focus);
   return relive(question.state_folder, plan, spans, focus, narrow, sink);
 }
 
