@@ -174,6 +174,8 @@ TEST_CASE("a switch keeps its position and its least time through any edit") {
     Harness run(switching(before));
     run.send(0, "in/d", "45");
     run.send(30 * kSecond, "in/d", "20");
+    const auto changes = run.engine().preview_reload(load_plan(edited));
+    CHECK((changes.size() == 1 && changes.front().kept));
     run.reload(kMinute, edited);
     run.send(2 * kMinute, "in/d", R"({"temp": 45})");
     run.send(3 * kMinute, "in/d", R"({"temp": 20})");

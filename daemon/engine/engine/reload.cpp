@@ -8,6 +8,7 @@
 #include "engine/refresh.h"
 #include "engine/switches.h"
 #include "engine/table_change.h"
+#include "steps/switch.h"
 
 namespace weir::engine {
 namespace {
@@ -210,6 +211,9 @@ std::vector<StateChange> Engine::preview_reload(std::shared_ptr<const plan::Plan
     pipeline.list_pieces(held);
     if (const Pipeline* successor = successor_of(pipeline, next)) {
       successor->list_pieces(wanted);
+    }
+    if (keeps_switch(pipeline, *graph_, next)) {
+      wanted.push_back({.fingerprint = steps::position_piece()});
     }
     for (const PieceName& piece : held) {
       const auto handle = std::ranges::find_if(

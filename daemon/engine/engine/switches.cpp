@@ -77,7 +77,7 @@ std::vector<std::string> places_reached(const SwitchHandle& handle) {
   return places;
 }
 
-// The one of its name, or else one that has gone and drove the same things.
+// The one of its name, or else one that has gone and drove the same things; with the same key.
 const SwitchHandle* predecessor_of(const SwitchHandle& handle, std::span<const SwitchHandle> old,
                                    Graph& next) {
   const plan::Pipeline& own = handle.pipeline->plan();
@@ -90,7 +90,10 @@ const SwitchHandle* predecessor_of(const SwitchHandle& handle, std::span<const S
              places_reached(was) == places;
     });
   }
-  return found == old.end() ? nullptr : &*found;
+  constexpr auto kName = &plan::Assignment::name;
+  const bool has_same_key = found != old.end() && std::ranges::equal(found->pipeline->plan().key,
+                                                                     own.key, {}, kName, kName);
+  return has_same_key ? &*found : nullptr;
 }
 
 }  // namespace
@@ -127,10 +130,7 @@ void carry_switches(Graph& old, Graph& next) {
   const std::vector<SwitchHandle> earlier = switches_of(old);
   for (const SwitchHandle& handle : switches_of(next)) {
     const SwitchHandle* was = predecessor_of(handle, earlier, next);
-    constexpr auto kName = &plan::Assignment::name;
-    if (was == nullptr || !handle.pipeline->keys().empty() ||
-        !std::ranges::equal(was->pipeline->plan().key, handle.pipeline->plan().key, {}, kName,
-                            kName)) {
+    if (was == nullptr || !handle.pipeline->keys().empty()) {
       continue;
     }
     for (const Key& key : was->pipeline->keys()) {
@@ -138,6 +138,17 @@ void carry_switches(Graph& old, Graph& next) {
                     [&](steps::SwitchState& own, Run& /*run*/) { own.adopt(was->state(key)); });
     }
   }
+}
+
+bool keeps_switch(const Pipeline& pipeline, Graph& old, Graph& next) {
+  if (std::ranges::count(pipeline.plan().steps, "switch", &plan::Step::kind) == 0) {
+    return false;
+  }
+  const std::vector<SwitchHandle> earlier = switches_of(old);
+  return std::ranges::any_of(switches_of(next), [&](const SwitchHandle& handle) {
+    const SwitchHandle* was = predecessor_of(handle, earlier, next);
+    return was != nullptr && was->pipeline == &pipeline;
+  });
 }
 
 void resend_rerouted_switches(Graph& old, Graph& next) {

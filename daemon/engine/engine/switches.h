@@ -18,6 +18,8 @@ void resend_switches(Graph& graph, std::size_t broker);
 // After a reload has copied the state. A position says where a thing in the world stands, so it
 // also outlives the edits that lose a pipeline's keys: a new name, or another way of telling time.
 void carry_switches(Graph& old, Graph& next);
+// Whether a reload would keep the positions of the switch in this pipeline of `old`.
+bool keeps_switch(const Pipeline& pipeline, Graph& old, Graph& next);
 // At the end of a reload, tells the positions to outputs that are new.
 void resend_rerouted_switches(Graph& old, Graph& next);
 

@@ -14,9 +14,6 @@ namespace {
 
 using plan::SwitchPosition;
 
-// It covers nothing of the plan, so that any edit keeps the position.
-Fingerprint position_piece() { return Fingerprint().with("switch"); }
-
 Fingerprint reading_piece(const plan::SwitchCondition& condition, SwitchPosition position) {
   return condition.meaning.with("switch").with(name_of(position));
 }

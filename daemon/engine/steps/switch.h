@@ -10,6 +10,9 @@ namespace weir::steps {
 // What traces call it, where they would name an alert.
 inline constexpr std::string_view kSwitchLabel = "the switch";
 
+// It covers nothing of the plan, so that any edit keeps the position.
+inline Fingerprint position_piece() { return Fingerprint().with("switch"); }
+
 class SwitchState final : public StepState {
  public:
   // All three must outlive it.
