@@ -136,3 +136,5 @@ foreach(example IN LISTS examples)
   cmake_path(GET example STEM name)
   add_test(NAME example_${name} COMMAND weir test -c ${example})
 endforeach()
+add_test(NAME example_supermarket
+         COMMAND weir test -c ${PROJECT_SOURCE_DIR}/examples/supermarket/weir.yaml)

@@ -27,12 +27,26 @@ pipelines:
           message: "{device} should report every 4 s"
     to: alerts/{room}/{device}/silent
 
+contacts:
+  cook: phone/cook
+  manager: phone/manager
+
+notify:
+  freezers:
+    alerts: [too_warm, silent]
+    group: {by: [room], wait: 2s, every: 4s}
+    chatter: 0
+    to: [cook, {contact: manager, after: 5s, where: severity = 'critical'}]
+
 tests:
-  - name: a warm freezer raises an alert, and so does its silence
+  - name: a warm freezer raises an alert, and so does its silence; then the manager is told
     input:
       - {at: 0s, topic: site/kitchen/f1/telemetry, payload: {temp: -10}}
       - {at: 2s, topic: site/kitchen/f1/telemetry, payload: {temp: -12}}
-    until: 7s
+    until: 10s
     expect:
       - {at: 3s, topic: alerts/kitchen/f1/too_warm, payload: {state: raised}}
       - {at: 6s, topic: alerts/kitchen/f1/silent, payload: {state: raised, reason: no_data}}
+      - {at: 5s, topic: phone/cook, payload: {new: [{alert: too_warm}]}}
+      - {at: 9s, topic: phone/cook, payload: {new: [{alert: silent}]}}
+      - {at: 10s, topic: phone/manager, payload: {new: [{alert: too_warm}]}}

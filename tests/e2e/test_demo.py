@@ -6,11 +6,13 @@ from pathlib import Path
 from harness import ROOT, Process, program
 
 
-def test_the_demo_shows_an_alert_and_cleans_up(tmp_path):
+def test_the_demo_shows_alerts_a_grouped_message_and_an_escalation_and_cleans_up(tmp_path):
     demo = Process()
     demo.spawn([ROOT / "examples/demo/run", program()], env={"TMPDIR": str(tmp_path)})
     try:
         demo.wait_log(r"RAISED too_warm: freezer-2 averages -?\d+\.\d °C")
+        for contact in ("COOK", "MANAGER"):
+            demo.wait_log(rf"TO THE {contact}: .*\n.*freezer-[12].*\n.*freezer-[12]")
         pid = demo.process.pid
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
         assert len(children) == 3
