@@ -89,6 +89,7 @@ BEFORE = [
     *freezer("inhibited", *WARM, defrost=True),
     *freezer("ajar", (0, -20), (3, -20), open=True),
     command("ack", "too_warm", "acked"),
+    command("set", "limits", "m1", "margin=2"),
     command("shelve", "too_warm", "shelved", "--for", "30d"),
     *doors("d1", 1, 2),
     *doors("retired", 1),

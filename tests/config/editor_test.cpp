@@ -5,6 +5,7 @@
 #include <string>
 
 #include "config/keys.h"
+#include "plan/table_rows.h"
 
 namespace weir::config {
 namespace {
@@ -22,6 +23,23 @@ TEST_CASE("the editor takes the keys that are marked safe, and no others") {
         "tables: {t: {key: id, file: t.csv}}", "pipelines: {p: {from: s, to: [out, file: f]}}"}) {
     const std::string said = format_diagnostics(load_from_editor(text).diagnostics);
     CHECK_MESSAGE(said.find("cannot be used in the editor") != std::string::npos, said);
+  }
+}
+
+TEST_CASE("a table's columns and booleans come back from the saved configuration and a draft") {
+  const Loaded loaded = load_text(
+      "tables: {t: {key: id, rows: [{id: 1, a: true, b: 'true'}], columns: {wait: "
+      "{type: duration, min: 1m, choices: [5m, 1h], default: 1h, editable: true}}}}");
+  REQUIRE(loaded.plan);
+  const plan::Table& table = loaded.plan->tables.at(0);
+  for (const Loaded& again :
+       {load_text(loaded.plan->expanded), load_from_editor(text_for_editor(*loaded.plan))}) {
+    REQUIRE_MESSAGE(again.plan, format_diagnostics(again.diagnostics));
+    CHECK(again.plan->tables.at(0).rows->bytes() == table.rows->bytes());
+    const plan::Column& column = again.plan->tables.at(0).columns.at(0);
+    CHECK(column.editable);
+    CHECK(column.choices.size() == 2);
+    CHECK(column.fallback->get() == Value::integer(3600));
   }
 }
 

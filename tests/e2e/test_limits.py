@@ -1,6 +1,7 @@
 """Limits that an operator changes in a running daemon, and dry runs."""
 
 import json
+import os
 
 from harness import wait_for
 from operating import alarms, ask, exchange, named, request, run
@@ -19,12 +20,13 @@ pipelines:
     from: probes
     steps: [lookup: limits, alert: {when: value > limits.high, for: limits.wait}]
     to: out/{device}
-  seen: {from: probes, to: "out/seen/{device}"}
+  seen: {from: probes, steps: [select: [value]], to: "out/seen/{device}"}
 """
 
 
-def start_freezers(broker, client, make_weir, env=None):
-    weir = make_weir(FREEZERS, start=False, main={"url": broker.url, "command_topic": "commands"})
+def start_freezers(broker, client, make_weir, env=None, more=""):
+    settings = {"url": broker.url, "command_topic": "commands"}
+    weir = make_weir(FREEZERS + more, start=False, main=settings)
     weir.file.with_name("limits.csv").write_text("device,high\nf1,-10\nf2,-10\n")
     weir.start(env=env)
     for device in ["f1", "f2"]:
@@ -72,6 +74,19 @@ def test_a_limit_is_set_explained_recovered_and_ended_by_the_file(broker, client
     wait_for(lambda: alarms(weir)["f1"]["state"] == "cleared", "the clear")
     run(weir, "set", "limits", "f2", "--reset")
     assert highs(weir) == [-5, -10]
+
+
+def test_why_knows_a_limit_that_was_set_before_the_journal_begins(broker, client, make_weir):
+    weir = start_freezers(broker, client, make_weir, more="state: {journal: 1MiB}")
+    run(weir, "set", "limits", "f1", "high=-15")
+    for number in range(25):
+        client.publish("in/other", {"filler": os.urandom(75_000).hex()})
+        client.publish("in/f1", -20 - number)
+    client.expect("out/seen/f1", 26)
+    run(weir, "snapshot")
+    wait_for(lambda: "keeps more" in run(weir, "why", "warm", "f1").stdout, "a trimmed journal")
+    page = run(weir, "why", "warm", "f1", "--last", "100").stdout
+    assert "-44 > -15" in page and "> -10" not in page
 
 
 def verdict(result):

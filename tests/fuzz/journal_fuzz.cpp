@@ -20,7 +20,10 @@ void decode(std::string_view bytes) {
   if (const std::optional<input::Input> input = input::decode_input(bytes)) {
     std::string encoded;
     input::encode_input(*input, encoded);
-    check(encoded.size() <= bytes.size(), "an input grew");
+    // Its first encoding may add the fields that an earlier release left out.
+    std::string again;
+    input::encode_input(*input::decode_input(encoded), again);
+    check(again == encoded, "an input does not read back");
     check(input::decode_input(encoded)->index() == input->index(), "an input changed its kind");
   }
 }

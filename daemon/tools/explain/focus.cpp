@@ -171,6 +171,17 @@ bool Focus::covers(const plan::Pipeline& pipeline, std::span<const Value> key) c
   return shares_a_field;
 }
 
+bool Focus::agrees_with(std::span<const std::string> fields,
+                        std::span<const std::string> values) const {
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (const auto own = fields_.find(fields[i]);
+        own != fields_.end() && own->second != values[i]) {
+      return false;
+    }
+  }
+  return true;
+}
+
 bool Focus::concerns(std::string_view topic) const {
   const auto brings_it = [&](const Feed& feed) {
     bool agrees = feed.pattern.match(topic, named_);

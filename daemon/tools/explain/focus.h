@@ -26,6 +26,8 @@ class Focus {
 
   // The key itself, and those upstream that agree with it in the fields that they share.
   bool covers(const plan::Pipeline& pipeline, std::span<const Value> key) const;
+  // False only if one of these fields is the key's too, and has another value there.
+  bool agrees_with(std::span<const std::string> fields, std::span<const std::string> values) const;
   bool reads_source(std::string_view name) const { return sources_.contains(name); }
   // False only if the message cannot change the key, other than by using up a limit.
   bool concerns(std::string_view topic) const;

@@ -1,7 +1,11 @@
 #include "explain/past.h"
 
+#include <fmt/format.h>
+
+#include <array>
 #include <utility>
 
+#include "base/bytes.h"
 #include "config/plugins.h"
 #include "control/client.h"
 #include "durability/crash_note.h"
@@ -68,6 +72,25 @@ void give_tables(input::Machine& machine, Stamp now, const std::vector<plan::Tab
   for (const plan::Table& table : tables) {
     if (table.rows) {
       give(machine, now, input::TableInput{table.name, table.rows->bytes()});
+    }
+  }
+}
+
+// Repeats the commands behind those overrides of a later engine that already stood at `now`.
+void give_overrides(input::Machine& machine, Stamp now, const engine::Engine& later,
+                    const Focus& focus) {
+  for (std::size_t index = 0; index < later.plan().tables.size(); ++index) {
+    const plan::Table& table = later.plan().tables[index];
+    for (const auto& [name, cell] : later.tables().overrides(index)) {
+      if (cell.at >= now.wall || !focus.agrees_with(table.key, name.key)) {
+        continue;
+      }
+      engine::Command command{.verb = engine::Command::Verb::kSet,
+                              .target = table.name,
+                              .key = fmt::to_string(fmt::join(name.key, "/"))};
+      const std::array cells{Member{name.column, cell.value.get()}};
+      ByteWriter(command.cells).value(Value::map(cells));
+      give(machine, now, input::CommandInput::of(command));
     }
   }
 }
@@ -244,6 +267,7 @@ class Reliving {
       guessing_plan_ = true;
       if (awaited_) {
         give_tables(*machine_, next.stamp, tables_in(awaited_->engine()));
+        give_overrides(*machine_, next.stamp, awaited_->engine(), focus_);
       }
     }
   }

@@ -21,7 +21,10 @@ sources:
   plant: {topic: "spBv1.0/dairy/#", format: sparkplug, by: [node, device, metric]}
 
 tables:
-  limits: {file: limits.csv, key: device}
+  limits:
+    file: limits.csv
+    key: device
+    columns: {margin: {type: number, default: 0, editable: true}}
 
 pipelines:
   marked: {from: marks, to: mark}
@@ -196,7 +199,7 @@ pipelines:
     to: out/latest
   looked_up:
     <<: *meters
-    steps: [lookup: limits, set: {sum: total(limits.high)}, where: i % 20 = 0, select: [sum]]
+    steps: [lookup: limits, set: {sum: total(limits.high + limits.margin)}, where: i % 20 = 0, select: [sum]]
     to: out/looked_up
   pattern:
     <<: *meters
