@@ -74,6 +74,15 @@ def test_a_limit_is_set_explained_recovered_and_ended_by_the_file(broker, client
     wait_for(lambda: alarms(weir)["f1"]["state"] == "cleared", "the clear")
     run(weir, "set", "limits", "f2", "--reset")
     assert highs(weir) == [-5, -10]
+    history = ask(weir, "alerts", "--history", "--since", "1h")["history"]
+    changes = [each for each in history if each["event"] == "limit_changed"]
+    assert [(each["old"], each["new"], each["reason"]) for each in changes] == [
+        (-10, -15, "set"),
+        (-10, -11, "set"),
+        (-15, -5, "file"),
+        (-11, -10, "reset"),
+    ]
+    assert (changes[0]["by"], changes[0]["why"]) == ("ann", "ice cream")
 
 
 def test_why_knows_a_limit_that_was_set_before_the_journal_begins(broker, client, make_weir):
