@@ -86,7 +86,7 @@ weir_test(steps weir_engine weir_config)
 
 weir_test(engine weir_engine weir_config)
 
-weir_test(notify weir_engine weir_config)
+weir_test(notify weir_service)
 
 weir_test(sql weir_engine weir_config)
 

@@ -3,8 +3,10 @@
 import json
 
 
+from contextlib import closing
 from harness import wait_for
 from operating import alarms, ask, run
+from pairing import Pair
 from system_libraries import needs_system_libraries
 
 
@@ -67,6 +69,24 @@ def test_crashes_and_reloads_lose_no_message_and_repeat_none(make_weir, broker, 
     page = run(weir, "reload", "--dry-run").stdout
     assert "- contact store" in page
     assert "A renamed contact starts afresh" in page
+
+
+def test_a_takeover_goes_on_from_what_each_contact_knows(make_weir, broker, client):
+    with closing(Pair(broker, make_weir, site(), "2s")) as pair:
+        active, standby = pair.start()
+        client.publish("in/a", 9)
+        client.expect("out/store")
+        wait_for(lambda: policy(standby)["messages"] == 1, "the standby to follow")
+        client.publish("in/b", 9)
+        active.kill()
+        client.expect("out/store", 2)
+        client.publish("in/a", 1)
+        messages = client.expect("out/store", 3)
+        assert [(devices(each, "new"), devices(each, "cleared")) for each in messages] == [
+            (["a"], []),
+            (["b"], []),
+            ([], ["a"]),
+        ]
 
 
 def test_a_comparison_shows_the_messages_that_an_edit_changes(make_weir, broker, client, tmp_path):

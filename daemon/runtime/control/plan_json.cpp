@@ -34,6 +34,11 @@ class PlanJson {
                                               : Value());
     });
     objects("pipelines", plan_.pipelines, [&](const plan::Pipeline& each) { pipeline(each); });
+    objects("contacts", plan_.contacts, [&](const plan::Contact& contact) {
+      json_.key("name").text(contact.name);
+      outputs("to", contact.outputs);
+    });
+    objects("notify", plan_.policies, [&](const plan::Policy& each) { policy(each); });
     texts("tests", plan_.tests, &plan::TestCase::name);
   }
 
@@ -112,6 +117,19 @@ class PlanJson {
     });
     outputs("to", pipeline.outputs);
     outputs("rejects", pipeline.rejects);
+  }
+
+  void policy(const plan::Policy& written) {
+    json_.key("name").text(written.name);
+    texts("alerts", written.alerts);
+    code("where", written.where);
+    texts("group_by", written.group_by);
+    seconds("wait", written.wait);
+    seconds("every", written.every);
+    texts("to", written.routes,
+          [&](const plan::Route& route) { return plan::describe(route, written, plan_); });
+    seconds("repeat", written.repeat);
+    seconds("chatter", written.chatter);
   }
 
   void outputs(std::string_view name, std::span<const plan::Output> all) {

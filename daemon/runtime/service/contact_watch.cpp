@@ -1,25 +1,30 @@
 #include "service/contact_watch.h"
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 #include "engine/notifications.h"
 #include "plugin/output.h"
 
 namespace weir::service {
 
-bool ContactWatch::is_out_of_order(const delivery::SinkStatus& sink, Time now) {
-  if (!sink.trouble.is_refusal || sink.outputs.queued == 0) {
-    refusing_.erase(sink.name);
-    return (sink.is_broker && !sink.connected && !sink.problem.empty()) ||
-           (!sink.trouble.failure.empty() && sink.outputs.queued > 0);
+std::set<std::string> FailingSinks::look(std::span<const delivery::SinkStatus> sinks, Time now) {
+  std::set<std::string> failing;
+  std::map<std::string, Refusing> before = std::exchange(refusing_, {});
+  for (const delivery::SinkStatus& sink : sinks) {
+    const std::uint64_t queued = sink.outputs.queued;
+    bool fails = !sink.trouble.failure.empty() && queued > 0;
+    if (fails && sink.trouble.is_refusal) {
+      const Refusing& known = before[sink.name];
+      const Time since = queued > known.queued ? now : known.since;
+      refusing_[sink.name] = {since, queued};
+      fails = now < since + kTryAnotherAfter;
+    }
+    if (fails || (sink.is_broker && !sink.connected && !sink.problem.empty())) {
+      failing.insert(sink.name);
+    }
   }
-  Refusing& refusing = refusing_[sink.name];
-  if (sink.outputs.queued > refusing.queued) {
-    refusing.since = now;
-  }
-  refusing.queued = sink.outputs.queued;
-  return now < refusing.since + kTryAnotherAfter;
+  return failing;
 }
 
 Time ContactWatch::step(const engine::Engine& engine, Time now) {
@@ -31,12 +36,7 @@ Time ContactWatch::step(const engine::Engine& engine, Time now) {
     return next_look_;
   }
   next_look_ = now + kLookEvery;
-  std::set<std::string> out_of_order;
-  for (const delivery::SinkStatus& sink : publisher_.status()) {
-    if (is_out_of_order(sink, now)) {
-      out_of_order.insert(sink.name);
-    }
-  }
+  const std::set<std::string> out_of_order = failing_sinks_.look(publisher_.status(), now);
   const auto fails = [&](const plan::Output& output) {
     const plan::PluginOutput* to = output.plugin();
     return out_of_order.contains(to != nullptr ? to->destination->name

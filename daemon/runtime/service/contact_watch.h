@@ -9,6 +9,8 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
+#include <span>
 #include <string>
 
 #include "delivery/publisher.h"
@@ -17,16 +19,13 @@
 
 namespace weir::service {
 
-class ContactWatch {
+// Which sinks count as failing for a contact.
+class FailingSinks {
  public:
-  static constexpr Duration kLookEvery = kSecond;
   static constexpr Duration kTryAnotherAfter = 10 * kMinute;
 
-  ContactWatch(const delivery::Publisher& publisher, input::Intake& intake)
-      : publisher_(publisher), intake_(intake) {}
-
-  // For the engine's thread. It takes monotonic time, and returns that of its next look.
-  Time step(const engine::Engine& engine, Time now);
+  // Takes how all sinks stand at this monotonic time, and gives the names of those that fail.
+  std::set<std::string> look(std::span<const delivery::SinkStatus> sinks, Time now);
 
  private:
   // A sink has refused everything since then, with so many outputs waiting.
@@ -35,12 +34,24 @@ class ContactWatch {
     std::uint64_t queued = 0;
   };
 
-  bool is_out_of_order(const delivery::SinkStatus& sink, Time now);
+  std::map<std::string, Refusing> refusing_;
+};
 
+class ContactWatch {
+ public:
+  static constexpr Duration kLookEvery = kSecond;
+
+  ContactWatch(const delivery::Publisher& publisher, input::Intake& intake)
+      : publisher_(publisher), intake_(intake) {}
+
+  // For the engine's thread. It takes monotonic time, and returns that of its next look.
+  Time step(const engine::Engine& engine, Time now);
+
+ private:
   const delivery::Publisher& publisher_;
   input::Intake& intake_;
+  FailingSinks failing_sinks_;
   Time next_look_ = kFirstTime;
-  std::map<std::string, Refusing> refusing_;  // By sink.
 };
 
 }  // namespace weir::service
