@@ -98,7 +98,8 @@ def test_a_condition_has_its_values_filled_in(replay, condition, payloads, said)
 def test_a_timer_is_told_with_its_deadline(replay):
     messages = [(0, "in/a", {"v": 9}), (1, "in/b", {"v": 9}), (90, "in/a", {"v": 0})]
     trace = replay(one_step("{alert: {when: v > 5, for: 1m}}"), messages, "--trace", "--key", "a")
-    assert [" ".join(line.split()) for line in trace.stderr.splitlines()[:6]] == [
+    story = trace.stderr[trace.stderr.index("2026-01-01T") :]
+    assert [" ".join(line.split()) for line in story.splitlines()[:6]] == [
         "2026-01-01T00:00:00Z p a",
         "reading from s: v = 9",
         "1 alert when `v > 5` is true: 9 > 5",

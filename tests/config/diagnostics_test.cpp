@@ -280,7 +280,8 @@ TEST_CASE("wrong alerts") {
   refused(alert("[{name: a, when: a, unless: b}, {name: b, when: b, unless: §a}]"), "cycle");
   refused(alert("{when: a}") + "  q: {from: s, by: [], steps: [alert: {when: a, unless: §p}]}",
           "keyed by [device]");
-  valid(alert("{when: a, unless: q}") + "  q: {from: s, by: [], steps: [alert: {when: a}]}");
+  valid(alert("{when: a, unless: q}") +
+        "  q: {from: s, by: [], steps: [alert: {when: a, internal: true}]}");
   refused(with_steps({"alert: {when: a}", "§alert: {when: b}"}), "right after an alert");
   refused(with_pipeline("by: state\n    steps: [§alert: {when: a}]"), "`state`");
   refused(with_steps({"select: [v]", "alert: {when: v, message: '{data.§w}'}"}), "no field `w`");

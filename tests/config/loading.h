@@ -31,8 +31,11 @@ inline std::string with_pipeline(const std::string& lines) {
          "\n";
 }
 
+// With an alert it gets an output, since one that reaches nobody is warned of.
 inline std::string with_steps(const std::vector<std::string>& steps) {
-  std::string lines = "steps:";
+  const bool has_alert =
+      std::ranges::any_of(steps, [](const std::string& step) { return step.starts_with("alert"); });
+  std::string lines = has_alert ? "to: out\n    steps:" : "steps:";
   for (const std::string& step : steps) {
     lines += "\n      - " + step;
   }

@@ -253,6 +253,7 @@ TEST_CASE("select keeps the marks of a window's results") {
 
 TEST_CASE("alerts") {
   const auto plan = valid(with_pipeline(R"(by: [device, id]
+    to: out
     steps:
       - alert:
           levels:

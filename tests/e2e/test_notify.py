@@ -1,9 +1,8 @@
 """Policies in a running daemon: crashes, reloads, failing contacts, and looking inside."""
 
 import json
-
-
 from contextlib import closing
+
 from harness import wait_for
 from operating import alarms, ask, run
 from pairing import Pair

@@ -116,6 +116,7 @@ struct Loading {
     if (revise) {
       revise(draft);
     }
+    draft.flawed = report.has_errors();
     plan::Compiled compiled = plan::compile(draft, registry, compile_step);
     const auto report_all = [&](std::vector<plan::Problem> problems) {
       for (plan::Problem& problem : problems) {

@@ -138,7 +138,7 @@ void check_duty(const Policy& policy, draft::Origin origin, const Plan& plan, Co
 }  // namespace
 
 void check_audience(const Plan& plan, std::span<const Finished> pipelines, Compiler& compiler) {
-  if (compiler.draft().saved || compiler.draft().doubtful || compiler.has_errors()) {
+  if (compiler.draft().saved || compiler.draft().flawed || compiler.has_errors()) {
     return;
   }
   const std::vector<bool> published = find_published(plan, pipelines);

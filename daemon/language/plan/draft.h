@@ -239,6 +239,7 @@ struct Plan {
   std::vector<Contact> contacts;
   std::vector<Policy> policies;
   bool doubtful = false;  // Some definitions could not be read, so a name may only seem unknown.
+  bool flawed = false;    // The front end has reported an error, and may have left a part out.
   bool saved = false;     // It is from a Plan::expanded, which leaves out what may be secret.
   // For an export: the keys written in each source and pipeline, and under "" the file's own.
   std::map<std::string, std::vector<WrittenKey>> written_keys;
