@@ -108,15 +108,56 @@ def test_a_report_has_every_day_and_every_listed_device(site):
     assert "give --since" in run(site, "report", code=2).stderr
 
 
+CHANGING = """
+sources:
+  freezers: {topic: "in/{device}"}
+tables:
+  limits:
+    key: device
+    rows: [{device: f1, high: -15}]
+    columns: {high: {type: number, editable: true}}
+pipelines:
+  warm:
+    from: freezers
+    steps: [lookup: {table: limits}, alert: {when: value > limits.high}]
+    to: out/warm
+contacts: {store: out/phone}
+notify:
+  all: {group: {wait: 0}, to: [store]}
+"""
+
+
+def test_limits_messages_and_pauses_reach_the_log_and_the_report(make_weir, broker, client):
+    weir = make_weir(CHANGING, main=broker)
+    client.publish("in/f1", -9)
+    client.expect("out/phone")
+    run(weir, "set", "limits", "f1", "high=-12", "--by", "ann", "--why", "new stock")
+    run(weir, "pause", "warm", "--by", "bob", "--why", "cleaning")
+    run(weir, "resume", "warm", "--by", "bob")
+    weir.restart("kill")
+    assert events(weir) == [
+        "started",
+        "raised",
+        "notified",
+        "limit_changed",
+        "paused",
+        "resumed",
+        "down",
+    ]
+    sql = "SELECT old, new, \"by\", why FROM alarm_log WHERE event = 'limit_changed'"
+    assert ask(weir, "query", sql) == [{"old": -15, "new": -12, "by": "ann", "why": "new stock"}]
+    report = ask(weir, "report", "--since", "1h")
+    assert [each["told"] for each in report["other_excursions"]] == [["store"]]
+    assert [each["by"] for each in report["changes"] if "by" in each] == ["ann", "bob", "bob"]
+
+
 @pytest.mark.slow
 def test_one_start_with_the_clock_40_days_ahead_purges_nothing(site):
     (library,) = glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
     site.stop()
     before = stored(site, "SELECT _time FROM daily"), stored(site, "SELECT entry FROM _log")
     assert len(before[0]) == 2
-    site.start(
-        env={"LD_PRELOAD": library, "FAKETIME": "+40d", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
-    )
+    site.start(env={"LD_PRELOAD": library, "FAKETIME": "+40d", "FAKETIME_DONT_FAKE_MONOTONIC": "1"})
     jumps = "SELECT count(*) FROM _clock WHERE owner = 'tables'"
     wait_for(lambda: stored(site, jumps) == [(2,)], "`keep` to be enforced")
     site.stop()

@@ -188,6 +188,24 @@ TEST_CASE_FIXTURE(HistoryRig, "an excursion has what happened before and after t
   CHECK(made.caveats.empty());
 }
 
+TEST_CASE("a start with a wrong clock is not reported as weeks of downtime") {
+  const report::Period period = period_of({.month = "2027-01", .timezone = "UTC"});
+  const Time stopped = period.since() + kDay;
+  for (const Time wrong : {stopped + (40 * kDay), Time{0}}) {
+    CAPTURE(wrong);
+    HistoryRig rig;
+    rig.add_event(stopped, "reloaded", "", {});
+    rig.add_event(wrong, "down", "", {{"since", Value::time(stopped)}});
+    rig.add_event(stopped + kHour, "down", "", {{"since", Value::time(wrong + kMinute)}});
+    Duration down = 0;
+    const report::Report made = rig.report_of(period);
+    for (const report::Outage& outage : made.alarms.outages) {
+      down += outage.until - outage.since;
+    }
+    CHECK(down == kHour);
+  }
+}
+
 TEST_CASE_FIXTURE(HistoryRig, "users' text stays text in the page and in a spreadsheet") {
   constexpr std::string_view kOdd = "=1+1<img src=\"x\">{}";
   const Value odd = Value::text(kOdd);

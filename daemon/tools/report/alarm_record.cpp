@@ -48,7 +48,7 @@ const Action* Excursion::acknowledgement() const {
 void AlarmRecorder::take(const store::LogEntry& entry, Value fields) {
   const std::string event(entry.event());
   const Time at = entry.time;
-  record_.log_begins = std::min(record_.log_begins, at);
+  record_.log_begins = record_.log_begins == kNever ? at : record_.log_begins;
   if (event == "raised" || event == "held_back") {
     take_raise(at, event == "raised", fields);
   } else if (event == "cleared" || event == "held_back_cleared") {
@@ -66,6 +66,21 @@ void AlarmRecorder::take(const store::LogEntry& entry, Value fields) {
                                  text_in(fields, "why"), entry.json});
     }
   }
+  follow_clock(at);
+}
+
+// A start with the clock ahead is logged as a long time down. An entry from within that time shows
+// that it was over by then.
+void AlarmRecorder::follow_clock(Time at) {
+  if (at < last_at_) {
+    for (Outage& outage : record_.outages) {
+      outage.until = at >= outage.since ? std::min(outage.until, at) : outage.until;
+    }
+    std::erase_if(record_.outages,
+                  [&](const Outage& outage) { return outage.until < period_.since(); });
+  }
+  last_at_ = at;
+  latest_at_ = std::max(latest_at_, at);
 }
 
 Excursion* AlarmRecorder::find(const std::string& id) {
@@ -164,6 +179,10 @@ void AlarmRecorder::take_outage(Time at, const std::string& event, Value fields)
   if (event == "deaf") {
     deaf_.try_emplace(outage.cause, outage);
     return;
+  }
+  // After a run with the clock behind, Weir seems to have been down since before earlier entries.
+  if (event == "down" && latest_at_ <= at) {
+    outage.since = std::max(outage.since, latest_at_);
   }
   deaf_.erase(outage.cause);
   outage.until = at;

@@ -97,11 +97,14 @@ class AlarmRecorder {
   void take_action(Time at, const std::string& event, Value fields);
   void take_message(Value fields);
   void take_outage(Time at, const std::string& event, Value fields);
+  void follow_clock(Time at);
   bool touches_period(const Excursion& excursion) const;
 
   const Period& period_;
   AlarmRecord record_;
   Excursions excursions_;
+  Time last_at_ = kFirstTime;
+  Time latest_at_ = kFirstTime;
   std::uint64_t next_number_ = 0;
   std::map<std::string, std::uint64_t> numbers_;  // By id.
   // By alert and key.

@@ -27,6 +27,7 @@ tr, figure {{ break-inside: avoid }}
 .whole {{ white-space: nowrap }}
 .name {{ min-width: 7em }}
 .days :is(td, th) + :is(td, th), .number {{ text-align: right }}
+.days th {{ overflow-wrap: anywhere }}
 .days td:first-child {{ white-space: nowrap; width: 1% }}
 .days .none td {{ text-align: left; background: #eceef1; font-style: italic }}
 .good {{ color: #17692f }}

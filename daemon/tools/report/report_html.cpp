@@ -190,7 +190,7 @@ class HtmlReport {
     page_.add("<h2>Changes of limits, reloads and shelves</h2>\n");
     Markup rows;
     for (const Change& change : report_.alarms.changes) {
-      rows.add(R"(<tr><td class="whole">{}<td class="whole">{}<td class="name">{} <bdi>{}</bdi>)"
+      rows.add(R"(<tr><td class="whole">{}<td class="whole">{}<td class="name">{}<br>{})"
                "<td>{}<td class=\"name\">{}<td class=\"name\">{}\n",
                period_.time_text(change.at), spaced(change.event), change.subject, change.key,
                change.details, change.by, change.why);

@@ -29,6 +29,13 @@ std::string sorting_text(const Key& key) {
   return text;
 }
 
+// A window with no records has null for most aggregates, and 0 for its counts.
+bool is_empty_window(std::span<const Value> cells) {
+  return std::ranges::any_of(cells, &Value::is_null) && std::ranges::all_of(cells, [](Value cell) {
+           return cell.is_null() || cell == Value::integer(0);
+         });
+}
+
 // Nothing unless it has all those fields.
 std::optional<Key> project(const NamedKey& named, const std::vector<std::string>& fields) {
   Key key;
@@ -75,8 +82,7 @@ class TableRecorder {
     if (key == nullptr) {
       return;
     }
-    const bool has_data =
-        row.cells.empty() || !std::ranges::all_of(row.cells, std::mem_fn(&Value::is_null));
+    const bool has_data = !table_.is_windowed || !is_empty_window(row.cells);
     if (has_data && is_long) {
       cover(row, *key);
     }
