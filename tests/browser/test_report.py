@@ -2,11 +2,13 @@
 
 import base64
 import subprocess
+from contextlib import ExitStack
 
+import pytest
 from chromium import SCREENSHOTS
-from harness import wait_for
+from harness import Broker, Daemon, Firehose, wait_for
 from operating import ask, run
-from plant import HOSTILE, Plant
+from plant import HOSTILE
 
 RECORDED = """
 sources:
@@ -22,15 +24,28 @@ pipelines:
 """
 
 
-def test_the_page_keeps_text_as_text_and_prints_on_a4(chromium, tmp_path):
-    with Plant(tmp_path, RECORDED) as plant:
-        plant.firehose.publish([(f"probe/{HOSTILE}", {"temp": temp}) for temp in (1, 9)])
-        wait_for(lambda: ask(plant.weir, "alerts")["alerts"], "the alarm")
-        run(plant.weir, "ack", "warm", "--by", "ann", "--why", HOSTILE)
-        page = tmp_path / "report.html"
-        page.write_text(run(plant.weir, "report", "--since", "30d").stdout)
+@pytest.fixture
+def report_file(tmp_path):
+    with ExitStack() as stack:
+        broker = Broker(tmp_path / "broker")
+        stack.callback(broker.close)
+        broker.start()
+        weir = Daemon(tmp_path / "weir", {"main": {"url": broker.url}}, RECORDED)
+        stack.callback(weir.kill)
+        weir.start()
+        firehose = Firehose(broker)
+        stack.callback(firehose.close)
+        firehose.publish([(f"probe/{HOSTILE}", {"temp": temp}) for temp in (1, 9)])
+        wait_for(lambda: ask(weir, "alerts")["alerts"], "the alarm")
+        run(weir, "ack", "warm", "--by", "ann", "--why", HOSTILE)
+        file = tmp_path / "report.html"
+        file.write_text(run(weir, "report", "--since", "30d").stdout)
+    return file
+
+
+def test_the_page_keeps_text_as_text_and_prints_on_a4(chromium, report_file):
     chromium.resize("desktop")
-    chromium.driver.get(page.as_uri())
+    chromium.driver.get(report_file.as_uri())
     chromium.see(HOSTILE, ".overview")
     chromium.see("no data at all", ".overview")
     assert len(chromium.all("figure > svg")) == 1 and not chromium.all("img, script")
