@@ -39,7 +39,7 @@ void measure(std::string_view name, const std::string& pattern, const std::strin
 
   const plan::Source source{.layout = std::make_shared<Layout>(Layout::Kind::kOpen)};
   source.layout->read(wanted);
-  codec::JsonParser json(plan::Limits().depth);
+  JsonParser json(plan::Limits().depth);
   codec::Decoder decoder(source, json);
   Arena arena;
   const auto decode = [&](const std::string& payload) {

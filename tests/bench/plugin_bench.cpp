@@ -54,7 +54,7 @@ double record_ns(const window::Function& function, const Workload& workload) {
       if (slicer.due().clock <= input.moment || !slicer.take_quickly(input)) [[unlikely]] {
         caller.clock = caller.data = input.moment;
         slicer.advance(caller);
-        check(slicer.take(input, caller) == window::Fate::kTaken, "a record is late");
+        check(slicer.take(input, caller) == window::Admission::kTaken, "a record is late");
       }
     }
   });

@@ -134,8 +134,8 @@ class Driver final : public window::Caller {
     }
     if (!slicer.take_quickly({Moment::at(time), arguments})) [[unlikely]] {
       clock = data = std::max(clock, now);
-      const window::Fate fate = slicer.take({Moment::at(time), arguments}, *this);
-      check(fate == window::Fate::kTaken, "the workload has a late record");
+      const window::Admission fate = slicer.take({Moment::at(time), arguments}, *this);
+      check(fate == window::Admission::kTaken, "the workload has a late record");
     }
   }
 

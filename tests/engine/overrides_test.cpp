@@ -30,7 +30,7 @@ engine::Command setting(const std::string& key, const std::string& cells) {
                           .who = "ann",
                           .why = "audit"};
   Arena arena;
-  ByteWriter(command.cells).value(*codec::JsonParser(4).parse(cells, arena));
+  ByteWriter(command.cells).value(*JsonParser(4).parse(cells, arena));
   return command;
 }
 

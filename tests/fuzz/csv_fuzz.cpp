@@ -8,9 +8,9 @@
 
 #include "base/check.h"
 #include "base/encoding.h"
+#include "base/json_parser.h"
 #include "base/json_writer.h"
 #include "base/text.h"
-#include "codec/json.h"
 #include "replay/columns.h"
 #include "textfile/sheet.h"
 
@@ -25,7 +25,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const plan::Source source{.layout = std::make_shared<Layout>(Layout::Kind::kOpen)};
   source.layout->read("a");
   source.layout->read("a.b");
-  static codec::JsonParser json(plan.limits.depth);
+  static JsonParser json(plan.limits.depth);
 
   textfile::LineReader lines(text);
   textfile::Sheet sheet(lines, {.warn = [](std::string_view /*message*/) {}});

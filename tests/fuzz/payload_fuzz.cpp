@@ -15,8 +15,8 @@ namespace {
 constexpr std::size_t kDepth = 16;
 
 void decode_with(const plan::Source& source, std::string_view payload) {
-  static codec::JsonParser json(kDepth);
-  static codec::JsonParser checker(2 * kDepth);
+  static JsonParser json(kDepth);
+  static JsonParser checker(2 * kDepth);
   Arena arena;
   const auto records = codec::Decoder(source, json).decode(payload, arena);
   if (!records || records->empty()) {

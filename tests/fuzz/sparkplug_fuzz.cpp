@@ -26,7 +26,7 @@ void read_messages(std::string_view rest) {
   constexpr auto kTopics = std::to_array<std::string_view>(
       {"NBIRTH/n", "NDATA/n", "NDEATH/n", "DBIRTH/n/d", "DDATA/n/d", "DDEATH/n/d", "NDATA/m"});
   const plan::Source source{.keeps_historical = true};
-  static codec::JsonParser json(8);
+  static JsonParser json(8);
   codec::sparkplug::NodeTracker host(kSecond);
   static_cast<void>(codec::sparkplug::NodeTracker(kSecond).restore("bn", rest));
   static_cast<void>(codec::sparkplug::NodeTracker(kSecond).restore("sn", rest));
@@ -35,7 +35,7 @@ void read_messages(std::string_view rest) {
     const std::string payload(rest.substr(2, static_cast<std::uint8_t>(rest[1])));
     rest.remove_prefix(2 + payload.size());
     Arena arena;
-    std::vector<codec::Unreadable> remarks;
+    std::vector<Unreadable> remarks;
     codec::Reading reading{source, json, arena, now, remarks};
     const std::string full_topic = "spBv1.0/g/" + std::string(topic);
     if (const codec::Read records = host.read(full_topic, payload, now, reading)) {

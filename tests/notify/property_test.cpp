@@ -158,7 +158,7 @@ class Trial {
 
   Harness run_;
   NaivePolicy naive_;
-  codec::JsonParser parser_{64};
+  JsonParser parser_{64};
   Arena arena_;
   int now_ = 0;
   std::map<std::string, int> levels_;

@@ -22,7 +22,7 @@ pipelines:
 
 // Members in the order of their names.
 std::string sorted_json(std::string_view json) {
-  codec::JsonParser parser(8);
+  JsonParser parser(8);
   Arena arena;
   const Value object = *parser.parse(json, arena);
   std::vector<Member> members(object.as_map().begin(), object.as_map().end());

@@ -10,25 +10,25 @@ namespace {
 using plan::Match;
 
 // What is still to be matched, the next thing last.
-using Agenda = std::vector<Match>;
+using WindowNeeds = std::vector<Match>;
 
 // One way to go on: a symbol or a `no`, or with neither, the end.
 struct Way {
   std::optional<Match> leaf;
-  Agenda rest;
+  WindowNeeds rest;
 
   bool is(Match::Kind kind) const { return leaf && leaf->kind == kind; }
 };
 
-void find_ways(Agenda agenda, std::vector<Way>& ways) {
+void find_ways(WindowNeeds agenda, std::vector<Way>& ways) {
   if (agenda.empty()) {
     ways.emplace_back();
     return;
   }
   Match next = agenda.back();
   agenda.pop_back();
-  const auto with = [&](const Agenda& more) {
-    Agenda longer = agenda;
+  const auto with = [&](const WindowNeeds& more) {
+    WindowNeeds longer = agenda;
     longer.insert(longer.end(), more.rbegin(), more.rend());
     find_ways(longer, ways);
   };
@@ -54,7 +54,7 @@ void find_ways(Agenda agenda, std::vector<Way>& ways) {
   }
 }
 
-std::vector<Way> ways_of(const Agenda& agenda) {
+std::vector<Way> ways_of(const WindowNeeds& agenda) {
   std::vector<Way> ways;
   find_ways(agenda, ways);
   return ways;
@@ -142,7 +142,8 @@ class BruteForce {
   }
 
   // The first record after the preferred match, if there is one.
-  std::optional<std::size_t> backtrack(const Agenda& agenda, const Trail& trail, std::size_t at) {
+  std::optional<std::size_t> backtrack(const WindowNeeds& agenda, const Trail& trail,
+                                       std::size_t at) {
     for (const Way& way : ways_of(agenda)) {
       std::optional<std::size_t> next;
       if (!way.leaf) {
@@ -171,7 +172,7 @@ class BruteForce {
     return too_late(trail, trail.end) ? std::nullopt : backtrack(way.rest, trail, at);
   }
 
-  void go_on(const Trail& trail, const Agenda& agenda) {
+  void go_on(const Trail& trail, const WindowNeeds& agenda) {
     const std::vector<Way> ways = ways_of(agenda);
     if (std::ranges::any_of(ways, [](const Way& way) { return !way.leaf; })) {
       threads_.push_back({trail, {Way()}});

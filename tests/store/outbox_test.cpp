@@ -16,7 +16,7 @@
 namespace weir::store {
 namespace {
 
-using Fate = SinkQueue::Fate;
+using Removal = SinkQueue::Removal;
 using Pick = SinkQueue::Pick;
 using Payloads = std::vector<std::string>;
 
@@ -85,7 +85,7 @@ struct Post {
     while (const auto picked = queue(sink).pick(Pick::kOldest, now)) {
       if (const auto output = queue(sink).take(*picked, now, true, buffer)) {
         payloads.emplace_back(output->payload);
-        queue(sink).settle(*picked, Fate::kDelivered);
+        queue(sink).settle(*picked, Removal::kDelivered);
       }
     }
     return payloads;
@@ -169,10 +169,10 @@ TEST_CASE("a notice that has overtaken one of its alarm is repeated only if that
   const OutputRef first = *post.queue().pick(Pick::kOldest, 0);
   const OutputRef second = *post.queue().behind(first);
   REQUIRE(post.queue().take(second, 0, true, post.buffer));
-  post.queue().settle(second, Fate::kDelivered);
+  post.queue().settle(second, Removal::kDelivered);
   SUBCASE("it arrives") { CHECK(post.deliver_all() == Payloads{"!a1", "!a2"}); }
   SUBCASE("it is refused") {
-    post.queue().settle(*post.take(), Fate::kRefused);
+    post.queue().settle(*post.take(), Removal::kRefused);
     CHECK(post.outbox.total().queued == 0);
     CHECK(post.outbox.total().delivered == 1);
   }
@@ -283,7 +283,7 @@ TEST_CASE("saved rows and marks bring back exactly what was not confirmed, holes
     const auto deliver_some = [&] {
       if (const auto picked = post.queue().pick(static_cast<Pick>(random() % 3), 0)) {
         unconfirmed.erase(std::string(post.queue().take(*picked, 0, true, post.buffer)->payload));
-        post.queue().settle(*picked, Fate::kDelivered);
+        post.queue().settle(*picked, Removal::kDelivered);
       }
     };
     for (int step = 0; step <= 200; ++step) {

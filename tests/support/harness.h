@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/json_parser.h"
 #include "base/time_text.h"
 #include "base/value_text.h"
-#include "codec/json.h"
 #include "config/load.h"
 #include "engine/engine.h"
 
@@ -29,7 +29,7 @@ inline std::shared_ptr<const plan::Plan> load_plan(std::string_view yaml) {
 
 // A member of a JSON object as text, by a path such as `data.temp`; `null` if there is none.
 inline std::string json_field(std::string_view json, std::string_view path) {
-  static codec::JsonParser parser(64);
+  static JsonParser parser(64);
   Arena arena;
   const auto parsed = parser.parse(json, arena);
   Value value = parsed ? *parsed : Value();

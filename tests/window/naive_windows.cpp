@@ -39,16 +39,16 @@ class NaiveTime final : public NaiveWindow {
   NaiveTime(Duration size, Duration every, Duration offset)
       : size_(size), every_(every), offset_(offset) {}
 
-  Fate judge(Time time, const World& world) const override {
+  Admission judge(Time time, const World& world) const override {
     bool open = false;
     bool shut = false;
     for (Time start = first_start(time); start <= time; start += every_) {
       (closed(start + size_, world) ? shut : open) = true;
     }
     if (shut) {
-      return open ? Fate::kPartlyLate : Fate::kLate;
+      return open ? Admission::kPartlyLate : Admission::kLate;
     }
-    return open ? Fate::kTaken : Fate::kOutside;
+    return open ? Admission::kTaken : Admission::kOutside;
   }
 
   void take(const Sample& sample, World& world) override {
@@ -122,22 +122,22 @@ class NaiveSession final : public NaiveWindow {
  public:
   NaiveSession(Duration gap, Duration max) : gap_(gap), max_(max) {}
 
-  Fate judge(Time time, const World& world) const override {
+  Admission judge(Time time, const World& world) const override {
     Time end = time + gap_;
     for (const Bucket& session : sessions_) {
       if (time < session.end && closed(session.end, world)) {
-        return Fate::kLate;
+        return Admission::kLate;
       }
       end = touches(session, time) ? std::max(time < session.start ? end : 0, session.end) : end;
       if (session.start <= time && time < session.end) {
-        return time <= refused_ ? Fate::kLate : Fate::kTaken;
+        return time <= refused_ ? Admission::kLate : Admission::kTaken;
       }
     }
-    return closed(end, world) || time <= refused_ ? Fate::kLate : Fate::kTaken;
+    return closed(end, world) || time <= refused_ ? Admission::kLate : Admission::kTaken;
   }
 
   void take(const Sample& sample, World& world) override {
-    if (judge(sample.time, world) == Fate::kLate) {
+    if (judge(sample.time, world) == Admission::kLate) {
       refused_ = std::max(refused_, sample.time);
       for (Bucket& session : sessions_) {
         if (session.owed && session.start <= sample.time && sample.time < session.end) {

@@ -44,7 +44,7 @@ class NaiveWindow {
  public:
   virtual ~NaiveWindow() = default;
 
-  virtual Fate judge(Time /*time*/, const World& /*world*/) const { return Fate::kTaken; }
+  virtual Admission judge(Time /*time*/, const World& /*world*/) const { return Admission::kTaken; }
   // Some window of the list takes the record, which is the last of `world.taken`.
   virtual void take(const Sample& sample, World& world) = 0;
   virtual void poll(World& /*world*/) {}

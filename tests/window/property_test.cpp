@@ -167,18 +167,18 @@ class Trial {
     poll_and_compare();
   }
 
-  Fate expected_fate(Time time) const {
+  Admission expected_fate(Time time) const {
     bool taken = false;
     bool late = false;
     for (const Shape& shape : shapes_) {
-      const Fate fate = shape.naive->judge(time, world_);
-      taken = taken || fate == Fate::kTaken || fate == Fate::kPartlyLate;
-      late = late || fate == Fate::kLate || fate == Fate::kPartlyLate;
+      const Admission fate = shape.naive->judge(time, world_);
+      taken = taken || fate == Admission::kTaken || fate == Admission::kPartlyLate;
+      late = late || fate == Admission::kLate || fate == Admission::kPartlyLate;
     }
     if (late) {
-      return taken ? Fate::kPartlyLate : Fate::kLate;
+      return taken ? Admission::kPartlyLate : Admission::kLate;
     }
-    return Fate::kTaken;
+    return Admission::kTaken;
   }
 
   void take(Time time) {
@@ -192,12 +192,12 @@ class Trial {
     }
     arguments.push_back(sample.truth);
 
-    const Fate expected = expected_fate(time);
+    const Admission expected = expected_fate(time);
     for (Rig* rig : {&rig_, &twin_}) {
-      const Fate fate = rig->take({Moment::at(time), arguments.data(), sample.believed});
-      REQUIRE(std::max(fate, Fate::kTaken) == expected);
+      const Admission fate = rig->take({Moment::at(time), arguments.data(), sample.believed});
+      REQUIRE(std::max(fate, Admission::kTaken) == expected);
     }
-    if (expected != Fate::kLate) {
+    if (expected != Admission::kLate) {
       world_.taken.push_back(sample);
       for (world_.window = 0; world_.window < shapes_.size(); ++world_.window) {
         shapes_[world_.window].naive->take(sample, world_);

@@ -90,19 +90,20 @@ class Rig final : private Room, public Caller {
     CHECK(!is_due());
   }
 
-  Fate take(const Input& input) {
-    const Fate fate = slicer->take_quickly(input) ? Fate::kTaken : slicer->take(input, *this);
+  Admission take(const Input& input) {
+    const Admission fate =
+        slicer->take_quickly(input) ? Admission::kTaken : slicer->take(input, *this);
     CHECK(!is_due());
     return fate;
   }
 
   // On arrival time, with `value` for every argument.
   void go_to(Time time) { set_clocks(Moment::at(time), Moment::at(time), time); }
-  Fate take_at(Time time, Value value) {
+  Admission take_at(Time time, Value value) {
     go_to(time);
     return take_stamped(time, value);
   }
-  Fate take_stamped(Time time, Value value) {
+  Admission take_stamped(Time time, Value value) {
     const std::vector<Value> arguments(design_.format().arguments() + 1, value);
     return take({Moment::at(time), arguments.data()});
   }

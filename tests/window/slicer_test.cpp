@@ -65,7 +65,7 @@ TEST_CASE("a step forward closes the windows that it skips, and yields no empty 
   REQUIRE(rig.emitted.size() == 2);
   CHECK(rig.emitted[1].moment == Moment::before(kYears56 + (7 * kSecond)));
   CHECK(rig.drain() == "-10..10 [1]; 0..20 [1]");
-  CHECK(rig.take_at(kYears56 + (8 * kSecond), kOne) == Fate::kTaken);
+  CHECK(rig.take_at(kYears56 + (8 * kSecond), kOne) == Admission::kTaken);
   rig.go_to(kYears56 + (30 * kSecond));
   CHECK(rig.drain() ==
         "1767225590..1767225610 [1]; 1767225600..1767225620 [1]; 1767225610..1767225630 [0]");
@@ -78,7 +78,7 @@ TEST_CASE("a small step either way leaves one result for each window") {
     rig.take_at(30 * kSecond, kOne);
     rig.take_at(61 * kSecond, kOne);
     step_clock(rig, 61 * kSecond, step);
-    CHECK(rig.take_at((61 * kSecond) + step, kOne) == Fate::kTaken);
+    CHECK(rig.take_at((61 * kSecond) + step, kOne) == Admission::kTaken);
     rig.take_at(119 * kSecond, kOne);
     rig.take_at(120 * kSecond, kOne);
     rig.go_to(180 * kSecond);
@@ -94,7 +94,7 @@ TEST_CASE("a long step back emits the open windows, and starts afresh") {
   step_clock(rig, kYears56 + (10 * kSecond), -kYears56);
   CHECK(rig.drain() == "1767225600..1767225660 [1]");
   SUBCASE("the next record is not late") {
-    CHECK(rig.take_at(11 * kSecond, kOne) == Fate::kTaken);
+    CHECK(rig.take_at(11 * kSecond, kOne) == Admission::kTaken);
     rig.go_to(60 * kSecond);
     CHECK(rig.drain() == "0..60 [1]");
   }
@@ -129,7 +129,7 @@ TEST_CASE("whatever steps the clock takes, each record is in one result of each 
     Time now = kYears56;
     for (int i = 0; i < 600; ++i) {
       now += static_cast<Duration>(random() % 5) * kSecond;
-      REQUIRE(rig.take_at(now, kOne) == Fate::kTaken);
+      REQUIRE(rig.take_at(now, kOne) == Admission::kTaken);
       if (random() % 4 == 0) {
         const Duration step = static_cast<Duration>(random() % (2 * longest)) - longest;
         now += static_cast<Duration>(random() % 2) * kSecond;
@@ -187,7 +187,7 @@ TEST_CASE("a record out of order never stretches a session past its max") {
   const Design design = make_design({session_kind(10 * kSecond, 20 * kSecond)}, {builtin("count")});
   Rig rig(design);
   for (const int second : {20, 28, 13, 35, 5}) {
-    CHECK(rig.take_stamped(second * kSecond, kOne) == Fate::kTaken);
+    CHECK(rig.take_stamped(second * kSecond, kOne) == Admission::kTaken);
   }
   rig.go_to(kMinute);
   CHECK(rig.drain() == "5..13 [1]; 13..33 [3]; 35..45 [1]");

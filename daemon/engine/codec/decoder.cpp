@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/value_text.h"
+#include "codec/json.h"
 #include "expr/compiler.h"
 
 namespace weir::codec {

@@ -10,11 +10,11 @@
 
 #include "base/arena.h"
 #include "base/drop.h"
+#include "base/json_parser.h"
 #include "base/record.h"
 #include "base/result.h"
 #include "codec/each.h"
 #include "codec/formats.h"
-#include "codec/json.h"
 #include "plan/plan.h"
 
 namespace weir::codec {

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "base/arena.h"
+#include "base/json_parser.h"
 #include "base/result.h"
 #include "base/value.h"
-#include "codec/json.h"
 #include "plan/plan.h"
 
 namespace weir::codec {

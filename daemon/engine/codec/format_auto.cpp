@@ -2,6 +2,7 @@
 #include "base/json_text.h"
 #include "base/text.h"
 #include "codec/formats.h"
+#include "codec/json.h"
 
 namespace weir::codec {
 

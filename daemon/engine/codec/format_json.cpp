@@ -1,6 +1,7 @@
 // Only JSON, with no guessing: a string stays text, and a bare word is unreadable.
 #include "base/json_text.h"
 #include "codec/formats.h"
+#include "codec/json.h"
 
 namespace weir::codec {
 

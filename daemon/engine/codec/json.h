@@ -5,12 +5,9 @@
 #include <span>
 #include <string_view>
 
-#include "base/json_parser.h"
+#include "base/arena.h"
 
 namespace weir::codec {
-
-using weir::JsonParser;
-using weir::Unreadable;
 
 constexpr std::string_view without_trailing_zeros(std::string_view payload) {
   while (payload.ends_with('\0')) {

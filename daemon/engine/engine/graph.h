@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "engine/alert_board.h"
+#include "engine/alert_registry.h"
 #include "engine/notifications.h"
 #include "engine/retained_notices.h"
 #include "engine/router.h"
@@ -41,8 +41,8 @@ class Graph {
 
   const std::shared_ptr<const plan::Plan> plan;
   World world;
-  codec::JsonParser json;
-  AlertBoard board;
+  JsonParser json;
+  AlertRegistry board;
   RetainedNotices retained{world, board};
   Notifications notifications{world, board};
   // Those of `$weir` come last in both.

@@ -40,7 +40,7 @@ bool is_reminder(const AlertHandle& handle, const Key& key) {
 
 }  // namespace
 
-Notifications::Notifications(World& world, AlertBoard& board)
+Notifications::Notifications(World& world, AlertRegistry& board)
     : world_(world), board_(board), failing_(world.plan.contacts.size()) {
   for (const plan::Contact& contact : world.plan.contacts) {
     outlets_.emplace_back(world, "contact", contact.name, std::span<const plan::Output>());

@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/alert_board.h"
+#include "engine/alert_registry.h"
 #include "engine/outlet.h"
 #include "notify/dispatcher.h"
 
@@ -22,7 +22,7 @@ namespace weir::engine {
 
 class Notifications final : private notify::Surroundings {
  public:
-  Notifications(World& world, AlertBoard& board);
+  Notifications(World& world, AlertRegistry& board);
   Notifications(const Notifications&) = delete;
   Notifications& operator=(const Notifications&) = delete;
   ~Notifications() = default;
@@ -72,7 +72,7 @@ class Notifications final : private notify::Surroundings {
   void update_due();
 
   World& world_;
-  AlertBoard& board_;
+  AlertRegistry& board_;
   std::deque<notify::Dispatcher> dispatchers_;
   std::deque<Outlet> outlets_;  // For each contact.
   std::vector<bool> failing_;   // Likewise.

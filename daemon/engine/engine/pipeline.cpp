@@ -26,7 +26,7 @@ const Layout& layout_of(const Inlet& inlet) {
 
 }  // namespace
 
-Pipeline::Pipeline(const plan::Pipeline& plan, std::size_t rank, World& world, AlertBoard& board)
+Pipeline::Pipeline(const plan::Pipeline& plan, std::size_t rank, World& world, AlertRegistry& board)
     : plan_(plan),
       rank_(rank),
       world_(world),

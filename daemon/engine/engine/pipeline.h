@@ -43,7 +43,7 @@ struct Inlet {
 class Pipeline {
  public:
   // `rank` is its place in the order in which pipelines run.
-  Pipeline(const plan::Pipeline& plan, std::size_t rank, World& world, AlertBoard& board);
+  Pipeline(const plan::Pipeline& plan, std::size_t rank, World& world, AlertRegistry& board);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline() = default;

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/value_text.h"
-#include "engine/alert_board.h"
+#include "engine/alert_registry.h"
 #include "steps/fields.h"
 
 namespace weir::engine {
@@ -21,7 +21,7 @@ bool has_announced_raise(const AlertHandle& handle, const Key& key) {
 
 }  // namespace
 
-RetainedNotices::RetainedNotices(World& world, AlertBoard& board)
+RetainedNotices::RetainedNotices(World& world, AlertRegistry& board)
     : world_(world), board_(board), brokers_(world.plan.brokers.size()) {
   world.retained = this;
   for (const plan::Pipeline& pipeline : world.plan.pipelines) {

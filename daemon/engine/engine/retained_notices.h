@@ -29,7 +29,7 @@
 
 namespace weir::engine {
 
-class AlertBoard;
+class AlertRegistry;
 class AlertHandle;
 
 class RetainedNotices {
@@ -41,7 +41,7 @@ class RetainedNotices {
     bool expired = false;  // It may stay where it is, but is not sent again.
   };
 
-  RetainedNotices(World& world, AlertBoard& board);
+  RetainedNotices(World& world, AlertRegistry& board);
   // Once the board has every alert.
   void connect();
 
@@ -115,7 +115,7 @@ class RetainedNotices {
                std::optional<Time> at = std::nullopt);
 
   World& world_;
-  AlertBoard& board_;
+  AlertRegistry& board_;
   std::map<std::uint64_t, Place> places_;  // By meaning.
   absl::flat_hash_map<const plan::Output*, const Place*> place_of_;
   absl::flat_hash_map<std::uint64_t, const AlertHandle*> handles_;  // By meaning.

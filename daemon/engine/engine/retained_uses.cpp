@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "engine/alert_board.h"
+#include "engine/alert_registry.h"
 
 namespace weir::engine {
 namespace {

@@ -32,7 +32,7 @@ auto time_order(const Record& record) {
 
 }  // namespace
 
-Source::Source(const plan::Source& plan, World& world, codec::JsonParser& json)
+Source::Source(const plan::Source& plan, World& world, JsonParser& json)
     : plan_(plan),
       world_(world),
       decoder_(plan, json),
@@ -87,7 +87,7 @@ void Source::take(const Message& message, Match& match) {
   }
   // Quoting all of the payload for each of its flaws would take the square of its size.
   std::string_view quoted = message.payload;
-  for (const codec::Unreadable& remark : decoder_.remarks()) {
+  for (const Unreadable& remark : decoder_.remarks()) {
     outlet_.drop(remark.reason, message.topic, quoted, remark.cause);
     quoted = is_kept(remark.reason) ? quoted : quoted.substr(0, kBytesShown);
   }

@@ -39,7 +39,7 @@ struct Match {
 
 class Source {
  public:
-  Source(const plan::Source& plan, World& world, codec::JsonParser& json);
+  Source(const plan::Source& plan, World& world, JsonParser& json);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
   ~Source() = default;

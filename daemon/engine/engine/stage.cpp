@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <variant>
 
-#include "engine/alert_board.h"
+#include "engine/alert_registry.h"
 #include "steps/make_step.h"
 #include "steps/ordered.h"
 
 namespace weir::engine {
 
-std::vector<Stage> make_stages(Pipeline& pipeline, AlertBoard& board) {
+std::vector<Stage> make_stages(Pipeline& pipeline, AlertRegistry& board) {
   const plan::Pipeline& whole = pipeline.plan();
   const World& world = pipeline.world();
   std::vector<Stage> stages;

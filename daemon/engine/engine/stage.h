@@ -9,7 +9,7 @@
 
 namespace weir::engine {
 
-class AlertBoard;
+class AlertRegistry;
 
 struct Stage {
   std::unique_ptr<steps::Step> step;
@@ -25,6 +25,6 @@ struct Stage {
 };
 
 // One for each step of the pipeline's plan. Its alerts are added to `board`.
-std::vector<Stage> make_stages(Pipeline& pipeline, AlertBoard& board);
+std::vector<Stage> make_stages(Pipeline& pipeline, AlertRegistry& board);
 
 }  // namespace weir::engine

@@ -72,6 +72,18 @@ struct TableStats {
   std::size_t changed_cells = 0;  // By an operator.
 };
 
+struct PolicyStats {
+  std::string name;
+  std::uint64_t dropped = 0;   // Cleared alarms that were forgotten with news untold.
+  std::uint64_t abridged = 0;  // Notices kept without their `data`.
+  bool quarantined = false;    // A `where` of it calls a plugin that has crashed.
+};
+
+struct ContactStats {
+  std::string name;
+  DropCounts drops;  // Since the last start or reload.
+};
+
 struct Stats {
   std::uint64_t messages = 0;
   std::uint64_t unmatched = 0;  // Messages that no source wanted.
@@ -79,6 +91,8 @@ struct Stats {
   std::vector<SourceStats> sources;
   std::vector<PipelineStats> pipelines;
   std::vector<TableStats> tables;
+  std::vector<PolicyStats> policies;
+  std::vector<ContactStats> contacts;
   bool memory_is_tight = false;  // Large keys may be kept from growing, and new ones out.
 };
 

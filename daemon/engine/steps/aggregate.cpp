@@ -133,9 +133,9 @@ class AggregateState final : public StepState {
       return;
     }
     ResultEmitter caller = emitter(context, &record);
-    const window::Fate fate = slicer_.take(input, caller);
-    if (fate == window::Fate::kLate || fate == window::Fate::kPartlyLate) {
-      context.drop(fate == window::Fate::kLate ? Drop::kLate : Drop::kPartlyLate, record);
+    const window::Admission admission = slicer_.take(input, caller);
+    if (admission == window::Admission::kLate || admission == window::Admission::kPartlyLate) {
+      context.drop(admission == window::Admission::kLate ? Drop::kLate : Drop::kPartlyLate, record);
     }
   }
 

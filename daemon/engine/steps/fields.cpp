@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codec/json.h"
+#include "base/json_parser.h"
 
 namespace weir::steps {
 
@@ -12,7 +12,7 @@ Value rest_as_map(Value rest, Arena& arena) {
   }
   // The text has passed `limits.depth` before, and a parser keeps nothing but buffers.
   constexpr std::size_t kAnyDepth = 1024;
-  static thread_local codec::JsonParser parser(kAnyDepth);
+  static thread_local JsonParser parser(kAnyDepth);
   const auto parsed = parser.parse(rest.as_text(), arena);
   return parsed ? *parsed : Value();
 }

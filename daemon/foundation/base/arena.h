@@ -27,7 +27,8 @@ class Arena {
     }
 
    private:
-    // In the arena's own order: copies that are paired differently each way stall the processor.
+    // These are in the order of the arena's own members, so that both copies pair the same words.
+    // Other pairings stall the processor's store forwarding.
     std::byte* next_;
     std::byte* end_;
     std::size_t blocks_used_;

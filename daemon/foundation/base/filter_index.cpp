@@ -19,7 +19,8 @@ FilterIndex::Node& FilterIndex::node_of(std::string_view filter) {
 std::vector<std::size_t> FilterIndex::overlapping(std::string_view filter) const {
   const std::vector<std::string_view> levels = topic_levels(filter);
   std::set<std::size_t> found;
-  // Nodes, each with the number of the level that its children must fit.
+  // The nodes still to visit, each with the index of the filter's level that its children must
+  // match.
   std::vector<std::pair<std::size_t, std::size_t>> pending = {{0, 0}};
   while (!pending.empty()) {
     const auto [place, depth] = pending.back();

@@ -21,7 +21,7 @@ Slot Layout::write(std::string_view name, Fingerprint meaning) {
 
 Slot Layout::carry(std::string_view name, Fingerprint meaning) {
   const Slot slot = write(name, meaning);
-  // Of several inputs, another may have this field in its payload.
+  // A pipeline may have several inputs, and another one may bring this field in its payload.
   fields_[slot].wanted = true;
   return slot;
 }

@@ -14,7 +14,7 @@ namespace weir {
 // The numbers are part of the stored format.
 using Flags = std::uint16_t;
 inline constexpr Flags kRetained = 1;     // From a message that the broker had stored.
-inline constexpr Flags kBadTime = 2;      // Its time is a guess, or it is a result of only such.
+inline constexpr Flags kBadTime = 2;      // Its time is a guess, or all its records' times were.
 inline constexpr Flags kResult = 4;       // Made by a window.
 inline constexpr Flags kRevision = 8;     // Replaces an earlier result.
 inline constexpr Flags kPartial = 16;     // Of a window still open.

@@ -8,7 +8,7 @@
 
 namespace weir {
 
-// A date and time on a wall somewhere. Fields out of range carry over: month 13 is next January.
+// A local date and time, with no zone. Fields out of range carry over: month 13 is next January.
 struct CivilTime {
   int year = 1970;
   int month = 1;

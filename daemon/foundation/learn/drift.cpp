@@ -11,7 +11,7 @@ namespace {
 // All in standard deviations.
 constexpr double kIgnoredShift = 0.5;
 constexpr double kEnoughEvidence = 16;
-constexpr double kSuspicion = 5;  // The reference waits, so as not to learn the shift itself.
+constexpr double kSuspicion = 5;           // With this much evidence, the reference stops learning.
 constexpr double kMostFromOneReading = 3;  // So that a few wild values are no shift.
 constexpr double kTooWildToLearn = 8;
 
@@ -42,7 +42,7 @@ void Drift::learn(double value) {
   level_.learn(value);
 }
 
-// The root makes its distribution nearly symmetric.
+// The square root gives the distance a nearly symmetric distribution.
 double Drift::distance(double value) const { return std::sqrt(std::abs(value - level_.mean())); }
 
 bool Drift::Test::fires(double value) const {
@@ -55,7 +55,7 @@ void Drift::Test::learn(double value) {
   const bool wild =
       rows() >= kRowsForAMean && spread > 0 && std::abs(value - mean()) > kTooWildToLearn * spread;
   if (rows() < kReference && std::ranges::max(evidence_) < kSuspicion) {
-    // A wild value counts as if it had been only just wild.
+    // An outlier is clamped, so that it cannot drag the reference far.
     const double kept =
         wild ? mean() + std::copysign(kTooWildToLearn * spread, value - mean()) : value;
     reference_.learn(std::array{kept, rows() == 0 ? kept : last_});

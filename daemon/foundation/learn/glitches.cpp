@@ -6,7 +6,8 @@ namespace weir::learn {
 namespace {
 
 constexpr double kWildWidths = 3;
-// An earlier glitch is like this one if it went between these multiples of its way.
+// An earlier glitch resembles this one if its distance from the normal range was between these
+// multiples of this one's.
 constexpr Range kAlike{0.9, 4};
 
 }  // namespace

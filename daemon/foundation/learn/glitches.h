@@ -17,7 +17,7 @@ class Glitches {
   // `resolution` is the signal's smallest step, or 0 if it has never moved.
   static bool is_wild(double value, const Range& normal, double resolution);
 
-  // Whether it has twice gone about as far as the wild `value`, from reading number `since` on.
+  // Whether the signal has twice been about as far out as `value`, from reading number `since` on.
   bool is_familiar(double value, const Range& normal, std::uint64_t since) const;
   // Notes reading number `now`, and returns whether to leave it out.
   bool withholds(double value, bool wild, std::uint64_t now);

@@ -76,7 +76,8 @@ Factor::Factor(const Moments& moments) : moments_(moments) {
 }
 
 Factor::Measure Factor::measure(std::span<const double> values) const {
-  // Of each value, the part that those before it leave unexplained, in standard deviations.
+  // This holds the part of each value that the earlier values do not explain, in standard
+  // deviations.
   Row news{};
   const auto expected = [&](std::size_t input) {
     double explained = 0;

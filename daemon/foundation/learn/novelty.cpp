@@ -13,7 +13,8 @@ constexpr double kValueMarginShare = 1.0 / 3;
 constexpr double kLeastStep = 0.15;
 // A stretch is judged once the signal is this many times as long.
 constexpr std::size_t kStretchesToJudge = 3;
-// Levels are unrelated after this many times the variance over that of the steps, in readings.
+// A signal forgets its level after this many times (its variance / the variance of its steps)
+// readings.
 constexpr double kSettlings = 4;
 // Until it has settled this many times, a signal has hardly begun to show its range.
 constexpr double kSettledAfter = 8;
@@ -49,7 +50,8 @@ void Novelty::learn(double value) {
 
 double Novelty::surprise(double value) const {
   const Range& normal = values_.range();
-  // Stretches go on showing an event after it, so only a reading can end a rest.
+  // An event stays in the stretches after it is over. So while the detector rests after an alarm,
+  // only a single reading can raise another.
   const double stretches = rest_.resting() ? std::min(pending_, 1.0) : pending_;
   if (Glitches::is_wild(value, normal, resolution_) &&
       glitches_.is_familiar(value, normal, readings() - std::min(readings(), kHorizon))) {

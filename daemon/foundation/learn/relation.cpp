@@ -7,7 +7,7 @@ namespace weir::learn {
 namespace {
 
 constexpr std::uint64_t kSmoothedOver = 16;
-// Distances before this say more about the estimate than about the data.
+// With fewer rows than this, a distance mostly measures the error of the estimated covariances.
 constexpr std::uint64_t kRowsToMeasure = 40;
 // A distance must exceed the reach by this share of it, and by more while the rows are few.
 constexpr double kMargin = 0.5;

@@ -51,7 +51,7 @@ class Relation {
   Moments moments_;
   std::vector<double> smoothed_;
   std::array<Envelope, Distances().size()> reaches_;
-  Ring<Distances, 32> waiting_;  // Learned late, or the reach would creep along with a break.
+  Ring<Distances, 32> waiting_;  // Delays learning, or the range would follow a break.
   Glitches glitches_;
   Rest rest_;
 };

@@ -50,7 +50,7 @@ void Season::learn(double value, Time time, Duration length) {
   }
   const auto held = static_cast<std::size_t>(std::min<std::uint64_t>(readings_, first_.size() - 1));
   if (held > 0 && time <= first_[held - 1].time) {
-    return;  // It says nothing about the spacing.
+    return;  // This reading says nothing about the spacing of readings.
   }
   first_[held] = {time, value};
   if (++readings_ >= first_.size()) {
@@ -80,7 +80,7 @@ void Season::lay_out(Duration length) {
   lead_ = 0.5 - (0.5 / static_cast<double>(a_slot));
 }
 
-// In slots, of which each whole number is a middle.
+// The position is counted in slots; a whole number is the middle of one.
 double Season::position(Time time, Duration length) const {
   const auto elapsed = static_cast<double>(time - first_.front().time);
   return (elapsed * slots() / static_cast<double>(length)) - lead_;
@@ -152,7 +152,8 @@ void Season::settle() {
   errors_ = profile_.size();
 }
 
-// Far off once is an accident, and teaches little. Twice running is the new habit.
+// A slot that is far off once changes little. If it is far off in two seasons running, the profile
+// takes the new value.
 void Season::revise(Place& place, double seen, double span) {
   const double expected = expected_in(slot_);
   const double error = bounded(seen - expected);

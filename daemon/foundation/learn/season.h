@@ -77,7 +77,7 @@ class Season {
   double count_ = 0;
   std::int64_t second_season_ = 0;  // The first slot whose place had been visited before.
   double level_ = 0;
-  double trend_ = 0;  // A slot.
+  double trend_ = 0;  // The change from one slot to the next.
   std::uint64_t errors_ = 0;
   double usual_error_ = 0;
   std::vector<Place> profile_;

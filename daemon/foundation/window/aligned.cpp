@@ -78,27 +78,27 @@ WindowId AlignedWindow::first_lasting(WindowId id, const KeyView& view) const {
 }
 
 WindowId AlignedWindow::vacant(const KeyView& view) const {
-  return ledger_ && emits_vacant(view) ? ledger_->vacant : kNone;
+  return revisions_ && emits_vacant(view) ? revisions_->vacant : kNone;
 }
 
-AlignedWindow::Ledger& AlignedWindow::ledger() {
-  if (!ledger_) {
-    ledger_ = std::make_unique<Ledger>();
+AlignedWindow::Revisions& AlignedWindow::revisions() {
+  if (!revisions_) {
+    revisions_ = std::make_unique<Revisions>();
   }
-  return *ledger_;
+  return *revisions_;
 }
 
-Fate AlignedWindow::judge(Moment moment, const KeyView& view) const {
+Admission AlignedWindow::judge(Moment moment, const KeyView& view) const {
   const WindowId first = first_ending_after(time_within(moment), view);
   const WindowId last = last_starting_by(time_within(moment), view);
   const WindowId open = first_ending_after(view.horizon, view);
   if (first > last) {
-    return Fate::kOutside;
+    return Admission::kOutside;
   }
   if (last < open) {
-    return Fate::kLate;
+    return Admission::kLate;
   }
-  return first < open ? Fate::kPartlyLate : Fate::kTaken;
+  return first < open ? Admission::kPartlyLate : Admission::kTaken;
 }
 
 void AlignedWindow::enter(const Input& input, bool on_time, KeyView& view) {
@@ -108,15 +108,15 @@ void AlignedWindow::enter(const Input& input, bool on_time, KeyView& view) {
   const WindowId first = first_ending_after(time_within(input.moment), view);
   const WindowId last = last_starting_by(time_within(input.moment), view);
   const WindowId open = first_ending_after(view.horizon, view);
-  if (ledger_) {
+  if (revisions_) {
     // A closed window that still owes a revision must give it before its slices change.
-    for (Reopened& each : ledger_->reopened) {
+    for (Reopened& each : revisions_->reopened) {
       if (each.id >= open) {
         break;
       }
       if (each.emission.owed && each.id >= first && each.id <= last) {
         each.emission.emit(pane(each.id, view), view, &fold_);
-        --ledger_->owed;
+        --revisions_->owed;
       }
     }
   }
@@ -132,14 +132,14 @@ void AlignedWindow::enter(const Input& input, bool on_time, KeyView& view) {
 }
 
 void AlignedWindow::reopen(WindowId id, const KeyView& view) {
-  std::vector<Reopened>& reopened = ledger().reopened;
+  std::vector<Reopened>& reopened = revisions().reopened;
   auto entry = std::ranges::lower_bound(reopened, id, {}, &Reopened::id);
   if (entry == reopened.end() || entry->id != id) {
-    const bool emitted =
-        !pane(id, view).slices.empty() || (id >= ledger_->vacant_since && id < ledger_->vacant);
+    const bool emitted = !pane(id, view).slices.empty() ||
+                         (id >= revisions_->vacant_since && id < revisions_->vacant);
     entry = reopened.insert(entry, {id, {.count = emitted ? 1U : 0U}});
   }
-  ledger_->owed += entry->emission.owed ? 0 : 1;
+  revisions_->owed += entry->emission.owed ? 0 : 1;
   entry->emission.owed = true;
 }
 
@@ -165,38 +165,38 @@ void AlignedWindow::expect_vacancies(WindowId from, const KeyView& view) {
   if (view.options().on_arrival) {
     from = std::max(from, next_);  // The clock has passed these, and may have fallen back since.
   }
-  if (from < ledger().vacant) {
-    ledger_->vacant = from;
-    ledger_->vacant_since = from;
+  if (from < revisions().vacant) {
+    revisions_->vacant = from;
+    revisions_->vacant_since = from;
   }
 }
 
-Agenda AlignedWindow::agenda(KeyView& view) {
-  Agenda agenda;
+WindowNeeds AlignedWindow::needs(KeyView& view) {
+  WindowNeeds needs;
   filled_ = first_filled(next_, view);
   WindowId needed = std::min(filled_, first_ending_after(view.horizon, view));
   if (const WindowId due = std::min(filled_, clearing_); due != kNone) {
-    agenda.due.clock = Moment::before(end(due, view));
+    needs.due.clock = Moment::before(end(due, view));
   }
   if (const WindowId due = vacant(view); due != kNone) {
-    Moment& deadline = view.options().on_arrival ? agenda.due.clock : agenda.due.data;
+    Moment& deadline = view.options().on_arrival ? needs.due.clock : needs.due.data;
     deadline = std::min(deadline, Moment::before(end(due, view)));
     needed = std::min(needed, due);
   }
-  if (ledger_ && ledger_->owed > 0) {
-    for (const Reopened& each : ledger_->reopened) {
+  if (revisions_ && revisions_->owed > 0) {
+    for (const Reopened& each : revisions_->reopened) {
       if (each.emission.owed) {
-        each.emission.schedule(end(each.id, view), view, agenda.due);
+        each.emission.schedule(end(each.id, view), view, needs.due);
         needed = std::min(needed, each.id);
       }
     }
   }
-  agenda.keep = view.slices.find(Moment::at(start(needed, view)));
-  agenda.apart = agenda.keep;
+  needs.keep = view.slices.find(Moment::at(start(needed, view)));
+  needs.apart = needs.keep;
   if (fold_) {
-    fold_->release(view.slices, agenda.keep);
+    fold_->release(view.slices, needs.keep);
   }
-  return agenda;
+  return needs;
 }
 
 void AlignedWindow::fire(KeyView& view) {
@@ -207,7 +207,7 @@ void AlignedWindow::fire(KeyView& view) {
   const WindowId unfilled = reached(vacant(view), view.vacancy_clock());
   const WindowId clearing = reached(clearing_, view.clock);
   const WindowId first = std::min({filled, unfilled, clearing});
-  if (ledger_) {
+  if (revisions_) {
     emit_reopened(first, view);
   }
   if (first == kNone) {
@@ -246,11 +246,11 @@ void AlignedWindow::passed(WindowId id, bool had_values, const KeyView& view) {
 }
 
 void AlignedWindow::emit_reopened(WindowId before, KeyView& view) {
-  std::vector<Reopened>& reopened = ledger_->reopened;
-  for (auto each = reopened.begin(); ledger_->owed > 0 && each != reopened.end(); ++each) {
+  std::vector<Reopened>& reopened = revisions_->reopened;
+  for (auto each = reopened.begin(); revisions_->owed > 0 && each != reopened.end(); ++each) {
     if (each->id <= before && each->emission.ready(end(each->id, view), view)) {
       each->emission.emit(pane(each->id, view), view, &fold_);
-      --ledger_->owed;
+      --revisions_->owed;
     }
   }
   reopened.erase(reopened.begin(), std::ranges::find_if(reopened, [&](const Reopened& each) {
@@ -259,7 +259,7 @@ void AlignedWindow::emit_reopened(WindowId before, KeyView& view) {
 }
 
 void AlignedWindow::emit_vacant(KeyView& view) {
-  Ledger& book = *ledger_;
+  Revisions& book = *revisions_;
   const WindowId id = book.vacant;
   if (const WindowId lasting = first_lasting(id, view); lasting != id) {
     book.vacant = lasting;
@@ -326,8 +326,8 @@ void AlignedWindow::flush(Time wall, KeyView& view) {
     open.end = std::min(open.end, std::max(view.clock, view.newest).time());
     return open;
   };
-  if (ledger_) {
-    for (Reopened& each : ledger_->reopened) {
+  if (revisions_) {
+    for (Reopened& each : revisions_->reopened) {
       if (each.emission.owed) {
         each.emission.emit(cut_short(each.id), view, &fold_);
       }
@@ -345,9 +345,9 @@ void AlignedWindow::flush(Time wall, KeyView& view) {
   }
   next_ = grid_.first_ending_after(wall);
   clearing_ = had_values && view.options().feeds_alert ? next_ : kNone;
-  if (ledger_) {
-    const WindowId vacant = ledger_->vacant == kNone ? kNone : next_;
-    *ledger_ = {.vacant = vacant, .vacant_since = vacant};
+  if (revisions_) {
+    const WindowId vacant = revisions_->vacant == kNone ? kNone : next_;
+    *revisions_ = {.vacant = vacant, .vacant_since = vacant};
   }
 }
 
@@ -357,8 +357,8 @@ Moment AlignedWindow::held_until(KeyView& view) const {
     return Moment::before(end(last_starting_by(time_within(newest), view), view));
   }
   Moment until = Moment::dawn();
-  if (ledger_) {
-    for (const Reopened& each : ledger_->reopened) {
+  if (revisions_) {
+    for (const Reopened& each : revisions_->reopened) {
       until = each.emission.owed ? Moment::before(end(each.id, view)) : until;
     }
   }
@@ -378,18 +378,18 @@ void AlignedWindow::show(KeyView& view) const {
 
 std::size_t AlignedWindow::bytes() const {
   return sizeof(*this) +
-         (ledger_ ? sizeof(Ledger) + (ledger_->reopened.size() * sizeof(Reopened)) : 0);
+         (revisions_ ? sizeof(Revisions) + (revisions_->reopened.size() * sizeof(Reopened)) : 0);
 }
 
 void AlignedWindow::save(ByteWriter& out) const {
   out.i64(next_);
   out.i64(clearing_);
-  out.flag(ledger_ != nullptr);
-  if (ledger_) {
-    out.i64(ledger_->vacant);
-    out.i64(ledger_->vacant_since);
-    out.count(ledger_->reopened.size());
-    for (const Reopened& each : ledger_->reopened) {
+  out.flag(revisions_ != nullptr);
+  if (revisions_) {
+    out.i64(revisions_->vacant);
+    out.i64(revisions_->vacant_since);
+    out.count(revisions_->reopened.size());
+    for (const Reopened& each : revisions_->reopened) {
       out.i64(each.id);
       each.emission.save(out);
     }
@@ -410,15 +410,15 @@ void AlignedWindow::restore(ByteReader& in, const KeyView& /*view*/) {
   if (!in.flag()) {
     return;
   }
-  ledger().vacant = read_id(true);
-  ledger_->vacant_since = read_id(true);
-  ledger_->reopened.resize(in.count(sizeof(WindowId)));
-  for (Reopened& each : ledger_->reopened) {
+  revisions().vacant = read_id(true);
+  revisions_->vacant_since = read_id(true);
+  revisions_->reopened.resize(in.count(sizeof(WindowId)));
+  for (Reopened& each : revisions_->reopened) {
     each.id = read_id(false);
     each.emission.restore(in);
-    ledger_->owed += each.emission.owed ? 1 : 0;
+    revisions_->owed += each.emission.owed ? 1 : 0;
   }
-  if (!std::ranges::is_sorted(ledger_->reopened, {}, &Reopened::id)) {
+  if (!std::ranges::is_sorted(revisions_->reopened, {}, &Reopened::id)) {
     in.fail();
   }
 }

@@ -15,10 +15,10 @@ class AlignedWindow final : public Window {
  public:
   explicit AlignedWindow(const Grid& grid) : grid_(grid), next_(grid.lowest()) {}
 
-  Fate judge(Moment moment, const KeyView& view) const override;
+  Admission judge(Moment moment, const KeyView& view) const override;
   void enter(const Input& input, bool on_time, KeyView& view) override;
   Span cell(Moment moment, KeyView& view) override;
-  Agenda agenda(KeyView& view) override;
+  WindowNeeds needs(KeyView& view) override;
   void fire(KeyView& view) override;
   void preview(Moment tick, KeyView& view) override;
   bool is_too_far_behind(Time wall, const KeyView& view) const override;
@@ -38,7 +38,7 @@ class AlignedWindow final : public Window {
   };
 
   // What only late records, `empty` and `hold` need.
-  struct Ledger {
+  struct Revisions {
     std::vector<Reopened> reopened;  // Windows before `next_` that took a record; in order.
     std::size_t owed = 0;            // How many of those are to be emitted.
     // The next window that the data clock may find without a record, and the first from which all
@@ -69,7 +69,7 @@ class AlignedWindow final : public Window {
   // The first window from `id` on that a step of the clock has not skipped whole.
   WindowId first_lasting(WindowId id, const KeyView& view) const;
   WindowId vacant(const KeyView& view) const;
-  Ledger& ledger();
+  Revisions& revisions();
 
   void reopen(WindowId id, const KeyView& view);
   void emit_reopened(WindowId before, KeyView& view);
@@ -80,10 +80,10 @@ class AlignedWindow final : public Window {
 
   const Grid& grid_;
   WindowId next_;              // The windows before it have been emitted, or had nothing to emit.
-  WindowId filled_ = kNone;    // The first from there on with a record; worked out by `agenda`.
+  WindowId filled_ = kNone;    // The first from there on with a record; worked out by `needs`.
   WindowId clearing_ = kNone;  // Gets a result for the alert even if it stays empty.
   std::unique_ptr<Fold> fold_;
-  std::unique_ptr<Ledger> ledger_;
+  std::unique_ptr<Revisions> revisions_;
 };
 
 }  // namespace weir::window

@@ -20,7 +20,7 @@ struct Input {
   bool believed = true;  // Its time is no guess.
 };
 
-enum class Fate : std::uint8_t {
+enum class Admission : std::uint8_t {
   kOutside,  // No window has it within its bounds.
   kTaken,
   kPartlyLate,

@@ -37,7 +37,7 @@ class CountWindow final : public Window {
     view.replan = view.replan || until_full_ == 0;
   }
 
-  Agenda agenda(KeyView& view) override {
+  WindowNeeds needs(KeyView& view) override {
     const SliceId keep = is_open() ? starts_[oldest_].slice : view.slices.end();
     if (fold_) {
       fold_->release(view.slices, keep);

@@ -30,13 +30,13 @@ class CountByTimeWindow final : public Window {
     view.replan = true;
   }
 
-  Agenda agenda(KeyView& view) override {
-    Agenda agenda{.keep = oldest(view), .apart = oldest(view)};
-    emission_.schedule(tick_, view, agenda.due);
+  WindowNeeds needs(KeyView& view) override {
+    WindowNeeds needs{.keep = oldest(view), .apart = oldest(view)};
+    emission_.schedule(tick_, view, needs.due);
     if (fold_) {
-      fold_->release(view.slices, agenda.keep);
+      fold_->release(view.slices, needs.keep);
     }
-    return agenda;
+    return needs;
   }
 
   void fire(KeyView& view) override {

@@ -66,7 +66,7 @@ struct KeyView {
   Moment newest = Moment::dawn();        // The moment of the latest record.
   Moment closed_until = Moment::dawn();  // The moment of the latest final result.
   std::size_t window = 0;                // Which of the design's kinds is at work.
-  bool replan = false;                   // A window says that its agenda may have changed.
+  bool replan = false;                   // A window says that its needs may have changed.
   bool review = false;                   // Agendas are to be worked out afresh.
   bool changed = false;                  // A slice was added, or a result emitted.
 

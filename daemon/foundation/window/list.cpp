@@ -10,11 +10,11 @@
 namespace weir::window {
 namespace {
 
-Fate joint_fate(Fate left, Fate right) {
-  if (left == Fate::kOutside || right == Fate::kOutside) {
+Admission joint_admission(Admission left, Admission right) {
+  if (left == Admission::kOutside || right == Admission::kOutside) {
     return std::max(left, right);
   }
-  return left == right ? left : Fate::kPartlyLate;
+  return left == right ? left : Admission::kPartlyLate;
 }
 
 class WindowList final : public Window {
@@ -34,12 +34,12 @@ class WindowList final : public Window {
     return watchers_.size() == 1 && windows_[watchers_.front()].window->absorb(moment, arguments);
   }
 
-  Fate judge(Moment moment, const KeyView& view) const override {
-    Fate fate = Fate::kOutside;
+  Admission judge(Moment moment, const KeyView& view) const override {
+    Admission admission = Admission::kOutside;
     for (const Member& member : windows_) {
-      fate = joint_fate(fate, member.window->judge(moment, view));
+      admission = joint_admission(admission, member.window->judge(moment, view));
     }
-    return fate;
+    return admission;
   }
 
   void enter(const Input& input, bool on_time, KeyView& view) override {
@@ -76,7 +76,7 @@ class WindowList final : public Window {
     return cell;
   }
 
-  Agenda agenda(KeyView& view) override {
+  WindowNeeds needs(KeyView& view) override {
     if (view.review) {
       for (std::size_t index = 0; index < windows_.size(); ++index) {
         tree_[leaves_ + index].edge = Moment::dawn();
@@ -85,24 +85,24 @@ class WindowList final : public Window {
     }
     for (const std::size_t index : touched_) {
       windows_[index].touched = false;
-      tree_[leaves_ + index].agenda = at(index, view).agenda(view);
+      tree_[leaves_ + index].needs = at(index, view).needs(view);
       replay(index);
     }
     touched_.clear();
-    return tree_[1].agenda;
+    return tree_[1].needs;
   }
 
   void fire(KeyView& view) override {
-    const Deadline& due = tree_[1].agenda.due;
+    const Deadline& due = tree_[1].needs.due;
     if (!view.reached(due)) {
       return;
     }
     std::size_t index = 0;
     if (due.steady <= view.steady) {
-      index = earliest([](const Node& node) { return node.agenda.due.steady; });
+      index = earliest([](const Node& node) { return node.needs.due.steady; });
     } else {
       index = earliest([&](const Node& node) {
-        const Deadline& own = node.agenda.due;
+        const Deadline& own = node.needs.due;
         return own.data <= view.data ? std::min(own.clock, own.data) : own.clock;
       });
     }
@@ -172,7 +172,7 @@ class WindowList final : public Window {
 
   // The least of each part, over the windows below it.
   struct Node {
-    Agenda agenda;
+    WindowNeeds needs;
     Moment edge = Moment::never();  // Where the last slice's cell ends.
   };
 
@@ -219,8 +219,8 @@ class WindowList final : public Window {
 
   void replay(std::size_t index) {
     for (std::size_t node = (leaves_ + index) / 2; node > 0; node /= 2) {
-      const Agenda& left = tree_[2 * node].agenda;
-      const Agenda& right = tree_[(2 * node) + 1].agenda;
+      const WindowNeeds& left = tree_[2 * node].needs;
+      const WindowNeeds& right = tree_[(2 * node) + 1].needs;
       tree_[node] = {
           {{std::min(left.due.clock, right.due.clock), std::min(left.due.data, right.due.data),
             std::min(left.due.steady, right.due.steady)},
@@ -232,7 +232,7 @@ class WindowList final : public Window {
 
   std::vector<Member> windows_;
   std::vector<std::size_t> watchers_;
-  std::vector<std::size_t> touched_;  // Those whose agenda is out of date.
+  std::vector<std::size_t> touched_;  // Those whose needs are out of date.
   std::size_t leaves_;
   std::vector<Node> tree_;  // The root is 1, and the children of n are 2n and 2n + 1.
 };

@@ -18,7 +18,7 @@ class PerRecordWindow final : public Window {
 
   // A record may yet come at the newest time, however far the clock has run on, so what its window
   // would need is kept.
-  Agenda agenda(KeyView& view) override {
+  WindowNeeds needs(KeyView& view) override {
     const SliceId keep = view.slices.empty() ? view.slices.end() : oldest(newest(view), view);
     if (fold_) {
       fold_->release(view.slices, keep);

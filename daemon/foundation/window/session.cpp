@@ -28,7 +28,7 @@ class SessionWindow final : public Window {
     return true;
   }
 
-  Fate judge(Moment moment, const KeyView& view) const override {
+  Admission judge(Moment moment, const KeyView& view) const override {
     const std::size_t index = first_ending_after(moment);
     Moment end = reach(moment, moment);
     if (index < sessions_.size()) {
@@ -36,14 +36,14 @@ class SessionWindow final : public Window {
       const bool joins = next.span.contains(moment) || bridges(moment, moment, next);
       end = joins ? next.span.end : std::min(end, next.span.start);
     }
-    return moment < floor_ || end.time() <= view.horizon ? Fate::kLate : Fate::kTaken;
+    return moment < floor_ || end.time() <= view.horizon ? Admission::kLate : Admission::kTaken;
   }
 
   void enter(const Input& input, bool on_time, KeyView& view) override {
     const Moment moment = input.moment;
     const std::size_t index = first_ending_after(moment);
     const bool inside = index < sessions_.size() && sessions_[index].span.contains(moment);
-    if (!on_time && judge(moment, view) == Fate::kLate) {
+    if (!on_time && judge(moment, view) == Admission::kLate) {
       // Another window takes it, so its slice must stay out of every result still to come.
       if (inside && sessions_[index].emission.owed) {
         emit(sessions_[index], view);
@@ -70,19 +70,19 @@ class SessionWindow final : public Window {
     return {moment, just_after(moment)};
   }
 
-  Agenda agenda(KeyView& view) override {
-    Agenda agenda{.keep = view.slices.end(), .apart = view.slices.end()};
+  WindowNeeds needs(KeyView& view) override {
+    WindowNeeds needs{.keep = view.slices.end(), .apart = view.slices.end()};
     outgrown_ = false;
     const auto live = first_live(view);
     if (live != sessions_.end()) {
       const Range slices = view.slices.within(live->span);
-      agenda.keep = slices.first;
-      agenda.apart = slices.end;
+      needs.keep = slices.first;
+      needs.apart = slices.end;
     }
     for (auto each = live; each != sessions_.end(); ++each) {
-      each->emission.schedule(each->span.end.time(), view, agenda.due);
+      each->emission.schedule(each->span.end.time(), view, needs.due);
     }
-    return agenda;
+    return needs;
   }
 
   void fire(KeyView& view) override {
@@ -223,7 +223,7 @@ class SessionWindow final : public Window {
   const SessionShape& shape_;
   std::vector<Session> sessions_;  // In order.
   Moment floor_ = Moment::dawn();  // Records before it belong to what has closed.
-  bool outgrown_ = false;          // The last session has been extended since the last agenda.
+  bool outgrown_ = false;          // The last session has been extended since the last needs.
 };
 
 class SessionKind final : public Kind {

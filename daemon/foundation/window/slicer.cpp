@@ -48,7 +48,7 @@ ExtraState& Slicer::extra() {
   return *extra_;
 }
 
-Fate Slicer::take(const Input& given, Caller& caller) {
+Admission Slicer::take(const Input& given, Caller& caller) {
   const Options& options = slices_.design().options();
   if (options.early > 0) {
     extra();
@@ -59,9 +59,9 @@ Fate Slicer::take(const Input& given, Caller& caller) {
   const Input input{std::max(given.moment - skew_, earliest), given.arguments, given.believed};
 
   const bool on_time = input.moment >= on_time_from(std::max(closed_until_, view.data));
-  const Fate fate = on_time ? Fate::kTaken : windows_->judge(input.moment, view);
-  if (fate == Fate::kLate || (fate == Fate::kOutside && !options.ordered)) {
-    return fate;
+  const Admission admission = on_time ? Admission::kTaken : windows_->judge(input.moment, view);
+  if (admission == Admission::kLate || (admission == Admission::kOutside && !options.ordered)) {
+    return admission;
   }
   if (!on_time || slices_.design().watches()) {
     cached_span_ = on_time ? cached_span_ : kNoMoments;
@@ -86,7 +86,7 @@ Fate Slicer::take(const Input& given, Caller& caller) {
   if (id == slices_.end() - 1 && !slices_.empty()) {
     cache_slice(id);
   }
-  return fate;
+  return admission;
 }
 
 void Slicer::cache_slice(SliceId id) {
@@ -166,40 +166,40 @@ void Slicer::advance(Caller& caller) {
 void Slicer::settle(KeyView& view) {
   const bool compacting = view.review;
   while (true) {
-    const Agenda agenda = windows_->agenda(view);
+    const WindowNeeds needs = windows_->needs(view);
     view.review = false;
-    if (view.extra.ticking && tick_is_first(agenda.due, view)) {
+    if (view.extra.ticking && tick_is_first(needs.due, view)) {
       tick(view);
-    } else if (view.reached(agenda.due)) {
+    } else if (view.reached(needs.due)) {
       windows_->fire(view);
     } else {
       cached_span_ = kNoMoments;
       closed_until_ = view.closed_until;
-      set_due(agenda.due);
+      set_due(needs.due);
       if (view.changed) {
-        evict(agenda, view);
+        evict(needs, view);
       }
       if (compacting) {
-        compact(agenda);
+        compact(needs);
       }
       return;
     }
   }
 }
 
-void Slicer::compact(const Agenda& agenda) {
+void Slicer::compact(const WindowNeeds& needs) {
   // The last slice stays out of it, since it may still be cut short.
-  const SliceId apart = std::min(agenda.apart, slices_.end() - 1);
-  if (agenda.keep + 1 < apart) {
-    slices_.evict_before(std::max(agenda.keep, slices_.first()));
+  const SliceId apart = std::min(needs.apart, slices_.end() - 1);
+  if (needs.keep + 1 < apart) {
+    slices_.evict_before(std::max(needs.keep, slices_.first()));
     slices_.merge_before(apart);
   }
 }
 
 // When slices are evicted must change no result, so one that a record could still join is kept
 // even if no window needs it: were it cut again, the later ones would have other numbers.
-void Slicer::evict(const Agenda& agenda, KeyView& view) {
-  SliceId keep = std::min(agenda.keep, slices_.end());
+void Slicer::evict(const WindowNeeds& needs, KeyView& view) {
+  SliceId keep = std::min(needs.keep, slices_.end());
   if (slices_.design().format().continues()) {
     --keep;
   }
@@ -228,7 +228,7 @@ void Slicer::set_due(const Deadline& due) {
 void Slicer::review(KeyView& view) {
   view.review = true;
   cached_span_ = kNoMoments;
-  set_due(windows_->agenda(view).due);
+  set_due(windows_->needs(view).due);
 }
 
 void Slicer::start_ticking(Time after) {

@@ -46,7 +46,7 @@ class Slicer {
     return true;
   }
   // Where records come in order, one that does not is taken as of the latest time.
-  Fate take(const Input& given, Caller& caller);
+  Admission take(const Input& given, Caller& caller);
 
   // When `advance` is next needed. It may be too early, but never too late.
   const Deadline& due() const { return due_; }
@@ -91,8 +91,8 @@ class Slicer {
   SliceId cut(SliceId next, Moment moment, KeyView& view);
   // Does all that is due, and then drops the slices that are no longer needed.
   void settle(KeyView& view);
-  void evict(const Agenda& agenda, KeyView& view);
-  void compact(const Agenda& agenda);
+  void evict(const WindowNeeds& needs, KeyView& view);
+  void compact(const WindowNeeds& needs);
   void set_due(const Deadline& due);
   void review(KeyView& view);
 

@@ -26,7 +26,7 @@ class StateWindow final : public Window {
     view.replan = true;
   }
 
-  Agenda agenda(KeyView& view) override {
+  WindowNeeds needs(KeyView& view) override {
     if (!open_) {
       return {.keep = view.slices.end(), .apart = view.slices.end()};
     }

@@ -19,7 +19,7 @@ class TrailingWindow final : public Window {
     view.replan = true;
   }
 
-  Agenda agenda(KeyView& view) override {
+  WindowNeeds needs(KeyView& view) override {
     const SliceId keep = oldest(view);
     if (fold_) {
       fold_->release(view.slices, keep);

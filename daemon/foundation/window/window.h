@@ -14,7 +14,7 @@
 
 namespace weir::window {
 
-struct Agenda {
+struct WindowNeeds {
   Deadline due;  // May be too early, but never too late.
   // It needs no slice before `keep`, and those from there to `apart` only as a whole.
   SliceId keep = std::numeric_limits<SliceId>::max();
@@ -33,14 +33,16 @@ class Window {
   // record is on time; `enter` is told unless it is dropped; and `cell` is asked if no slice
   // contains it.
   virtual bool absorb(Moment /*moment*/, const Value* /*arguments*/) { return false; }
-  virtual Fate judge(Moment /*moment*/, const KeyView& /*view*/) const { return Fate::kTaken; }
-  // This and `cell` set `view.replan` if the agenda may have changed.
+  virtual Admission judge(Moment /*moment*/, const KeyView& /*view*/) const {
+    return Admission::kTaken;
+  }
+  // This and `cell` set `view.replan` if the needs may have changed.
   virtual void enter(const Input& input, bool on_time, KeyView& view) = 0;
   // The moments around this one that are in just the same windows.
   virtual Span cell(Moment /*moment*/, KeyView& /*view*/) { return {}; }
 
   // Asked after every change, and before slices are evicted. Changes nothing that is saved.
-  virtual Agenda agenda(KeyView& view) = 0;
+  virtual WindowNeeds needs(KeyView& view) = 0;
   // Does the earliest thing that is due, if any is.
   virtual void fire(KeyView& view) = 0;
   // Emits a partial result for each open window that has news.

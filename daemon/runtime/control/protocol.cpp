@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/json_parser.h"
 #include "base/value_text.h"
-#include "codec/json.h"
 
 namespace weir::control {
 namespace {
@@ -23,7 +23,7 @@ constexpr std::size_t kDeepestDocument = 1024;
 
 Result<Document> Document::parse(std::string_view text) {
   Document document;
-  const auto parsed = codec::JsonParser(kDeepestDocument).parse(text, *document.arena_);
+  const auto parsed = JsonParser(kDeepestDocument).parse(text, *document.arena_);
   if (!parsed || !parsed->is(Type::kMap)) {
     return Error{"it is not a JSON object"};
   }

@@ -4,8 +4,8 @@
 #include <utility>
 #include <variant>
 
+#include "base/json_parser.h"
 #include "base/text.h"
-#include "codec/json.h"
 #include "os/clocks.h"
 #include "plan/aggregate_program.h"
 #include "plan/destinations.h"
@@ -73,7 +73,7 @@ class HistoryOutput {
   store::HistoryWriter writer_;
   Duration prune_every_;
   Time next_prune_ = kFirstTime;
-  codec::JsonParser parser_{kAnyDepth};
+  JsonParser parser_{kAnyDepth};
   Arena arena_;
 };
 

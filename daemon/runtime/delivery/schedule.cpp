@@ -190,7 +190,7 @@ bool Schedule::answer(SinkQueue& queue, const Attempt& attempt, const Answer& an
   silent_until_ = answer.retry_after > 0 ? now + answer.retry_after : silent_until_;
   const bool has_left = verdict == Verdict::kTaken || verdict == Verdict::kWritten;
   if (has_left || verdict == Verdict::kImpossible) {
-    queue.settle(output, has_left ? SinkQueue::Fate::kDelivered : SinkQueue::Fate::kRefused);
+    queue.settle(output, has_left ? SinkQueue::Removal::kDelivered : SinkQueue::Removal::kRefused);
     const Suspect* suspect = find(output.lane);
     if (suspect != nullptr && suspect->output == output) {
       forget(queue, output.lane);
@@ -319,7 +319,7 @@ void Schedule::on_follower_refused(const Attempt& attempt, const Answer& answer,
 // The outputs behind it that were refused before the probe was taken need no probe of their
 // own: one more refusal blames the next of them.
 void Schedule::blame(SinkQueue& queue, const Suspect& suspect, Time now) {
-  queue.settle(suspect.output, SinkQueue::Fate::kRefused);
+  queue.settle(suspect.output, SinkQueue::Removal::kRefused);
   const std::optional<OutputRef> next = queue.first_in(suspect.output.lane);
   if (suspect.evidence.verdict() == Verdict::kHungUp) {
     if (rounds_ > 0) {

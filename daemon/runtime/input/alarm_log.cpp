@@ -9,10 +9,10 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "base/json_parser.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "base/time_text.h"
-#include "codec/json.h"
 #include "engine/rows.h"
 
 namespace weir::input {
@@ -47,7 +47,7 @@ std::optional<store::LogEntry> read_entry_row(std::string_view bytes) {
 std::optional<store::LogEntry> read_engine_entry(std::string_view name, std::string_view json) {
   constexpr std::size_t kDeepestEntry = 1024;
   Arena arena;
-  const auto entry = codec::JsonParser(kDeepestEntry).parse(json, arena);
+  const auto entry = JsonParser(kDeepestEntry).parse(json, arena);
   const std::optional<TimeReading> at = entry ? read_time(entry->member("at")) : std::nullopt;
   if (!at) {
     return std::nullopt;

@@ -6,10 +6,10 @@
 #include <array>
 
 #include "base/bytes.h"
+#include "base/json_parser.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "base/value_text.h"
-#include "codec/json.h"
 
 namespace weir::input {
 namespace {
@@ -214,7 +214,7 @@ Result<engine::Command> read_command(const MessageInput& message) {
     return Error{fmt::format("it has more than {} bytes", kLongestCommand)};
   }
   Arena arena;
-  const auto request = codec::JsonParser(kDeepestCommand).parse(message.payload, arena);
+  const auto request = JsonParser(kDeepestCommand).parse(message.payload, arena);
   if (!request || !request->is(Type::kMap)) {
     return Error{"it is not a JSON object"};
   }

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/hash.h"
-#include "codec/json.h"
+#include "base/json_parser.h"
 #include "engine/retained_notices.h"
 
 namespace weir::retained {
@@ -25,7 +25,7 @@ std::set<std::string> logged_alert_ids(const input::AlarmLog& log, const store::
   const auto entries = store::read_latest_entries(
       folder.files(), folder.path(), log.latest(kEntries), kEntries, input::is_notice_or_action);
   std::set<std::string> ids;
-  codec::JsonParser parser(kDeepestEntry);
+  JsonParser parser(kDeepestEntry);
   Arena arena;
   for (const store::LogEntry& entry : entries ? *entries : std::span<const store::LogEntry>()) {
     const Arena::Scope scope(arena);

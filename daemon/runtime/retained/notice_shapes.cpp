@@ -7,8 +7,8 @@
 #include <set>
 #include <span>
 
+#include "base/json_parser.h"
 #include "base/value_text.h"
-#include "codec/json.h"
 #include "mqtt/filters.h"
 #include "plan/search.h"
 
@@ -154,7 +154,7 @@ NoticeShapes::Likeness NoticeShapes::likeness(std::string_view topic,
 
 NoticeShapes::Likeness NoticeShapes::read_json(const Shape& shape, std::string_view payload) {
   Arena arena;
-  const auto fields = codec::JsonParser(kDeepestNotice).parse(payload, arena);
+  const auto fields = JsonParser(kDeepestNotice).parse(payload, arena);
   if (!fields || !fields->is(Type::kMap) ||
       (!shape.alerts.empty() &&
        std::ranges::count(shape.alerts, to_text(fields->member("alert"))) == 0)) {

@@ -111,7 +111,7 @@ void SinkQueue::add(const Output& output, std::string bytes) {
 void SinkQueue::drop_if_replaced(Node& node) {
   if (node.second.command && node.second.state == State::kWaiting &&
       next_of_alarm(node) != nullptr) {
-    remove(node, Fate::kReplaced);
+    remove(node, Removal::kReplaced);
   }
 }
 
@@ -227,7 +227,7 @@ std::optional<Output> SinkQueue::take(const OutputRef& output, Time now, bool ex
   buffer = node->second.bytes;
   const Output taken = queued_output(buffer);
   if (taken.expires <= now) {
-    remove(*node, Fate::kExpired);
+    remove(*node, Removal::kExpired);
     return std::nullopt;
   }
   set_state(*node, exclusive ? State::kSentExclusively : State::kSent);
@@ -242,19 +242,19 @@ void SinkQueue::put_back(const OutputRef& output) {
   end_run();
 }
 
-void SinkQueue::settle(const OutputRef& output, Fate fate) {
+void SinkQueue::settle(const OutputRef& output, Removal removal) {
   Node* node = find(output);
-  if (node != nullptr && fate == Fate::kDelivered) {
+  if (node != nullptr && removal == Removal::kDelivered) {
     confirm(*node);
   } else if (node != nullptr) {
-    remove(*node, fate);
+    remove(*node, removal);
   }
 }
 
 void SinkQueue::confirm(Node& node) {
   const Entry& entry = node.second;
   if (!entry.notice && !entry.retain) {
-    remove(node, Fate::kDelivered);
+    remove(node, Removal::kDelivered);
     return;
   }
   std::size_t ahead = node.second.lane->ahead;
@@ -271,7 +271,7 @@ void SinkQueue::confirm(Node& node) {
       continue;
     }
     if (other.second.state == State::kAhead) {
-      erase(other, Fate::kDelivered);  // Only the latest has to be repeated.
+      erase(other, Removal::kDelivered);  // Only the latest has to be repeated.
     } else if (other.second.state == State::kWaiting) {
       has_overtaken = true;
     }
@@ -279,32 +279,33 @@ void SinkQueue::confirm(Node& node) {
   if (has_overtaken) {
     set_state(node, State::kAhead);
   } else {
-    remove(node, Fate::kDelivered);
+    remove(node, Removal::kDelivered);
   }
 }
 
 // Outputs that were confirmed ahead of their turn are removed too, once none is left before them.
-void SinkQueue::remove(Node& node, Fate fate) {
+void SinkQueue::remove(Node& node, Removal removal) {
   Node* next = node.second.earlier == nullptr ? node.second.later : nullptr;
-  erase(node, fate);
+  erase(node, removal);
   while (next != nullptr && next->second.state == State::kAhead) {
-    erase(*std::exchange(next, next->second.later), Fate::kDelivered);
+    erase(*std::exchange(next, next->second.later), Removal::kDelivered);
   }
 }
 
-void SinkQueue::erase(Node& node, Fate fate) {
+void SinkQueue::erase(Node& node, Removal removal) {
   const Entry& entry = node.second;
   Entries& all = entries(entry.notice);
   const auto at = all.find(node.first);
-  fate = entry.state == State::kAhead && fate != Fate::kMarked ? Fate::kDelivered : fate;
-  if (fate == Fate::kDelivered || fate == Fate::kRefused) {
-    ++(fate == Fate::kDelivered ? counts_.delivered : counts_.refused);
+  removal =
+      entry.state == State::kAhead && removal != Removal::kMarked ? Removal::kDelivered : removal;
+  if (removal == Removal::kDelivered || removal == Removal::kRefused) {
+    ++(removal == Removal::kDelivered ? counts_.delivered : counts_.refused);
     mark(at);
-  } else if (fate == Fate::kExpired) {
+  } else if (removal == Removal::kExpired) {
     ++counts_.expired;
-  } else if (fate == Fate::kReplaced) {
+  } else if (removal == Removal::kReplaced) {
     ++counts_.replaced;
-  } else if (fate == Fate::kEvicted) {
+  } else if (removal == Removal::kEvicted) {
     ++counts_.evicted;
     const Output output = queued_output(entry.bytes);
     loss_.add(output);
@@ -380,7 +381,7 @@ void SinkQueue::apply(const DeliveryMark& mark) {
   Entries& all = entries(mark.notices);
   auto each = mark.after ? all.upper_bound(*mark.after) : all.begin();
   while (each != all.end() && each->first <= mark.ticket) {
-    erase(*each++, Fate::kMarked);
+    erase(*each++, Removal::kMarked);
   }
 }
 
@@ -388,7 +389,7 @@ void SinkQueue::expire(Time now) {
   for (Entries& all : entries_) {
     while (!all.empty() && all.begin()->second.state == State::kWaiting &&
            queued_output(all.begin()->second.bytes).expires <= now) {
-      remove(*all.begin(), Fate::kExpired);
+      remove(*all.begin(), Removal::kExpired);
     }
   }
 }
@@ -397,10 +398,10 @@ void SinkQueue::evict() {
   Entries& results = entries(false);
   Entries& notices = entries(true);
   if (!results.empty()) {
-    remove(*results.begin(), Fate::kEvicted);
+    remove(*results.begin(), Removal::kEvicted);
   } else {
     remove(*(superseded_.empty() ? notices.begin() : notices.find(*superseded_.begin())),
-           Fate::kEvicted);
+           Removal::kEvicted);
   }
 }
 

@@ -83,7 +83,14 @@ class SinkQueue {
   };
 
   enum class Pick : std::uint8_t { kOldest, kNewest, kSmallest };
-  enum class Fate : std::uint8_t { kDelivered, kRefused, kExpired, kEvicted, kReplaced, kMarked };
+  enum class Removal : std::uint8_t {
+    kDelivered,
+    kRefused,
+    kExpired,
+    kEvicted,
+    kReplaced,
+    kMarked
+  };
 
   explicit SinkQueue(Shared& shared) : shared_(shared) {}
   SinkQueue(const SinkQueue&) = delete;
@@ -108,7 +115,7 @@ class SinkQueue {
                              std::string& buffer);
   // One of these answers each `take`. They do nothing if the output was evicted meanwhile.
   void put_back(const OutputRef& output);
-  void settle(const OutputRef& output, Fate fate);
+  void settle(const OutputRef& output, Removal removal);
   // What should be journalled, so that a recovery does not repeat what has been settled.
   std::vector<DeliveryMark> take_marks() { return std::exchange(marks_, {}); }
   void apply(const DeliveryMark& mark);
@@ -186,8 +193,8 @@ class SinkQueue {
   void relist(Lane& lane);
   void set_state(Node& node, State state);
   void confirm(Node& node);
-  void remove(Node& node, Fate fate);
-  void erase(Node& node, Fate fate);
+  void remove(Node& node, Removal removal);
+  void erase(Node& node, Removal removal);
   void unlink(Node& node);
   void mark(Entries::const_iterator settled);
   void end_run();

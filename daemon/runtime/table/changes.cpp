@@ -24,10 +24,10 @@ class ChangeList {
   explicit ChangeList(const plan::Table& table) : table_(table) {}
 
   void add_columns_of(const plan::TableRows& rows, const plan::TableRows& other,
-                      std::string_view fate) {
+                      std::string_view admission) {
     for (const std::string& column : rows.columns()) {
       if (std::ranges::count(other.columns(), column) == 0 && count()) {
-        named_.push_back(fmt::format("the column `{}` is {}", printable(column), fate));
+        named_.push_back(fmt::format("the column `{}` is {}", printable(column), admission));
       }
     }
   }

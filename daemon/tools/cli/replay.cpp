@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/json_parser.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "cli/commands.h"
@@ -15,7 +16,6 @@
 #include "cli/replay_query.h"
 #include "cli/row_printer.h"
 #include "codec/capture.h"
-#include "codec/json.h"
 #include "config/keys.h"
 #include "replay/summary.h"
 
@@ -117,7 +117,7 @@ class ReplayPrinter final : public replay::Observer {
 
   RowPrinter* rows_;     // Null for a capture.
   TracePrinter* trace_;  // Null without --trace.
-  codec::JsonParser json_{kAnyDepth};
+  JsonParser json_{kAnyDepth};
   Arena arena_;
   ProgressBar progress_;
   bool shares_terminal_ = ::isatty(STDOUT_FILENO) == 1;

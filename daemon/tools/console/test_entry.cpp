@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
+#include "base/json_parser.h"
 #include "base/text.h"
 #include "base/time_text.h"
-#include "codec/json.h"
 #include "config/environment.h"
 
 namespace weir::console {
@@ -88,7 +88,7 @@ class Expectations final : public engine::Sink {
   Time start_;
   std::size_t count_ = 0;
   std::string text_;
-  codec::JsonParser parser_{1024};
+  JsonParser parser_{1024};
   Arena arena_;
 };
 

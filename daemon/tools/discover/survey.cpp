@@ -158,7 +158,7 @@ codec::Read Survey::decode(const codec::Captured& message, TopicFacts& topic,
     return read;
   }
   if (!is_text) {
-    return codec::Unreadable();
+    return Unreadable();
   }
   topic.unnamed_columns = std::min(count_figures(payload), kMostFieldsOfTopic);
   for (std::size_t column = 1; column <= topic.unnamed_columns; ++column) {

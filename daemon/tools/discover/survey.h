@@ -40,7 +40,7 @@ struct FieldFacts {
   Range numbers;
   std::set<std::string> examples;  // Of text; one more than kExamples means that there are others.
   Range lag;                       // Seconds from its time to its arrival, if that is under a day.
-  std::uint64_t live_count = 0;    // Of which `lag` can tell.
+  std::uint64_t live_count = 0;    // The messages that `lag` was measured on.
   bool lacks_zone = false;
 };
 
@@ -87,10 +87,10 @@ class Survey {
   Time last_ = 0;
 
   plan::Source source_;
-  codec::JsonParser json_{plan::Limits().depth};
+  JsonParser json_{plan::Limits().depth};
   codec::sparkplug::NodeTracker sparkplug_{std::nullopt};
   Arena arena_;
-  std::vector<codec::Unreadable> remarks_;
+  std::vector<Unreadable> remarks_;
 };
 
 }  // namespace weir::discover

@@ -9,8 +9,8 @@
 #include <tuple>
 #include <utility>
 
+#include "base/json_parser.h"
 #include "base/kept.h"
-#include "codec/json.h"
 #include "engine/tracer.h"
 #include "explain/entry.h"
 #include "explain/focus.h"
@@ -91,7 +91,7 @@ class Narrator : public engine::Tracer {
   std::map<std::pair<std::size_t, std::size_t>, std::string> labels_;  // By position and kind.
   std::map<std::tuple<std::string, std::string, std::size_t, std::size_t>, std::uint64_t> told_;
   Arena arena_;
-  codec::JsonParser parser_{1024};
+  JsonParser parser_{1024};
 };
 
 }  // namespace weir::explain

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::size_t kKeysListed = 5;
 
-// Whether no limit has made one key's fate depend on the others'.
+// Whether no limit has made one key's admission depend on the others'.
 bool keys_stand_alone(const control::Answer& status, const Focus& focus) {
   return status && std::ranges::none_of(items_of((*status)["result"].member("pipelines")),
                                         [&](Value pipeline) {

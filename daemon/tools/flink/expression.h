@@ -16,7 +16,8 @@ struct Scope {
   Job& job;
   const Relation& input;
   draft::Origin origin = 0;
-  // Asked first, for what only a step knows: aggregates, and a pattern's symbols.
+  // This is tried first. It translates what only the step knows: aggregates, and a pattern's
+  // symbols.
   std::function<std::optional<Sql>(const Node&, const Scope&)> special;
 
   Sql translate(const Node& node) const;
@@ -24,7 +25,7 @@ struct Scope {
   std::string text(const Node& node, SqlType type) const;
   // Converted to the one type that suits them all.
   std::vector<Sql> alike(std::vector<Sql> values) const;
-  // Reports it, and gives a stand-in.
+  // Reports that Flink cannot do `what`, and returns a placeholder so that translation goes on.
   Sql refuse(const Node& node, std::string_view what, std::string mend = {}) const;
 };
 

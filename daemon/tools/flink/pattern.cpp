@@ -183,7 +183,7 @@ void unqualify_prev(Node& node, const std::string& defining) {
     if (path.starts_with(defining + ".")) {
       node.operands[0] = Node::field(path.substr(defining.size() + 1));
     } else if (path.find('.') != std::string::npos) {
-      node.name = "PREV";  // Which is refused.
+      node.name = "PREV";  // The export refuses a call of this name.
     }
   }
 }

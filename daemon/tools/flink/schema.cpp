@@ -48,7 +48,7 @@ bool wants(const plan::Source& source, std::string_view topic) {
          std::ranges::none_of(source.exclude, matches);
 }
 
-void learn_from(const codec::Captured& message, const plan::Source& source, codec::JsonParser& json,
+void learn_from(const codec::Captured& message, const plan::Source& source, JsonParser& json,
                 Schema& schema) {
   Arena arena;
   codec::Decoder decoder(source, json);
@@ -76,7 +76,7 @@ Result<std::vector<Schema>> read_sample(const plan::Plan& plan, const std::strin
     return Error{capture + ": " + is_text.error().message};
   }
   std::vector<Schema> schemas(plan.sources.size());
-  codec::JsonParser json(plan.limits.depth);
+  JsonParser json(plan.limits.depth);
   codec::CaptureReader reader;
   while (const std::optional<textfile::LineReader::Line> line = lines->next()) {
     if (line->text.empty()) {

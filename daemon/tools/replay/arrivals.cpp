@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "base/json_parser.h"
 #include "base/json_writer.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/value_text.h"
 #include "codec/capture.h"
-#include "codec/json.h"
 #include "replay/columns.h"
 #include "replay/timed_rows.h"
 #include "textfile/json_lines.h"
@@ -22,7 +22,7 @@ namespace {
 
 using textfile::Flaw;
 
-// The end, or the flaw, of a reading that gave no text.
+// What a read that gave no text means: the end of the input, or a bad line.
 template <typename Next>
 Next without_text(const Result<std::optional<std::string_view>>& text) {
   return text ? Next(std::nullopt) : Flaw{text.error().message};
@@ -151,7 +151,8 @@ class RowClock {
     return time.as_slot() ? time.fields().front() : time.text();
   }
 
-  // Such as 20260131 or 202601311400, which as epoch numbers are decades or centuries away.
+  // A compact date, such as 20260131 or 202601311400, would be decades or centuries off if it were
+  // read as an epoch number.
   bool may_be_compact_date(Value cell) const {
     const std::string digits = to_number(cell).is(Type::kInt) ? to_text(cell) : "";
     return rules_.unit == TimeUnit::kAuto &&
@@ -208,7 +209,7 @@ class JsonRows final : public RowReader {
     }
     const std::string_view json = **text;
     const Arena::Scope scope(arena_);
-    const Result<Value, codec::Unreadable> row = parser_.parse(json, arena_);
+    const Result<Value, Unreadable> row = parser_.parse(json, arena_);
     if (!row) {
       return Flaw{row.error().cause};
     }
@@ -220,7 +221,7 @@ class JsonRows final : public RowReader {
  private:
   textfile::JsonLines values_;
   RowClock clock_;
-  codec::JsonParser parser_;
+  JsonParser parser_;
   Arena arena_;
 };
 

@@ -148,7 +148,7 @@ std::vector<std::string> missing_columns(std::span<const std::string_view> names
     const auto stands_for_it = [&](std::string_view name) {
       return name == field.name || name.starts_with(field.name + ".");
     };
-    // Of `flow.rate`, the source is not asked for `flow` if a step such as a join makes that.
+    // For `flow.rate`, no column is needed if a step such as a join makes the field `flow`.
     const bool is_made = !source.layout->find(field.name.substr(0, field.name.find('.')));
     if (names.empty() || is_made || !(is_level || (field.wanted && source.each.empty())) ||
         std::ranges::any_of(names, stands_for_it)) {

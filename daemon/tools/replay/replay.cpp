@@ -9,7 +9,7 @@
 namespace weir::replay {
 namespace {
 
-using Inputs = std::deque<Input>;  // Never moves them.
+using Inputs = std::deque<Input>;  // A deque never moves its elements.
 
 bool names_standard_input(const std::string& argument) {
   return argument == "-" || argument.ends_with("=-");

@@ -7,9 +7,9 @@
 #include <map>
 #include <utility>
 
+#include "base/json_parser.h"
 #include "base/json_writer.h"
 #include "base/text.h"
-#include "codec/json.h"
 #include "replay/mismatch.h"
 #include "replay/simulation.h"
 #include "replay/summary.h"
@@ -114,7 +114,7 @@ class Judge final : public engine::Sink {
     const Arena::Scope scope(arena_);
     Value payload = Value::text(got.payload);
     if (got.is_json || !expected.is(Type::kText)) {
-      if (const Result<Value, codec::Unreadable> parsed = parser_.parse(got.payload, arena_)) {
+      if (const Result<Value, Unreadable> parsed = parser_.parse(got.payload, arena_)) {
         payload = *parsed;
       }
     }
@@ -124,7 +124,7 @@ class Judge final : public engine::Sink {
   Time start_;
   std::map<std::string, Topic> topics_;
   TestResult result_;
-  codec::JsonParser parser_{kDeepestOutput};
+  JsonParser parser_{kDeepestOutput};
   Arena arena_;
 };
 

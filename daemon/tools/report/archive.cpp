@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/json_parser.h"
 #include "base/text.h"
 #include "base/value_text.h"
-#include "codec/json.h"
 #include "control/protocol.h"
 #include "explain/words.h"
 
@@ -76,7 +76,7 @@ void Archive::lay_over(Value unstored) {
                      .windows_grow = table.member("windows_grow") == Value::boolean(true)},
                     items_of(table.member("fields")));
   }
-  codec::JsonParser parser(kAnyDepth);
+  JsonParser parser(kAnyDepth);
   Arena arena;
   const auto add_each = [&](std::string_view list, auto add) {
     for (const Value row : items_of(unstored.member(list))) {
@@ -132,7 +132,7 @@ Result<const TableSubject*> Archive::table(std::string_view name) const {
 
 Status Archive::read_log(const std::function<bool(const store::LogEntry&)>& wanted,
                          const std::function<bool(const store::LogEntry&, Value fields)>& take) {
-  codec::JsonParser parser(kAnyDepth);
+  JsonParser parser(kAnyDepth);
   Arena arena;
   bool is_sound = true;
   Status read = reader_->read_log([&](const store::LogEntry& entry) {

@@ -14,12 +14,12 @@
 
 namespace weir::engine {
 
-class AlertBoard;
+class AlertRegistry;
 
 // One alert, and where to find its alarm in each key.
 class AlertHandle final : public steps::AlertLink {
  public:
-  AlertHandle(AlertBoard& board, const plan::Alert& alert, Pipeline& pipeline, std::size_t step,
+  AlertHandle(AlertRegistry& board, const plan::Alert& alert, Pipeline& pipeline, std::size_t step,
               std::size_t index)
       : board_(board), alert_(alert), pipeline_(pipeline), step_(step), index_(index) {}
 
@@ -66,7 +66,7 @@ class AlertHandle final : public steps::AlertLink {
  private:
   Watch watch() const { return {alert_.watch, alert_.watched_table}; }
 
-  AlertBoard& board_;
+  AlertRegistry& board_;
   const plan::Alert& alert_;
   Pipeline& pipeline_;
   std::size_t step_;
@@ -75,9 +75,9 @@ class AlertHandle final : public steps::AlertLink {
   std::vector<AlertHandle*> inhibits_;
 };
 
-class AlertBoard {
+class AlertRegistry {
  public:
-  explicit AlertBoard(World& world) : world_(world) {}
+  explicit AlertRegistry(World& world) : world_(world) {}
 
   std::vector<steps::AlertLink*> add(const plan::Alerts& alerts, Pipeline& pipeline,
                                      std::size_t step);

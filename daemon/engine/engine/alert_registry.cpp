@@ -1,4 +1,4 @@
-#include "engine/alert_board.h"
+#include "engine/alert_registry.h"
 
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
@@ -178,7 +178,7 @@ void AlertHandle::released(std::span<const Value> key) {
   for (AlertHandle* held : inhibits_) {
     if (held->pipeline_.plan().key.size() == key.size()) {
       board_.reviews_.push_back({held, project_key(key, pipeline_, held->pipeline_)});
-    } else if (std::ranges::count(board_.reviews_, AlertBoard::Review{held}) == 0) {
+    } else if (std::ranges::count(board_.reviews_, AlertRegistry::Review{held}) == 0) {
       board_.reviews_.push_back({held});
     }
   }
@@ -270,8 +270,8 @@ void AlertHandle::saw_unknown(Value fields) {
   }
 }
 
-std::vector<steps::AlertLink*> AlertBoard::add(const plan::Alerts& alerts, Pipeline& pipeline,
-                                               std::size_t step) {
+std::vector<steps::AlertLink*> AlertRegistry::add(const plan::Alerts& alerts, Pipeline& pipeline,
+                                                  std::size_t step) {
   std::vector<steps::AlertLink*> links;
   links.reserve(alerts.alerts.size());
   for (const plan::Alert& alert : alerts.alerts) {
@@ -280,7 +280,7 @@ std::vector<steps::AlertLink*> AlertBoard::add(const plan::Alerts& alerts, Pipel
   return links;
 }
 
-void AlertBoard::connect() {
+void AlertRegistry::connect() {
   for (AlertHandle& handle : handles_) {
     for (const std::string& name : handle.alert().unless) {
       AlertHandle* inhibitor = find(name);
@@ -290,13 +290,13 @@ void AlertBoard::connect() {
   }
 }
 
-AlertHandle* AlertBoard::find(std::string_view name) {
+AlertHandle* AlertRegistry::find(std::string_view name) {
   const auto found = std::ranges::find_if(
       handles_, [&](const AlertHandle& handle) { return handle.alert().name == name; });
   return found == handles_.end() ? nullptr : &*found;
 }
 
-void AlertBoard::review() {
+void AlertRegistry::review() {
   while (!reviews_.empty()) {
     const Review review = std::move(reviews_.front());
     reviews_.pop_front();
@@ -317,7 +317,7 @@ void AlertBoard::review() {
   }
 }
 
-void AlertBoard::save(ByteWriter& out) const {
+void AlertRegistry::save(ByteWriter& out) const {
   std::string bytes;
   PieceWriter pieces(bytes);
   for (const AlertHandle& handle : handles_) {
@@ -333,7 +333,7 @@ void AlertBoard::save(ByteWriter& out) const {
   out.text(bytes);
 }
 
-void AlertBoard::restore(ByteReader& in) {
+void AlertRegistry::restore(ByteReader& in) {
   PieceReader pieces(in.text());
   for (AlertHandle& handle : handles_) {
     pieces.piece(handle.alert().meaning, [&](ByteReader& piece) {
