@@ -30,7 +30,7 @@ DiskWorker::DiskWorker(host::Host& host, const input::StampClock& clock, store::
 }
 
 void DiskWorker::configure(const plan::State& settings) {
-  journalling_ = settings.journal > 0;
+  journal_limit_ = settings.journal;
   sync_every_ = settings.sync;
   host_.wake(host::Worker::kStore);
 }
@@ -173,8 +173,10 @@ bool DiskWorker::archive() {
   return *archived;
 }
 
-// The journal outgrows its limit while snapshots fail. Only when the disk has no room left does it
-// give up its history and then what the last good snapshot needs, so that a new one may fit.
+// The journal outgrows its limit while snapshots fail. When the disk has no room left, it gives up
+// its history. It gives up what the last good snapshot needs only if its own excess is what took
+// the room: otherwise a new snapshot would not fit either, and a crash would lose that input for
+// nothing.
 void DiskWorker::trim() {
   const auto is_short_of_room = [&] {
     return folder_.files().free_bytes(folder_.path()).value_or(kLowSpace) < kLowSpace;
@@ -182,7 +184,10 @@ void DiskWorker::trim() {
   if ((commit_failed_ || !journal_.condition().fault.empty()) && is_short_of_room()) {
     journal_.trim(covered_, true);
   }
-  journal_.trim(commit_failed_ && is_short_of_room() ? attempted_ : covered_.load());
+  const bool fills_the_disk =
+      commit_failed_ && is_short_of_room() &&
+      (journal_limit_ == 0 || journal_.condition().size >= journal_limit_ + kLowSpace);
+  journal_.trim(fills_the_disk ? attempted_ : covered_.load());
 }
 
 void DiskWorker::review() {
@@ -192,7 +197,7 @@ void DiskWorker::review() {
   }
   update_marker();
 
-  const bool has_gap = journalling_ && journal.whole_from > covered_;
+  const bool has_gap = journal_limit_ > 0 && journal.whole_from > covered_;
   const bool wanted = journal.fault.empty() && (has_gap || commit_failed_);
   if (!wants_snapshot_.exchange(wanted) && wanted) {
     host_.wake(host::Worker::kEngine);
@@ -207,7 +212,7 @@ void DiskWorker::review() {
 
 bool DiskWorker::journal_is_whole() const {
   const store::Journal::Condition journal = journal_.condition();
-  return journalling_ && journal.fault.empty() && journal.whole_from <= covered_;
+  return journal_limit_ > 0 && journal.fault.empty() && journal.whole_from <= covered_;
 }
 
 IntactMarker DiskWorker::marker(std::string boot) const {

@@ -79,7 +79,7 @@ class DiskWorker {
 
   std::atomic<store::Position> synced_segment_ = kNoSegment;  // The latest.
   std::atomic<store::Position> covered_;
-  std::atomic<bool> journalling_ = false;
+  std::atomic<std::uint64_t> journal_limit_ = 0;
   std::atomic<Duration> sync_every_ = 0;
   std::atomic<bool> wants_snapshot_ = false;
 
