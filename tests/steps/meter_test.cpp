@@ -39,8 +39,7 @@ TEST_CASE("a wrapping counter with glitches counts what the true one did") {
     Duration now = 0;
     for (int i = 0; i < 150 || truth % 1000 < 200; ++i) {
       run.send(now += 10 * kSecond, "m", std::to_string(truth % 1000));
-      // A zero just before a wrap cannot be told from a reset.
-      if (random() % 8 == 0 && truth % 1000 > 200 && truth % 1000 < 920) {
+      if (random() % 8 == 0) {
         run.send(now + kSecond, "m", "0");
       }
       truth += static_cast<int>(random() % 80);
@@ -61,6 +60,8 @@ TEST_CASE("a fall is a wrap only if the step through the limit is short and plau
   CHECK(counted_of("increase(value, null, 1000)", {900, 0, 0, 904}) == "4");
   CHECK(counted_of("increase(value, null, 1000)", {400, 1, 3}) == "3");
   CHECK(counted_of("increase(value, 10, 1000)", {900, 1, 3}) == "3");
+  CHECK(counted_of("increase(value, 10, 1000)", {985, 0, 3}) == "18");
+  CHECK(counted_of("increase(value, 10, 1000)", {900, 0, 3}) == "3");
   CHECK(counted_of("increase(value, null, 256)", {120, -126, -120}) == "16");
   CHECK(!config::load_text(metering("1h", "increase(value, null, 0)")).plan);
 }

@@ -28,12 +28,20 @@ struct Counter {
                          rise - rounding <= most_a_second * to_seconds(to.time - from.time));
   }
 
-  // Where the step to the suspect started, if it went through `wraps_at`.
+  // Where a step from `good` started, if it went through `wraps_at`.
   Reading before_wrap() const { return {good.time, good.value - wraps_at}; }
 
-  bool suspect_has_wrapped() const {
-    return suspect.exists() && suspect.value < good.value && plausible(before_wrap(), suspect) &&
-           suspect.value - before_wrap().value < wraps_at / 2;
+  bool wraps_to(const Reading& to) const {
+    return to.value < good.value && plausible(before_wrap(), to) &&
+           to.value - before_wrap().value < wraps_at / 2;
+  }
+
+  // Zero is what a meter sends while it cannot be read. So it confirms nothing, and as the suspect
+  // it is a glitch if the counter could have wrapped to the next reading without it.
+  bool confirms_wrap(const Reading& next) const {
+    return suspect.exists() && next.value != 0 &&
+           ((wraps_to(suspect) && plausible(suspect, next)) ||
+            (suspect.value == 0 && wraps_to(next)));
   }
 
   void lift(Arguments arguments, Moment moment) {
@@ -47,8 +55,7 @@ struct Counter {
       accept(reading, reading.value);
     } else if (plausible(good, reading)) {
       accept(reading, good.value);
-    } else if (suspect_has_wrapped() && plausible(suspect, reading) && reading.value != 0) {
-      // A second zero confirms nothing, since that is what a meter sends while it cannot be read.
+    } else if (confirms_wrap(reading)) {
       accept(reading, before_wrap().value);
     } else if (suspect.exists() && reading.value > suspect.value && plausible(suspect, reading)) {
       const bool reset = suspect.value < good.value / 2 && plausible({good.time, 0}, suspect);
