@@ -76,7 +76,7 @@ def test_one_day_does_not_tell_where_the_year_is(replay):
     assert read(replay(data, "--date-order", "year_first")) == expected(MIDNIGHT[:2])
 
 
-@pytest.mark.parametrize("count", [3, 400])
+@pytest.mark.parametrize("count", [2, 3, 400])
 def test_the_newest_row_may_be_first(replay, count):
     rows = readings("2025-03-14T22:00", 30, count, "ab")
     rising = replay(sheet(rows))

@@ -101,11 +101,12 @@ class OldestFirst final : public TimedRows {
       rises_ += *timed->time > before ? 1 : 0;
       falls_ += *timed->time < before ? 1 : 0;
       last_ = timed->time;
+      repeats_ = repeats_ || timed->repeat > 0;
     }
     is_sampling_ = timed && sample_bytes_ < kMostSampleBytes && falls_ - rises_ < kSureLead &&
                    rises_ - falls_ < (is_pipe_ ? 1 : kSureLead);
-    // One step back is a late row, even in a file of two.
-    return is_sampling_ || falls_ <= std::max(1, 2 * rises_) || turn_round();
+    // Where the clocks go back, one fall is to be expected.
+    return is_sampling_ || falls_ <= std::max(repeats_ ? 1 : 0, 2 * rises_) || turn_round();
   }
 
   bool turn_round() {
@@ -129,6 +130,7 @@ class OldestFirst final : public TimedRows {
   std::optional<Time> last_;
   int rises_ = 0;
   int falls_ = 0;
+  bool repeats_ = false;  // The sample has a row in a repeated hour.
   std::optional<FileStack> reversed_;
   std::string given_;
   Arena arena_;
