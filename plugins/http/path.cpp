@@ -1,6 +1,8 @@
 #include "path.h"
 
 #include <algorithm>
+#include <iterator>
+#include <tuple>
 
 #include "form.h"
 #include "output_support.h"
@@ -65,8 +67,14 @@ bool PathPattern::matches(const Levels& levels) const {
                     fits_level);
 }
 
-std::size_t PathPattern::fixed_levels() const {
-  return static_cast<std::size_t>(std::ranges::count_if(levels_, is_fixed));
+bool PathPattern::wins_over(const PathPattern& other) const {
+  const auto rank = [](const Levels& levels) {
+    std::vector<bool> fixed;
+    std::ranges::transform(levels, std::back_inserter(fixed), is_fixed);
+    return std::tuple(std::ranges::count(fixed, true), std::ranges::none_of(levels, spans_levels),
+                      fixed, levels);
+  };
+  return rank(levels_) > rank(other.levels_);
 }
 
 bool PathPattern::is_like(const PathPattern& other) const {

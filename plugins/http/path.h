@@ -1,7 +1,6 @@
 // The paths that one source takes.
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,8 +22,8 @@ class PathPattern {
   std::string text() const { return joined(levels_); }
   bool has_empty_level() const;
   bool matches(const Levels& levels) const;
-  // Of two patterns that match, the one with more of these wins.
-  std::size_t fixed_levels() const;
+  // Whether it takes a path that both match. The answer never depends on which started first.
+  bool wins_over(const PathPattern& other) const;
   // Whether they differ only in the names of their wildcards.
   bool is_like(const PathPattern& other) const;
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <sstream>
 #include <string>
 
@@ -89,7 +90,9 @@ class Share {
     }
   }
 
-  void set_token(std::string token) { server_->set_token(*route_, std::move(token)); }
+  void set_token(std::optional<std::string> token) {
+    server_->set_token(*route_, std::move(token));
+  }
 
  private:
   static inline std::mutex mutex;
@@ -133,12 +136,20 @@ struct Http {
 
   static void run(const WeirValue& options, Inlet inlet) {
     Share share(*Address::parse(text_option(options, "listen")), settings_of(options),
-                std::make_shared<Route>(Route{path_of(options), token_of(options), inlet}));
-    inlet.link_up();
+                std::make_shared<Route>(Route{.source = std::string(inlet.source()),
+                                              .path = path_of(options),
+                                              .inlet = inlet,
+                                              .token = std::nullopt}));
     // The file is read again, so a token can be renewed or withdrawn under a running daemon.
-    while (inlet.wait(std::chrono::seconds(1))) {
-      share.set_token(token_of(options));
-    }
+    do {
+      try {
+        share.set_token(token_of(options));
+        inlet.link_up();
+      } catch (const std::exception& failure) {
+        share.set_token(std::nullopt);
+        inlet.link_down(failure.what());
+      }
+    } while (inlet.wait(std::chrono::seconds(1)));
   }
 };
 

@@ -38,33 +38,41 @@ MHD_Result add_part(void* context, MHD_ValueKind /*kind*/, const char* name, con
 
 }  // namespace
 
+RoutePtr any_running(std::span<const RoutePtr> routes) {
+  const auto found =
+      std::ranges::find_if(routes, [](const RoutePtr& each) { return each->inlet.has_value(); });
+  return found != routes.end() ? *found : nullptr;
+}
+
 Request::Request(MHD_Connection* connection, std::string_view method, std::string_view path,
                  std::span<const RoutePtr> routes, std::size_t& buffered)
     : connection_(connection), buffered_(buffered) {
   const std::optional<Levels> levels = levels_of(path);
   for (const RoutePtr& route : routes) {
     if (levels && route->path.matches(*levels) &&
-        (!route_ || route->path.fixed_levels() > route_->path.fixed_levels())) {
+        (!route_ || route->path.wins_over(route_->path))) {
       route_ = route;
     }
   }
   if (route_) {
     levels_ = joined(*levels);
     answer_ = judge_head(method);
-  } else if (routes.empty()) {
-    answer_ = kTryLater;
   } else {
-    route_ = routes.front();
-    answer_ = refuse(MHD_HTTP_NOT_FOUND, "no source has this path");
+    route_ = any_running(routes);
+    answer_ = route_ ? refuse(MHD_HTTP_NOT_FOUND, "no source has this path") : kTryLater;
   }
 }
 
 std::optional<Answer> Request::judge_head(std::string_view method) {
-  if (!route_->token.empty() && !has_token()) {
+  if (!route_->inlet || !route_->token) {
+    return kTryLater;
+  }
+  const std::string& token = *route_->token;
+  if (!token.empty() && !has_token(token)) {
     return refuse(MHD_HTTP_UNAUTHORIZED, "the token is missing or wrong");
   }
   // Or any page that is open in a browser on the gateway could make up readings.
-  if (route_->token.empty() && header("Sec-Fetch-Site") == "cross-site") {
+  if (token.empty() && header("Sec-Fetch-Site") == "cross-site") {
     return refuse(MHD_HTTP_FORBIDDEN, "a page of another site needs a token");
   }
   if (method != "POST" && method != "PUT") {
@@ -86,15 +94,15 @@ std::string_view Request::header(const char* name) const {
   return trimmed(value != nullptr ? value : "");
 }
 
-bool Request::has_token() const {
+bool Request::has_token(std::string_view token) const {
   constexpr std::string_view kBearer = "bearer ";
   if (const std::string_view given = header("Authorization");
       lower_case(given.substr(0, kBearer.size())) == kBearer) {
-    return is_same_secret(trimmed(given.substr(kBearer.size())), route_->token);
+    return is_same_secret(trimmed(given.substr(kBearer.size())), token);
   }
   char* password = nullptr;
   char* user = mhd_.MHD_basic_auth_get_username_password(connection_, &password);
-  const bool is_right = password != nullptr && is_same_secret(password, route_->token);
+  const bool is_right = password != nullptr && is_same_secret(password, token);
   mhd_.MHD_free(user);
   mhd_.MHD_free(password);
   return is_right;

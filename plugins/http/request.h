@@ -1,6 +1,7 @@
 // One request, from its head to its answer. It decides the answer and leaves sending to the server.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -16,14 +17,22 @@
 
 namespace weir::http {
 
+using Clock = std::chrono::steady_clock;
+
 // One source's share of a server. The server's mutex guards it.
 struct Route {
+  std::string source;
   PathPattern path;
-  std::string token;           // Empty if it needs none.
   std::optional<Inlet> inlet;  // Empty once the source has stopped.
+  // Empty if it needs none, and nothing while its file cannot be read.
+  std::optional<std::string> token;
+  Clock::time_point kept_until = Clock::time_point::max();
 };
 
 using RoutePtr = std::shared_ptr<Route>;
+
+// One whose source has not stopped, or null.
+RoutePtr any_running(std::span<const RoutePtr> routes);
 
 struct Answer {
   unsigned status = 0;
@@ -55,7 +64,7 @@ class Request {
  private:
   std::optional<Answer> judge_head(std::string_view method);
   std::string_view header(const char* name) const;
-  bool has_token() const;
+  bool has_token(std::string_view token) const;
   std::optional<Form> read_multipart() const;
   void submit_payload(std::string_view payload);
   // Also tells the log, since few devices show their answers to anybody.

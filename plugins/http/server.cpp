@@ -4,11 +4,13 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdarg>
 #include <cstdio>
@@ -31,6 +33,22 @@ constexpr std::size_t kMostLingering = 32;
 constexpr auto kLongestIdle = 75s;
 constexpr auto kLongestLinger = 2s;
 constexpr auto kLookEvery = 250ms;
+constexpr auto kWaitForOtherSources = 200ms;
+constexpr auto kKeepStoppedRoute = 10s;
+
+std::atomic<std::size_t> server_count = 0;
+
+// The servers share half of the files that the process may open, so that their clients can never
+// keep the journal, a broker or another input from opening one.
+std::size_t affordable_connections() {
+  constexpr rlim_t kAmple = 1'000'000;
+  constexpr std::size_t kBeside = kSpareConnections + kMostLingering;
+  rlimit files{.rlim_cur = kAmple, .rlim_max = kAmple};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  const std::size_t share = static_cast<std::size_t>(std::min(files.rlim_cur, kAmple)) / 2 /
+                            std::max<std::size_t>(server_count, 1);
+  return std::max(share, kBeside + kSpareConnections) - kBeside;
+}
 
 // The library has much to say about bad clients, but only its reason for not starting is of use.
 [[gnu::format(printf, 2, 0)]] void keep_first_line(void* context, const char* format,
@@ -73,6 +91,7 @@ Server::Server(const Address& address, ServerSettings settings, const RoutePtr& 
     mhd_.MHD_stop_daemon(daemon_);
     throw std::system_error(cause, std::generic_category(), "cannot listen");
   }
+  ++server_count;
   thread_ = std::thread(&Server::serve, this);
   pthread_setname_np(thread_.native_handle(), "weir-http");
 }
@@ -82,7 +101,7 @@ void Server::start(const Address& address) {
   std::vector<MHD_OptionItem> options{
       {MHD_OPTION_CONNECTION_MEMORY_LIMIT, kMemoryOfConnection, nullptr},
       {MHD_OPTION_CONNECTION_LIMIT,
-       static_cast<std::intptr_t>(settings_.most_connections + kSpareConnections), nullptr}};
+       static_cast<std::intptr_t>(most_connections() + kSpareConnections), nullptr}};
   if (has_tls) {
     options.push_back(text_item(MHD_OPTION_HTTPS_MEM_CERT, settings_.certificate.c_str()));
     options.push_back(text_item(MHD_OPTION_HTTPS_MEM_KEY, settings_.key.c_str()));
@@ -116,6 +135,7 @@ Server::~Server() {
     ::close(each.socket);
   }
   ::close(wake_);
+  --server_count;
 }
 
 void Server::add(const RoutePtr& route, const ServerSettings& settings) {
@@ -123,6 +143,9 @@ void Server::add(const RoutePtr& route, const ServerSettings& settings) {
           "another source listens at this address, with another certificate, `timeout` or "
           "`max_connections`");
   const std::scoped_lock lock(mutex_);
+  std::erase_if(routes_, [&](const RoutePtr& each) {
+    return !each->inlet && (each->source == route->source || each->path.is_like(route->path));
+  });
   require(std::ranges::none_of(
               routes_, [&](const RoutePtr& each) { return each->path.is_like(route->path); }),
           "another source has this address and path");
@@ -132,22 +155,24 @@ void Server::add(const RoutePtr& route, const ServerSettings& settings) {
 bool Server::remove(const RoutePtr& route) {
   const std::scoped_lock lock(mutex_);
   route->inlet.reset();
-  std::erase(routes_, route);
-  return !routes_.empty();
+  route->kept_until = Clock::now() + kKeepStoppedRoute;
+  return any_running(routes_) != nullptr;
 }
 
-void Server::set_token(Route& route, std::string token) {
+void Server::set_token(Route& route, std::optional<std::string> token) {
   const std::scoped_lock lock(mutex_);
   route.token = std::move(token);
 }
 
 void Server::serve() {
   const int events = mhd_.MHD_get_daemon_info(daemon_, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-  std::vector<pollfd> watched;
+  std::vector<pollfd> watched{{wake_, POLLIN, 0}};
+  ::poll(watched.data(), watched.size(), static_cast<int>(kWaitForOtherSources.count()));
   int milliseconds = 0;
   do {
     {
       const std::scoped_lock lock(mutex_);
+      std::erase_if(routes_, [](const RoutePtr& each) { return Clock::now() >= each->kept_until; });
       release_held(false);
       mhd_.MHD_run(daemon_);
       enforce_deadlines();
@@ -213,6 +238,10 @@ void Server::drain_lingering() {
   });
 }
 
+std::size_t Server::most_connections() const {
+  return std::min(settings_.most_connections, affordable_connections());
+}
+
 // One that has no request under way goes first.
 void Server::make_room() {
   const auto rank = [](const Connection& each) {
@@ -226,10 +255,12 @@ void Server::make_room() {
       longest = &each;
     }
   }
-  if (open >= settings_.most_connections && longest != nullptr) {
+  if (open >= most_connections() && longest != nullptr) {
     longest->cut();
-    if (!routes_.empty()) {
-      routes_.front()->inlet->warn("closed a connection, since `max_connections` are open");
+    if (const RoutePtr route = any_running(routes_)) {
+      route->inlet->warn(open >= settings_.most_connections
+                             ? "closed a connection, since `max_connections` are open"
+                             : "closed a connection, since the limit on open files allows no more");
     }
   }
 }
@@ -238,7 +269,7 @@ void Server::on_connection(void* self, MHD_Connection* handle, void** /*context*
                            MHD_ConnectionNotificationCode code) {
   Server& server = *static_cast<Server*>(self);
   if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-    if (server.connections_.size() >= server.settings_.most_connections) {
+    if (server.connections_.size() >= server.most_connections()) {
       server.make_room();
     }
     Connection& connection = server.connections_[handle];

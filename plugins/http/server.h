@@ -5,6 +5,10 @@
 // sends a byte now and then could hold one for ever, so each connection has a deadline here: for
 // its next request, for the rest of the head, and for the body. At the limit on connections, the
 // one that has been waiting longest makes room.
+//
+// Few devices send again after a 404, so a source that is merely starting must not cause one. The
+// path of a source that has stopped is kept for a while and answers 503, and a new server lets its
+// first connections wait until the other sources have joined.
 #pragma once
 
 #include <chrono>
@@ -21,8 +25,6 @@
 #include "request.h"
 
 namespace weir::http {
-
-using Clock = std::chrono::steady_clock;
 
 struct ServerSettings {
   std::string certificate;  // As PEM, like the key. Both are empty without TLS.
@@ -44,9 +46,9 @@ class Server {
 
   // Throws if the route does not go with those that it has.
   void add(const RoutePtr& route, const ServerSettings& settings);
-  // The route's inlet is not used after this. Returns whether other routes remain.
+  // The route's inlet is not used after this. Returns whether other sources remain.
   bool remove(const RoutePtr& route);
-  void set_token(Route& route, std::string token);
+  void set_token(Route& route, std::optional<std::string> token);
 
  private:
   struct Connection {
@@ -75,6 +77,7 @@ class Server {
   void enforce_deadlines();
   void release_held(bool all);
   void drain_lingering();
+  std::size_t most_connections() const;
   void make_room();
   MHD_Result send(MHD_Connection* handle, const Answer& answer) const;
   static void on_connection(void* self, MHD_Connection* handle, void** context,

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import resource
 import socket
 import ssl
 import time
@@ -206,6 +207,41 @@ def test_a_reload_keeps_a_listener_and_sources_share_one(make_weir, broker, clie
     run(weir, "reload")
     assert [post(port, path=path).status for path in ("/in/a", "/moved/a")] == [404, 204]
     assert (link(weir)["connected"], link(weir)["received"]) == (True, 1)
+
+
+def test_a_source_that_is_away_from_a_shared_port_answers_503(
+    make_weir, broker, client, port, tmp_path
+):
+    token = tmp_path / "token"
+    token.write_text(TOKEN)
+    doors = f"doors: {{http: {{listen: {port}, path: in/door, token_file: {token}}}}}"
+    both = listening(port, "  door: {from: doors, to: out/doors}", doors)
+    weir = make_weir(both, main=broker)
+
+    def status():
+        return post(port, "2", "/in/door", BEARER).status
+
+    token.unlink()
+    weir.wait_log("doors: is down")
+    assert (status(), post(port).status) == (503, 204)
+    token.write_text(TOKEN)
+    wait_for(lambda: status() == 204, "the token to be read")
+    for text, wanted in (listening(port), 503), (both, 204):
+        weir.configure(text)
+        run(weir, "reload")
+        assert (status(), post(port).status) == (wanted, 204)
+    assert len(client.expect("out/doors", 2)) == 2
+
+
+def test_clients_cannot_use_up_the_open_files(make_weir, broker, port):
+    weir = make_weir(listening(port, timeout="5m", max_connections=10_000), main=broker)
+    resource.prlimit(weir.process.pid, resource.RLIMIT_NOFILE, (200, 200))
+    idle = [socket.create_connection(("127.0.0.1", port), PATIENCE) for _ in range(250)]
+    assert post(port).status == 204
+    assert all(is_closed(each) for each in idle[:150])
+    weir.wait_log("the limit on open files")
+    for each in idle:
+        each.close()
 
 
 def test_inputs_and_brokers_keep_their_topics_apart(make_weir, broker, client, port):
