@@ -142,11 +142,14 @@ TEST_CASE("rows arrive at a column, or at the greatest record time so far") {
   const std::string csv = "\xEF\xBB\xBFt;seen\r\n10;11\r\n30;31\r\n20;32\r\n";
   const std::string json = R"({"t":10,"m":{"seen":11}})"
                            "\n"
-                           R"({"t":5,"m":{"seen":12}})";
+                           R"({"t":5,"m":{"seen":12}})"
+                           "\n"
+                           R"({"t":20,"m":{"seen":21}})";
   CHECK(replayed(yaml, csv).seconds == std::vector<Time>{10, 30, 30});
   CHECK(replayed(yaml, csv, {.arrival_column = "seen"}).seconds == std::vector<Time>{11, 31, 32});
-  CHECK(replayed(yaml, json).seconds == std::vector<Time>{10, 10});
-  CHECK(replayed(yaml, json, {.arrival_column = "m.seen"}).seconds == std::vector<Time>{11, 12});
+  CHECK(replayed(yaml, json).seconds == std::vector<Time>{10, 10, 20});
+  CHECK(replayed(yaml, json, {.arrival_column = "m.seen"}).seconds ==
+        std::vector<Time>{11, 12, 21});
   CHECK(replayed(yaml, csv, {.arrival_column = "seem"}).said("did you mean `seen`"));
   CHECK(replayed(one_pipeline("topic: s", "to: out"), csv).said("give --arrival"));
 }
