@@ -225,6 +225,26 @@ TEST_CASE("a switch's conditions may read different messages") {
   CHECK(heartbeat.said({"state"}) == "0s fan/d on; 3m20s fan/d off");
 }
 
+TEST_CASE("resuming a switch presses no button again, but makes the move that waited") {
+  const auto after_pause = [](const std::string& rules, const std::vector<std::string>& payloads) {
+    Harness run(switching("switch: {" + rules + "}"));
+    Duration at = 0;
+    for (const std::string& payload : payloads) {
+      run.send(std::exchange(at, at + kSecond), "in/d", payload);
+    }
+    run.command(kMinute, {.verb = engine::Command::Verb::kPause, .target = "p"});
+    run.command(2 * kMinute, {.verb = engine::Command::Verb::kResume, .target = "p"});
+    run.tick(kHour);
+    return run.said({"state"});
+  };
+  const std::string buttons = "on_when: start = 1, off_when: stop = 1";
+  const std::string start = R"({"start": 1})";
+  const std::string stop = R"({"stop": 1})";
+  CHECK(after_pause(buttons, {start, stop}) == "0s fan/d on; 1s fan/d off");
+  CHECK(after_pause(buttons, {stop, start, R"({"start": 0})"}) == "0s fan/d off; 1s fan/d on");
+  CHECK(after_pause(buttons + ", min_on: 5m", {start, stop}) == "0s fan/d on; 5m fan/d off");
+}
+
 TEST_CASE("a switch goes off when a value runs out, or a window empties") {
   Harness latest(switching("switch: {on_when: 'latest(value, 90s) is not null'}"));
   latest.send(0, "in/d", "1");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "expr/condition_listener.h"
 #include "expr/during.h"
@@ -16,6 +17,21 @@ using plan::SwitchPosition;
 
 Fingerprint reading_piece(const plan::SwitchCondition& condition, SwitchPosition position) {
   return condition.meaning.with("switch").with(name_of(position));
+}
+
+SwitchPosition position_called_for(expr::Truth on, expr::Truth off) {
+  if (on == expr::Truth::kTrue) {
+    return SwitchPosition::kOn;
+  }
+  return off == expr::Truth::kTrue ? SwitchPosition::kOff : SwitchPosition::kNone;
+}
+
+// Whether the other condition has had a message of its own since this record.
+bool is_outdated(const KeptRecord& own, const KeptRecord& other,
+                 const plan::SwitchCondition& other_condition) {
+  return !other_condition.readings.fields.empty() &&
+         std::pair(own.header().moment, own.header().sequence) <
+             std::pair(other.header().moment, other.header().sequence);
 }
 
 class SwitchStep final : public Step {
@@ -112,8 +128,8 @@ bool SwitchState::refresh_at(const Occasion& occasion, Context& context) {
   if (plan_.off_when) {
     turned = judge_again(*plan_.off_when, off_, occasion, context) || turned;
   }
-  if (turned) {
-    follow_readings();
+  if (turned && !positioner_.is_stale()) {
+    positioner_.call_for(position_called_for(on_.truth, off_truth()));
   }
   return turned;
 }
@@ -123,11 +139,20 @@ void SwitchState::restart_waits(const Context& context) {
   positioner_.restart_waits(context.now.steady);
 }
 
+// A start button's last message stays true for ever, and must not undo the stop that came after it.
 void SwitchState::follow_readings() {
-  if (!positioner_.is_stale()) {
-    const SwitchPosition otherwise =
-        off_truth() == expr::Truth::kTrue ? SwitchPosition::kOff : SwitchPosition::kNone;
-    positioner_.call_for(on_.truth == expr::Truth::kTrue ? SwitchPosition::kOn : otherwise);
+  if (positioner_.is_stale()) {
+    return;
+  }
+  expr::Truth on = on_.truth;
+  expr::Truth off = off_truth();
+  if (plan_.off_when && is_outdated(on_.record, off_.record, *plan_.off_when)) {
+    on = expr::Truth::kUnknown;
+  } else if (plan_.off_when && is_outdated(off_.record, on_.record, plan_.on_when)) {
+    off = expr::Truth::kUnknown;
+  }
+  if (const SwitchPosition called = position_called_for(on, off); called != SwitchPosition::kNone) {
+    positioner_.call_for(called);
   }
 }
 
