@@ -241,5 +241,18 @@ TEST_CASE("planned shelves can be cancelled, and are bounded") {
         "2h30m out/d/p cleared; 3h10m out/d/p raised");
 }
 
+TEST_CASE("`missing` follows a schedule for a watched key that has never sent") {
+  Harness run(R"yaml(
+    schedules: {shift: {timezone: UTC, times: [01:00-02:00]}}
+    sources: {s: {topic: 'in/{device}'}}
+    pipelines:
+      p:
+        from: s
+        steps: [alert: {missing: "if(during('shift'), 10m, 5h)", watch: [d]}]
+        to: out/{device})yaml");
+  run.tick(4 * kHour);
+  CHECK(run.said({"state", "reason"}) == "1h out/d raised no_data");
+}
+
 }  // namespace
 }  // namespace weir::test

@@ -188,6 +188,10 @@ bool Alarm::refresh_at(const Occasion& occasion, Context& context) {
 
 void Alarm::expect(Context& context) {
   conditions_.expect(context);
+  // Its `missing` may follow a schedule, and no record will come to set the timer.
+  if (!has_seen_records() && rule().alert.causes.come_with_time()) {
+    refresh_timer_.arm(dependencies(), context.clocks.clock.time(), context);
+  }
   if (conditions_.settings().lacks_values(rule().alert)) {
     const Time time = context.clocks.clock.time();
     const std::optional<Duration> repeat = conditions_.repeat();
