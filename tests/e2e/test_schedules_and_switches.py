@@ -1,10 +1,13 @@
 """A switch through an outage and a kill, a schedule from a file, and planned shelves."""
 
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 from harness import wait_for
+from modbus_server import ModbusServer, Unit
 from operating import alarms, ask, run
 from pipelines import FREEZERS, settle, states
+from system_libraries import needs_system_libraries
 
 FAN = """
   fan:
@@ -41,6 +44,51 @@ def test_a_switch_sends_only_its_position_after_an_outage(
     told = run(weir, "why", "fan", "f1").stdout
     assert "The switch is off since" in told
     assert "off_when `temp < 26` is true: 21 < 26" in told
+
+
+RELAY = """
+sources:
+  probes:
+    modbus: {url: "%s", devices: {a: 1}, every: 50ms, registers: {temp: {holding: 0}}}
+pipelines:
+  fan:
+    from: probes
+    steps: [switch: {on_when: temp > 30}]
+    to: {modbus: {url: "%s", unit: 1, coil: 3}}
+"""
+
+
+@needs_system_libraries
+def test_a_relay_gets_only_the_position_after_an_outage_and_a_start_with_no_broker(
+    broker, make_weir, tmp_path
+):
+    probe, relay = Unit({0: 20}), Unit(coils={3: True})
+    with (
+        closing(ModbusServer(tmp_path, "tcp", {1: probe})) as probes,
+        closing(ModbusServer(tmp_path, "tcp", {1: relay})) as relays,
+    ):
+        broker.stop()
+        weir = make_weir(RELAY % (probes.url, relays.url), False, main=broker)
+        weir.start(ready=False)
+        wait_for(lambda: not relay.coils[3], "the first command")
+        wait_for(lambda: ask(weir, "status")["queued"] == 0, "its confirmation")
+        relays.stop()
+        relay.requests.clear()
+        for moves, temp in enumerate((35, 20, 35), start=2):
+            probe.holding[0] = temp
+            wait_for(
+                lambda n=moves: ask(weir, "status")["pipelines"][0]["records_out"] == n, "a move"
+            )
+        wait_for(lambda: ask(weir, "status")["replaced_commands"] == 2, "one command to be left")
+        relays.start()
+        wait_for(lambda: ask(weir, "status")["queued"] == 0, "the position")
+        assert (relay.coils[3], len(relay.requests)) == (True, 1)
+
+        weir.stop()
+        relay.coils[3] = False
+        weir.start(ready=False)
+        wait_for(lambda: relay.coils[3], "the position again")
+        weir.stop()
 
 
 PLANNED = """

@@ -184,6 +184,32 @@ TEST_CASE("a switch keeps its position and its least time through any edit") {
   }
 }
 
+TEST_CASE("a switch follows its keys to other names, another order and another pipeline") {
+  const auto plant = [](std::string_view topic, std::string_view before, std::string_view from) {
+    return fmt::format(
+        "sources: {{s: {{topic: 'in/{}'}}}}\n"
+        "pipelines: {{{}, to: fan, steps: [switch: {{on_when: value > 30, min_on: 5m}}]}}{}}}\n",
+        topic, before, from);
+  };
+  const auto said_after = [&](const std::string& edited) {
+    Harness run(plant("{site}/{room}", "p: {from: s", ""));
+    run.send(0, "in/a/b", "45");
+    run.reload(kMinute, edited);
+    run.send(2 * kMinute, "in/a/b", "20");
+    run.tick(kHour);
+    return run.said({"state"});
+  };
+  for (const std::string& edited :
+       {plant("{site}/{zone}", "p: {from: s", ""),
+        plant("{site}/{room}", "p: {from: s, by: [room, site]", ""),
+        plant("{site}/{zone}", "q: {from: p", ", p: {from: s, steps: [where: value < 99]}")}) {
+    CAPTURE(edited);
+    CHECK(said_after(edited) == "0s fan on; 5m fan off");
+  }
+  CHECK(said_after(plant("{site}/{room}", "p: {from: s, by: [site]", "")) ==
+        "0s fan on; 2m fan off");
+}
+
 TEST_CASE("a call that waits lapses when an edit makes the switch read other fields") {
   Harness run(switching("switch: {on_when: value > 30, min_on: 5m}"));
   run.send(0, "in/d", "45");

@@ -1,6 +1,7 @@
 #include "engine/switches.h"
 
 #include <algorithm>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -77,23 +78,74 @@ std::vector<std::string> places_reached(const SwitchHandle& handle) {
   return places;
 }
 
+// What a key field holds, whatever it is called: a level of some topics, or else an expression.
+std::string origin_of_key(const plan::Plan& whole, const plan::Pipeline& pipeline,
+                          const plan::Assignment& field) {
+  const std::string& read = field.value.text();
+  const plan::Input input = pipeline.inputs.front();
+  if (input.kind == plan::Input::Kind::kPipeline) {
+    const plan::Pipeline& upstream = whole.pipelines[input.index];
+    const auto found = std::ranges::find(upstream.key, read, &plan::Assignment::name);
+    return found == upstream.key.end() ? read : origin_of_key(whole, upstream, *found);
+  }
+  for (const TopicPattern& pattern : whole.sources[input.index].topics) {
+    const std::vector<std::string>& names = pattern.names();
+    if (const auto found = std::ranges::find(names, read); found != names.end()) {
+      return std::to_string(found - names.begin()) + '#' + pattern.filter();
+    }
+  }
+  return read;
+}
+
+// For each key field of `next`, its place in the key of `old`. Nothing if they key other things.
+std::optional<std::vector<std::size_t>> key_places(const Pipeline& old, const Pipeline& next) {
+  const auto origin = [](const Pipeline& pipeline, const plan::Assignment& field) {
+    return origin_of_key(pipeline.world().plan, pipeline.plan(), field);
+  };
+  const std::vector<plan::Assignment>& were = old.plan().key;
+  std::vector<std::size_t> places;
+  for (const plan::Assignment& field : next.plan().key) {
+    auto found = std::ranges::find(were, field.name, &plan::Assignment::name);
+    if (found == were.end()) {
+      found = std::ranges::find_if(were, [&](const plan::Assignment& was) {
+        return origin(old, was) == origin(next, field);
+      });
+    }
+    const auto place = static_cast<std::size_t>(found - were.begin());
+    if (found == were.end() || std::ranges::count(places, place) > 0) {
+      return std::nullopt;
+    }
+    places.push_back(place);
+  }
+  return places.size() == were.size() ? std::optional(places) : std::nullopt;
+}
+
+bool has_switch(const Pipeline* pipeline) {
+  return pipeline != nullptr &&
+         std::ranges::count(pipeline->plan().steps, "switch", &plan::Step::kind) > 0;
+}
+
+struct Predecessor {
+  const SwitchHandle& handle;
+  std::vector<std::size_t> key_places;
+};
+
 // The one of its name, or else one that has gone and drove the same things; with the same key.
-const SwitchHandle* predecessor_of(const SwitchHandle& handle, std::span<const SwitchHandle> old,
-                                   Graph& next) {
-  const plan::Pipeline& own = handle.pipeline->plan();
-  auto found = std::ranges::find_if(
-      old, [&](const SwitchHandle& was) { return was.pipeline->plan().name == own.name; });
+std::optional<Predecessor> predecessor_of(const SwitchHandle& handle,
+                                          std::span<const SwitchHandle> old, Graph& next) {
+  auto found = std::ranges::find_if(old, [&](const SwitchHandle& was) {
+    return was.pipeline->plan().name == handle.pipeline->plan().name;
+  });
   if (const std::vector<std::string> places = places_reached(handle);
       found == old.end() && !places.empty()) {
     found = std::ranges::find_if(old, [&](const SwitchHandle& was) {
-      return next.find_pipeline(was.pipeline->plan().name) == nullptr &&
+      return !has_switch(next.find_pipeline(was.pipeline->plan().name)) &&
              places_reached(was) == places;
     });
   }
-  constexpr auto kName = &plan::Assignment::name;
-  const bool has_same_key = found != old.end() && std::ranges::equal(found->pipeline->plan().key,
-                                                                     own.key, {}, kName, kName);
-  return has_same_key ? &*found : nullptr;
+  const auto places =
+      found == old.end() ? std::nullopt : key_places(*found->pipeline, *handle.pipeline);
+  return places ? std::optional(Predecessor{*found, *places}) : std::nullopt;
 }
 
 }  // namespace
@@ -117,10 +169,13 @@ void watch_switches(Graph& graph, std::optional<std::size_t> table) {
 }
 
 void resend_switches(Graph& graph, std::size_t broker) {
+  // A site with only plugins may have no broker that ever connects.
+  const auto is_behind = [&](const plan::Output* output) {
+    return output->broker() == broker ||
+           (output->plugin() != nullptr && broker == graph.plan->inputs_broker());
+  };
   for (const SwitchHandle& handle : switches_of(graph)) {
-    if (std::ranges::any_of(
-            outputs_reached(*graph.plan, handle.pipeline->plan()),
-            [&](const plan::Output* output) { return output->broker() == broker; })) {
+    if (std::ranges::any_of(outputs_reached(*graph.plan, handle.pipeline->plan()), is_behind)) {
       handle.resend();
     }
   }
@@ -129,33 +184,37 @@ void resend_switches(Graph& graph, std::size_t broker) {
 void carry_switches(Graph& old, Graph& next) {
   const std::vector<SwitchHandle> earlier = switches_of(old);
   for (const SwitchHandle& handle : switches_of(next)) {
-    const SwitchHandle* was = predecessor_of(handle, earlier, next);
-    if (was == nullptr || !handle.pipeline->keys().empty()) {
+    const std::optional<Predecessor> was = predecessor_of(handle, earlier, next);
+    if (!was || !handle.pipeline->keys().empty()) {
       continue;
     }
-    for (const Key& key : was->pipeline->keys()) {
-      handle.change(handle.pipeline->find_or_add(key.values.values()),
-                    [&](steps::SwitchState& own, Run& /*run*/) { own.adopt(was->state(key)); });
+    std::vector<Value> values(was->key_places.size());
+    for (const Key& key : was->handle.pipeline->keys()) {
+      std::ranges::transform(was->key_places, values.begin(),
+                             [&](std::size_t place) { return key.values.values()[place]; });
+      const steps::SwitchState& state = was->handle.state(key);
+      handle.change(handle.pipeline->find_or_add(values),
+                    [&](steps::SwitchState& own, Run& /*run*/) { own.adopt(state); });
     }
   }
 }
 
 bool keeps_switch(const Pipeline& pipeline, Graph& old, Graph& next) {
-  if (std::ranges::count(pipeline.plan().steps, "switch", &plan::Step::kind) == 0) {
+  if (!has_switch(&pipeline)) {
     return false;
   }
   const std::vector<SwitchHandle> earlier = switches_of(old);
   return std::ranges::any_of(switches_of(next), [&](const SwitchHandle& handle) {
-    const SwitchHandle* was = predecessor_of(handle, earlier, next);
-    return was != nullptr && was->pipeline == &pipeline;
+    const std::optional<Predecessor> was = predecessor_of(handle, earlier, next);
+    return was && was->handle.pipeline == &pipeline;
   });
 }
 
 void resend_rerouted_switches(Graph& old, Graph& next) {
   const std::vector<SwitchHandle> earlier = switches_of(old);
   for (const SwitchHandle& handle : switches_of(next)) {
-    const SwitchHandle* was = predecessor_of(handle, earlier, next);
-    if (was != nullptr && !std::ranges::includes(places_reached(*was), places_reached(handle))) {
+    const std::optional<Predecessor> was = predecessor_of(handle, earlier, next);
+    if (was && !std::ranges::includes(places_reached(was->handle), places_reached(handle))) {
       handle.resend();
     }
   }
