@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <exception>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,10 @@ std::vector<Mailbox> read_recipients(const WeirValue& options) {
   return recipients;
 }
 
+std::string receipt_of(const WeirMessage& message, const Mailbox& recipient) {
+  return std::string(message.id) + " " + recipient.address;
+}
+
 class Email {
  public:
   static constexpr About about{
@@ -57,24 +62,28 @@ class Email {
 
   std::string send(const WeirMessage& message) {
     const std::string mail = compose(message, from_, to_);
+    const auto has_it = [&](const Mailbox& recipient) {
+      return std::ranges::count(receipts_, receipt_of(message, recipient)) > 0;
+    };
     Reply last;
     std::string refusals;
     std::size_t refused = 0;
     bool may_pass = false;
+    bool has_begun = std::ranges::any_of(to_, has_it);
     for (const Mailbox& recipient : to_) {
-      const std::string receipt = std::string(message.id) + " " + recipient.address;
-      if (std::ranges::count(receipts_, receipt) > 0) {
+      if (has_it(recipient)) {
         continue;
       }
-      last = smtp_.send(mail, recipient.address);
+      last = send_to(recipient, mail, has_begun);
       if (last.accepts()) {
-        keep(receipt);
+        keep(receipt_of(message, recipient));
+        has_begun = true;
         continue;
       }
       // A reply's words may differ each time, and each new cause is a line in the log.
-      const bool is_test = (message.flags & WEIR_MESSAGE_TEST) != 0;
+      const bool has_words = (message.flags & WEIR_MESSAGE_TEST) != 0 || last.code == 0;
       refusals += (refused++ == 0 ? "the server answered " : ", and ") +
-                  (is_test ? last.text : std::to_string(last.code)) + " for " + recipient.address;
+                  (has_words ? last.text : std::to_string(last.code)) + " for " + recipient.address;
       may_pass = may_pass || !last.is_final_refusal();
     }
     if (may_pass) {
@@ -91,6 +100,18 @@ class Email {
   }
 
  private:
+  // Once somebody has the mail, a failure must not close this instance, which has the receipts.
+  Reply send_to(const Mailbox& recipient, const std::string& mail, bool has_begun) {
+    try {
+      return smtp_.send(mail, recipient.address);
+    } catch (const std::exception& failure) {
+      if (has_begun) {
+        throw Later(failure.what());
+      }
+      throw;
+    }
+  }
+
   // A recipient whose receipt has been forgotten may get a repeat.
   void keep(const std::string& receipt) {
     constexpr std::size_t kMost = 1000;

@@ -68,6 +68,10 @@ Reply Smtp::send(std::string_view mail, const std::string& recipient) {
   if (code == CURLE_OK || (is_verdict && last_.code >= 400)) {
     return last_;
   }
+  // A server that has begun to talk may be stuck on this one mailbox.
+  if (last_.code != 0 && (is_verdict || code == CURLE_OPERATION_TIMEDOUT)) {
+    return {0, "nothing"};
+  }
   throw std::runtime_error(transfer_.cause_of(code));
 }
 

@@ -10,7 +10,7 @@
 namespace weir::shipped::email {
 
 struct Reply {
-  int code = 0;
+  int code = 0;      // 0 if the server fell silent or hung up.
   std::string text;  // With the code.
 
   bool accepts() const { return code / 100 == 2; }
@@ -25,8 +25,8 @@ class Smtp {
   // `sender` is also the user's name, unless the options give another.
   Smtp(const WeirValue& options, const std::string& sender);
 
-  // The server's verdict on this mail for this recipient. Throws if there is none, as when the
-  // server is out of reach or refuses the login.
+  // The server's verdict on this mail for this recipient. Throws if it would be the same for any,
+  // as when the server is out of reach or refuses the login.
   Reply send(std::string_view mail, const std::string& recipient);
 
  private:

@@ -10,6 +10,7 @@ from aiosmtpd.smtp import AuthResult
 from harness import PATIENCE, reserve_port, wait_for
 
 LOGIN = (b"weir@example.com", b"s3cret word")
+HANG_UP = "421 the connection breaks before this is sent"
 
 
 class MailServer:
@@ -43,10 +44,12 @@ class MailServer:
         self.logins.append((given.login, given.password))
         return AuthResult(success=self.logins[-1] == LOGIN, handled=False)
 
-    async def handle_RCPT(self, _server, session, envelope, address, _options):
+    async def handle_RCPT(self, server, session, envelope, address, _options):
         if self.needs_login and not session.authenticated:
             return "530 log in first"
         if refusal := self.judge_recipient(address):
+            if refusal == HANG_UP:
+                server.transport.abort()
             return refusal
         envelope.rcpt_tos.append(address)
         return "250 OK"

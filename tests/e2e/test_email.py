@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 from harness import wait_for
-from mail_server import LOGIN, MailServer
+from mail_server import HANG_UP, LOGIN, MailServer
 from operating import ask, named
 from system_libraries import needs_system_libraries
 from test_check import weir as run_weir
@@ -127,6 +127,22 @@ def test_one_bad_mailbox_keeps_no_mail_from_the_others(make_weir, broker, client
         (f"{name}@example.com", f"{word}\n") for name in ("ops", "slow") for word in ("one", "two")
     ]
     assert "550 for gone@example.com" in json.dumps(ask(weir, "status")["problems"])
+
+
+def test_a_hang_up_at_one_mailbox_neither_repeats_nor_withholds_the_others_mail(
+    make_weir, broker, client, make_server
+):
+    server, broken = make_server(), []
+    server.judge_recipient = lambda address: (
+        (broken.append(address), HANG_UP)[1] if address.startswith("b") else None
+    )
+    to = [f"{name}@example.com" for name in "abc"]
+    make_weir(mailing(server=server.url, tls=False, to=to), main=broker)
+    client.publish("in/a", "one")
+    wait_for(lambda: len(broken) >= 3, "several tries")
+    assert [mail.recipients[0][0] for mail in server.mails] == ["a", "c"]
+    server.judge_recipient = lambda _: None
+    assert [mail.recipients[0][0] for mail in server.expect(3)] == ["a", "c", "b"]
 
 
 def test_a_server_that_refuses_everybody_loses_nothing(make_weir, broker, client, make_server):
