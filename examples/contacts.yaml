@@ -55,17 +55,26 @@ contacts:
       "content": {{"type": "AdaptiveCard", "version": "1.2", "body": [
       {{"type": "RichTextBlock", "inlines": [{{"type": "TextRun", "text": {text:json}}}]}}]}}}}]}}
 
-  # Each group is an incident, which is resolved when none of its alarms is left.
   pagerduty:
-    webhook:
-      url: https://events.pagerduty.com/v2/enqueue
-      members:
-        routing_key: ${PAGERDUTY_KEY:-YOUR-INTEGRATION-KEY}
-    payload: >-
-      {{"event_action": {if(open_count > 0, 'trigger', 'resolve'):json},
-      "dedup_key": {left(concat_ws('/', '${SITE:-weir}', notify, to_json(group)), 255):json},
-      "payload": {{"summary": {left(title, 1000):json}, "source": "${SITE:-weir}",
-      "severity": {severity:json}, "custom_details": {{"alarms": {text:json}}}}}}}
+    # Each group is an incident, which is resolved when none of its alarms is left.
+    - webhook: &pagerduty
+        url: https://events.pagerduty.com/v2/enqueue
+        members:
+          routing_key: ${PAGERDUTY_KEY:-YOUR-INTEGRATION-KEY}
+      payload: >-
+        {{"event_action": {if(open_count > 0, 'trigger', 'resolve'):json},
+        "dedup_key": {left(concat_ws('/', '${SITE:-weir}', notify, to_json(group)), 255):json},
+        "payload": {{"summary": {left(title, 1000):json}, "source": "${SITE:-weir}",
+        "severity": {severity:json}, "custom_details": {{"alarms": {text:json}}}}}}}
+    # An alarm that ended before anybody heard of it gets an incident of its own. For any other
+    # message this resolves one that does not exist, which PagerDuty passes over.
+    - name: brief
+      webhook: *pagerduty
+      payload: >-
+        {{"event_action": {if(new_count > 0 and open_count = 0, 'trigger', 'resolve'):json},
+        "dedup_key": {left(concat_ws('/', '${SITE:-weir}', time, notify, to_json(group)), 255):json},
+        "payload": {{"summary": {left(title, 1000):json}, "source": "${SITE:-weir}",
+        "severity": {severity:json}, "custom_details": {{"alarms": {text:json}}}}}}}
 
 notify:
   everybody:
@@ -84,8 +93,10 @@ tests:
       - {at: 30s, topic: $webhook/telegram, payload: '{"text": "Critical: too_warm f1: 12.0 °C"}'}
       - {at: 30s, topic: $webhook/teams}
       - {at: 30s, topic: $webhook/pagerduty}
+      - {at: 30s, topic: $webhook/pagerduty}
       - {at: 10m30s, topic: $webhook/ntfy}
       - {at: 10m30s, topic: $webhook/slack}
       - {at: 10m30s, topic: $webhook/telegram}
       - {at: 10m30s, topic: $webhook/teams}
+      - {at: 10m30s, topic: $webhook/pagerduty}
       - {at: 10m30s, topic: $webhook/pagerduty}

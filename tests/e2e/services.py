@@ -80,5 +80,7 @@ class Services:
             and payload["severity"] in ("critical", "error", "warning", "info")
         ):
             return 400, {"status": "invalid event"}
-        self.told["pagerduty"].append((body["event_action"], body["dedup_key"]))
+        told, incident = self.told["pagerduty"], body["dedup_key"]
+        if body["event_action"] == "trigger" or ("trigger", incident) in told:
+            told.append((body["event_action"], incident))
         return 202, {"status": "success"}

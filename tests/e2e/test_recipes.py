@@ -50,6 +50,16 @@ def test_each_service_hears_a_raise_and_its_clear_once_its_key_is_right(
     assert not any(b"s3cret" in content for content in weir.state_files().values())
 
 
+def test_an_alarm_that_is_over_before_its_message_still_pages(make_weir, broker, client, services):
+    text = recipe("contacts.yaml", services.port, SECRETS).replace("wait: 10ms", "wait: 200ms")
+    make_weir(text, main=broker)
+    client.publish("case/f1", '{"temp": 12}{"temp": 4}')
+    wait_for(lambda: services.told["pagerduty"], "the page")
+    ((action, incident),) = services.told["pagerduty"]
+    assert action == "trigger"
+    assert incident != 'store-17/everybody/{"alert":"too_warm"}'
+
+
 @pytest.mark.slow  # The first record of `$health` takes 10 seconds.
 def test_a_heartbeat_that_the_service_does_not_know_is_a_problem(make_weir, broker, make_receiver):
     receiver = make_receiver()
