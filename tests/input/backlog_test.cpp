@@ -119,5 +119,20 @@ TEST_CASE_FIXTURE(BacklogRig, "a backlog waits for a file that cannot be read, u
   CHECK(backlog.bytes() == 0);
 }
 
+TEST_CASE_FIXTURE(BacklogRig, "a backlog reads what a recovery left waiting in the archive") {
+  const std::string body(200, 'x');
+  input::InputSpan span;
+  for (int count = 0; count < 100; ++count) {
+    span.add({journal.append({}, body).position, {}, body});
+  }
+  REQUIRE(*journal.archive_one(span.end));
+  backlog.add(span);
+  store::Position given = 0;
+  while (backlog.next()) {
+    ++given;
+  }
+  CHECK(given == span.end);
+}
+
 }  // namespace
 }  // namespace weir::test

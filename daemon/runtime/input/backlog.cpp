@@ -209,11 +209,15 @@ std::optional<store::JournalRecord> Backlog::read_back() {
     return record && record->position == current_.span.first ? record : std::nullopt;
   };
   std::optional<store::JournalRecord> record = read();
-  if (!record) {
-    // A reader knows the journal only as it was when it began.
-    reader_.emplace(files_, state_folder_, store::JournalReader::Extent::kWithoutArchive);
-    reader_->seek(current_.span.first);
-    record = read();
+  // A reader knows the journal only as it was when it began. Input waits in the archive only after
+  // a recovery that had to begin before the last snapshot.
+  using Extent = store::JournalReader::Extent;
+  for (const Extent extent : {Extent::kWithoutArchive, Extent::kWhole}) {
+    if (!record) {
+      reader_.emplace(files_, state_folder_, extent);
+      reader_->seek(current_.span.first);
+      record = read();
+    }
   }
   unreadable_ = !record;
   if (unreadable_) {
