@@ -281,5 +281,21 @@ TEST_CASE_FIXTURE(Rig, "without its database, a recovery goes on from a checkpoi
   CHECK(last_on("count/early") == "4");
 }
 
+TEST_CASE_FIXTURE(Rig, "the archive gives way when something else fills the disk") {
+  const std::string yaml = counting("state: {journal: 128KiB}");
+  start(yaml);
+  send("1" + std::string(1000, ' '), 60);
+  restart(yaml);
+  world.run_for(kMinute);
+  const auto has_archive = [&] {
+    return store::list_journal(world.disk(), World::kFolder)->segments.front().archived;
+  };
+  REQUIRE(has_archive());
+  world.disk().health = Disk::Health::kFull;
+  world.core().step(host::Worker::kStore);
+  CHECK(status().disk.problem.empty());
+  CHECK(!has_archive());
+}
+
 }  // namespace
 }  // namespace weir::test

@@ -13,6 +13,29 @@ constexpr std::uint64_t kLowSpace = 16 * plan::kMiB;
 constexpr std::uint64_t kRoomBesideArchive = 64 * plan::kMiB;
 constexpr Duration kArchiveAgainAfter = kMinute;
 
+bool has_room_for(std::uint64_t bytes, const store::Folder& folder) {
+  return folder.files().free_bytes(folder.path()).value_or(bytes) >= bytes;
+}
+
+// It gives up only as much as is lacking, as some file systems are slow to show freed space.
+void shrink_archive(const store::Folder& folder, store::Journal& journal, store::Position covered) {
+  const std::optional<std::uint64_t> room = folder.files().free_bytes(folder.path());
+  if (!room || *room >= kRoomBesideArchive) {
+    return;
+  }
+  // A recovery that began at a checkpoint needs the archive until a snapshot covers it again.
+  const auto recent = store::list_segments(folder.files(), folder.path());
+  if (!recent || recent->empty() || recent->front().first > covered) {
+    return;
+  }
+  std::uint64_t size = journal.condition().size;
+  const std::uint64_t wanted = size - std::min(size, kRoomBesideArchive - *room);
+  for (std::uint64_t before = size + 1; wanted < size && size < before;) {
+    journal.give_up_oldest();
+    before = std::exchange(size, journal.condition().size);
+  }
+}
+
 }  // namespace
 
 DiskWorker::DiskWorker(host::Host& host, const input::StampClock& clock, store::Folder& folder,
@@ -116,7 +139,9 @@ Result<std::uint64_t> DiskWorker::commit(const store::Snapshot& snapshot) {
   attempted_ = snapshot.position;
   if (written) {
     covered_ = snapshot.position;
-    std::ignore = journal_.offer_checkpoint(snapshot);  // Nothing is lost with it.
+    if (has_room_for(kLowSpace + snapshot.rows.size(), folder_)) {
+      std::ignore = journal_.offer_checkpoint(snapshot);  // Nothing is lost with it.
+    }
   } else {
     report(written.error().message);
   }
@@ -162,14 +187,7 @@ bool DiskWorker::archive() {
     }
     return false;
   }
-  if (*archived) {
-    archive_fails_ = false;
-    if (folder_.files().free_bytes(folder_.path()).value_or(kRoomBesideArchive) <
-        kRoomBesideArchive) {
-      journal_.give_up_oldest();
-      journal_.give_up_oldest();
-    }
-  }
+  archive_fails_ = archive_fails_ && !*archived;
   return *archived;
 }
 
@@ -178,9 +196,8 @@ bool DiskWorker::archive() {
 // the room: otherwise a new snapshot would not fit either, and a crash would lose that input for
 // nothing.
 void DiskWorker::trim() {
-  const auto is_short_of_room = [&] {
-    return folder_.files().free_bytes(folder_.path()).value_or(kLowSpace) < kLowSpace;
-  };
+  shrink_archive(folder_, journal_, covered_);
+  const auto is_short_of_room = [&] { return !has_room_for(kLowSpace, folder_); };
   if ((commit_failed_ || !journal_.condition().fault.empty()) && is_short_of_room()) {
     journal_.trim(covered_, true);
   }
