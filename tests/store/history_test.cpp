@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/time_text.h"
 #include "disk/disk.h"
 #include "store/history_writer.h"
 #include "store/retention_clock.h"
@@ -96,11 +97,34 @@ TEST_CASE("the alarm log takes an entry once, and gives up its oldest to stay wi
     table.trim(kFirstTime, kSize);
   }
   std::uint64_t next = 10'000;
-  table.read(store::LogTable::Order::kNewestFirst,
-             [&](const store::LogEntry& entry) { return entry.id == next - 1 && --next > 0; });
-  CHECK(file.integer("SELECT count(*) FROM _log") == static_cast<std::int64_t>(10'000 - next));
+  std::vector<std::string> notes;
+  table.read(store::LogTable::Order::kNewestFirst, [&](const store::LogEntry& entry) {
+    if (entry.event() == "log_full") {
+      notes.push_back(entry.json);
+      return true;
+    }
+    return entry.id == next - 1 && --next > 0;
+  });
+  REQUIRE(!notes.empty());
+  CHECK(notes.front().find(R"("until":")" + format_time(static_cast<Time>(next))) !=
+        std::string::npos);
+  CHECK(file.integer("SELECT count(*) FROM _log") ==
+        static_cast<std::int64_t>(10'000 - next + notes.size()));
   CHECK(10'000 - next > kSize / 400);
   CHECK(*file.integer("PRAGMA page_count") * 4096 < kSize + (kSize / 10));
+}
+
+TEST_CASE("an entry that an unset clock dated is kept as long as those before it") {
+  Disk disk;
+  store::Database file(disk, ":memory:", store::Database::Mode::kWrite);
+  store::LogTable table(file);
+  table.create();
+  table.append(std::vector<store::LogEntry>{
+      {1, kNewYear, "{}"}, {2, kSecond, "{}"}, {3, kNewYear + kHour, "{}"}});
+  table.trim(kNewYear);
+  CHECK(file.integer("SELECT count(*) FROM _log") == 3);
+  table.trim(kNewYear + kMinute);
+  CHECK(file.integer("SELECT group_concat(id) = '3' FROM _log") == 1);
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "base/hash.h"
+#include "base/json_writer.h"
 #include "store/history_table.h"
 
 namespace weir::store {
@@ -15,6 +17,19 @@ constexpr std::int64_t kLogEntryOverhead = 80;
 
 Value id_value(const LogEntry& entry) {
   return Value::integer(static_cast<std::int64_t>(entry.id));
+}
+
+LogEntry full_log_entry(Time now, Time begins) {
+  LogEntry entry{.time = std::clamp(now, kFirstTime, kLastTime)};
+  JsonWriter json(entry.json);
+  json.begin_object();
+  json.key("at").time(entry.time);
+  json.key("event").text("log_full");
+  json.key("until").time(std::clamp(begins, kFirstTime, kLastTime));
+  json.key("message").text("the entries until then were removed early, to make room");
+  json.end_object();
+  entry.id = stable_hash(entry.json);
+  return entry;
 }
 
 }  // namespace
@@ -71,16 +86,34 @@ bool LogTable::holds(const LogEntry& entry) {
              .step();
 }
 
+// An entry never goes before an earlier one, so one that an unset clock dated 1970 is kept as long
+// as those around it.
 void LogTable::trim(Time time, std::int64_t most_bytes) {
-  constexpr std::int64_t kMostAtOnce = 2000;  // Keeps the transaction short.
-  Statement(database_, fmt::format("DELETE FROM {}._log WHERE place <= ?", schema_))
-      .with(Value::integer(size() - most_bytes))
-      .step();
-  Statement(database_, fmt::format("DELETE FROM {0}._log WHERE place IN "
-                                   "(SELECT place FROM {0}._log WHERE time < ? LIMIT ?)",
-                                   schema_))
-      .with(Value::integer(time), Value::integer(kMostAtOnce))
-      .step();
+  constexpr std::int64_t kSharesOfSize = 128;  // One goes at a time, in a short transaction.
+  const std::int64_t share = most_bytes / kSharesOfSize;
+  const auto of_first = [&](std::string_view column, const std::string& condition) {
+    return database_.integer(fmt::format("SELECT {} FROM {}._log WHERE {} ORDER BY place LIMIT 1",
+                                         column, schema_, condition));
+  };
+  const auto remove_before = [&](std::int64_t place) {
+    database_.execute(fmt::format("DELETE FROM {}._log WHERE place < {}", schema_, place));
+  };
+  const std::int64_t end = size() + 1;
+  const std::int64_t oldest = of_first("place", "1").value_or(end);
+  const std::int64_t first_kept =
+      of_first("place", fmt::format("+time >= {} OR place > {}", time, oldest + share))
+          .value_or(end);
+  remove_before(first_kept);
+  if (end - first_kept <= most_bytes) {
+    return;
+  }
+  remove_before(end - most_bytes + share);
+  const std::optional<Time> begins = of_first("time", "1");
+  const std::optional<Time> now = of_first("time", fmt::format("place = {}", end - 1));
+  if (begins && now && *begins >= time) {
+    const LogEntry entry = full_log_entry(*now, *begins);
+    append({&entry, 1});
+  }
 }
 
 void LogTable::read(Order order, const std::function<bool(const LogEntry&)>& take) {
