@@ -255,5 +255,14 @@ TEST_CASE_FIXTURE(HistoryRig, "a series is thinned without losing a peak") {
   CHECK(!series_json(opened, {"hourly", "a", 0, kHour}));
 }
 
+TEST_CASE_FIXTURE(HistoryRig, "a report says so if the log has lost entries of its period") {
+  const report::Period period = period_of({.month = "2027-01", .timezone = "UTC"});
+  add_event(period.since(), "started", "", {});
+  add_event(period.since() + kDay, "entries_lost", "", {{"message", Value::text("7 are lost")}});
+  CHECK(
+      report_of(period).caveats ==
+      std::vector<std::string>{"The alarm log has a gap before 2027-01-02 00:00:00: 7 are lost."});
+}
+
 }  // namespace
 }  // namespace weir::test

@@ -144,6 +144,12 @@ TEST_CASE("beyond its limit the log drops its oldest entries, and counts them") 
   CHECK(batch.dropped > 0);
   CHECK(batch.dropped + log.count_ready(kAdded, false) == kAdded);
   CHECK(batch.entries.at(0).time == static_cast<Time>(batch.dropped));
+
+  store::Rows rows;
+  log.save(true, rows);
+  input::AlarmLog restored;
+  REQUIRE(restored.restore(rows));
+  CHECK(restored.oldest(1, false).dropped == batch.dropped);
 }
 
 TEST_CASE("an entry that a takeover may undo is not ready, and goes when the state is replaced") {

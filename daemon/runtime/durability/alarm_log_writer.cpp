@@ -55,8 +55,10 @@ bool AlarmLogWriter::write(input::AlarmLog::Batch batch) {
     const std::string message =
         fmt::format("{} entries could not be written in time, and are lost", batch.dropped);
     const std::array fields{Member{"message", Value::text(message)}};
+    // It stands where they are missing, so a report of that time has it.
+    const Time at = batch.entries.empty() ? now.wall : batch.entries.front().time;
     batch.entries.insert(batch.entries.begin(),
-                         input::AlarmLog::entry_of({now.wall, "entries_lost", fields}));
+                         input::AlarmLog::entry_of({at, "entries_lost", fields}));
   }
   const Status written = file_.write_log(batch.entries, now);
   if (written) {

@@ -21,6 +21,7 @@ namespace {
 // Rows are restored in the order of their names.
 constexpr std::string_view kStoredEntryRows = "log-";
 constexpr std::string_view kWaitingEntryRows = "log/";
+constexpr std::string_view kDroppedEntriesRow = "unlogged";
 
 constexpr std::size_t kWaitingOverhead = 112;
 
@@ -198,6 +199,9 @@ void AlarmLog::save(bool full, store::Rows& rows) {
     add_entry_row(entry_row_name(kWaitingEntryRows, each->first), each->second.entry, rows);
   }
   saved_end_ = next_number_;
+  std::string dropped;
+  ByteWriter(dropped).u64(dropped_);
+  rows.add({store::Section::kService, kDroppedEntriesRow, dropped});
 }
 
 void AlarmLog::pass_on(std::span<const store::LogEntry> stored, store::Rows& rows) {
@@ -208,6 +212,7 @@ void AlarmLog::pass_on(std::span<const store::LogEntry> stored, store::Rows& row
 
 bool AlarmLog::restore(const store::Rows& rows) {
   std::map<std::string, std::optional<store::LogEntry>> found;
+  std::uint64_t dropped = 0;
   rows.for_each([&](const store::Row& row) {
     if (!row.bytes) {
       return;
@@ -215,6 +220,8 @@ bool AlarmLog::restore(const store::Rows& rows) {
     if (row.section == store::Section::kService &&
         (row.name.starts_with(kStoredEntryRows) || row.name.starts_with(kWaitingEntryRows))) {
       found.emplace(row.name, read_entry_row(*row.bytes));
+    } else if (row.section == store::Section::kService && row.name == kDroppedEntriesRow) {
+      dropped = ByteReader(*row.bytes).u64();
     } else if (const auto name = engine::RowName::parse(row.name);
                row.section == store::Section::kEngine && name.kind == engine::RowKind::kHistory) {
       found.emplace(entry_row_name("", ByteReader(name.part).u64()),
@@ -222,6 +229,7 @@ bool AlarmLog::restore(const store::Rows& rows) {
     }
   });
   const MutexLock lock(mutex_);
+  dropped_ = std::max(dropped_, dropped);
   bool sound = true;
   for (auto& [name, entry] : found) {
     if (entry) {

@@ -36,6 +36,12 @@ std::vector<std::string> caveats_of(const Report& report, const Archive& archive
                     "of the alarm system is measured from then.",
                     report.period.time_text(begins)));
   }
+  for (const Change& change : report.alarms.changes) {
+    if (change.event == "entries_lost") {
+      caveats.push_back(fmt::format("The alarm log has a gap before {}: {}.",
+                                    report.period.time_text(change.at), change.details));
+    }
+  }
   if (!archive.is_complete()) {
     caveats.emplace_back("Too many rows or entries wait to be written; some of them are left out.");
   }
