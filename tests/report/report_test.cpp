@@ -206,6 +206,39 @@ TEST_CASE("a start with a wrong clock is not reported as weeks of downtime") {
   }
 }
 
+TEST_CASE("a power cut is reported in full, also if the clock is set only after the start") {
+  const report::Period period = period_of({.month = "2027-01", .timezone = "UTC"});
+  const Time stopped = period.since() + kDay;
+  for (const Time booted : {stopped + kMinute, stopped - kHour, Time{0}}) {
+    CAPTURE(booted);
+    HistoryRig rig;
+    rig.add_event(booted, "down", "", {{"since", Value::time(stopped)}});
+    rig.add_event(stopped + (5 * kHour) + kMinute, "clock_stepped", "",
+                  {{"from", Value::time(booted + kMinute)}});
+    rig.add_event(stopped + (9 * kDay), "clock_stepped", "",
+                  {{"from", Value::time(stopped + (8 * kDay))}});
+    Duration down = 0;
+    const report::Report made = rig.report_of(period);
+    for (const report::Outage& outage : made.alarms.outages) {
+      down += outage.until - outage.since;
+    }
+    CHECK(down == 5 * kHour);
+  }
+}
+
+TEST_CASE("a wrong clock at the first start does not decide when the log begins") {
+  const report::Period period = period_of({.month = "2027-01", .timezone = "UTC"});
+  for (const Time wrong : {period.since() + (40 * kDay), Time{0}}) {
+    CAPTURE(wrong);
+    HistoryRig rig;
+    rig.add_event(wrong, "started", "", {});
+    rig.add_event(period.since() + kDay, "raised", "a", {{"alert_id", Value::text("1")}});
+    const report::Report made = rig.report_of(period);
+    CHECK(made.alarms.log_begins == period.since() + kDay);
+    CHECK(made.health.alarms == 1);
+  }
+}
+
 TEST_CASE_FIXTURE(HistoryRig, "users' text stays text in the page and in a spreadsheet") {
   constexpr std::string_view kOdd = "=1+1<img src=\"x\">{}";
   const Value odd = Value::text(kOdd);

@@ -104,6 +104,18 @@ TEST_CASE_FIXTURE(LogRig, "a short break and a frozen process are logged too") {
   CHECK(entries("listening").at(1).find(R"("reason":"stalled")") != std::string::npos);
 }
 
+TEST_CASE_FIXTURE(LogRig, "a step of the clock is logged once, unless it is small") {
+  start();
+  for (const Duration step : {kSecond, 5 * kHour}) {
+    world.step_wall(step);
+    send("1", 2);
+  }
+  world.kill();
+  start();
+  CHECK(entries("clock_stepped") == Lines{R"({"at":"2026-01-01T05:00:01Z","event":"clock_stepped",)"
+                                          R"("from":"2026-01-01T00:00:01Z"})"});
+}
+
 TEST_CASE_FIXTURE(LogRig, "a reload is logged with the limit that it changed") {
   start();
   world.reload(counting("", "7"));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <utility>
 
 #include "base/plural.h"
@@ -29,6 +30,15 @@ void log_lost_state(const std::vector<engine::StateChange>& changes, host::Log& 
               change.pipeline, printable(change.piece), counted(change.keys, "key"),
               change.raised > 0 ? "; " + counted(change.raised, "raised alert") + " cleared" : ""));
     }
+  }
+}
+
+// Without this, nobody could tell the true time of the entries that a wrong clock has dated.
+void log_clock_step(Stamp last, Stamp now, engine::Sink& sink) {
+  const Time expected = last.wall + (now.steady - last.steady);
+  if (std::abs(now.wall - expected) >= kMinute) [[unlikely]] {
+    const std::array fields{Member{"from", Value::time(std::min(expected, kLastTime))}};
+    sink.log({now.wall, "clock_stepped", fields});
   }
 }
 
@@ -70,6 +80,9 @@ bool Machine::apply(const store::JournalRecord& record, bool after_gap) noexcept
     const bool is_wanted = take_faults(record);
     if (downtime_.next_due() <= now_.steady) [[unlikely]] {
       downtime_.advance(now_, std::holds_alternative<TickInput>(*input), *sink_);
+    }
+    if (last) {
+      log_clock_step(*last, now_, *sink_);
     }
     if (after_gap && last) {
       // The lost inputs may have been readings or a restart, so their time does not count as

@@ -1,6 +1,7 @@
 #include "report/alarm_record.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/time_text.h"
@@ -11,6 +12,9 @@ namespace weir::report {
 namespace {
 
 using explain::text_in;
+
+// The start of 2020. An entry from before it was dated by a clock that had not been set.
+constexpr Time kEarliestSetClock = 1'577'836'800 * kSecond;
 
 Time time_in(Value fields, std::string_view name, Time otherwise) {
   const std::optional<TimeReading> time = read_time(fields.member(name));
@@ -32,6 +36,47 @@ plan::Severity severity_in(Value fields) {
              : static_cast<plan::Severity>(found - plan::kSeverityNames.begin());
 }
 
+// A gateway with no clock of its own starts at 1970, or at the time at which it stopped, and so
+// logs next to no time as down. The step that soon sets its clock shows when it really came back.
+class HiddenDowntime {
+ public:
+  void take(const store::LogEntry& entry, Value fields) {
+    if (entry.event() == "down") {
+      started_ = entry.time;
+      known_until_ = std::max(started_, time_in(fields, "since", started_));
+    } else if (entry.event() == "clock_stepped") {
+      take_step(time_in(fields, "from", entry.time), entry.time);
+    }
+  }
+
+  void add_to(std::vector<Outage>& outages, const Period& period) const {
+    std::ranges::copy_if(found_, std::back_inserter(outages), [&](const Outage& outage) {
+      return outage.since < period.until() && outage.until >= period.since();
+    });
+    std::ranges::stable_sort(outages, {}, &Outage::since);
+  }
+
+ private:
+  void take_step(Time from, Time to) {
+    constexpr Duration kSetWithin = kDay;
+    if (to < from) {
+      // The clock was ahead, so what seemed to be time down was not.
+      std::erase_if(found_,
+                    [&](const Outage& outage) { return to < outage.until && to >= outage.since; });
+    } else if (from >= started_ && from - started_ < kSetWithin) {
+      started_ += to - from;
+      if (started_ > known_until_ && known_until_ >= kEarliestSetClock) {
+        found_.push_back({"down", "seen when the clock was set", known_until_, started_});
+      }
+      known_until_ = std::max(known_until_, started_);
+    }
+  }
+
+  Time started_ = kNever;  // Of the latest run, by the clock as it has been set since.
+  Time known_until_ = kNever;
+  std::vector<Outage> found_;
+};
+
 }  // namespace
 
 std::string Excursion::label() const {
@@ -48,7 +93,8 @@ const Action* Excursion::acknowledgement() const {
 void AlarmRecorder::take(const store::LogEntry& entry, Value fields) {
   const std::string event(entry.event());
   const Time at = entry.time;
-  record_.log_begins = record_.log_begins == kNever ? at : record_.log_begins;
+  // The first entry need not be the earliest, if the clock was wrong at the first start.
+  record_.log_begins = std::min(record_.log_begins, at < kEarliestSetClock ? kNever : at);
   if (event == "raised" || event == "held_back") {
     take_raise(at, event == "raised", fields);
   } else if (event == "cleared" || event == "held_back_cleared") {
@@ -216,15 +262,19 @@ AlarmRecord AlarmRecorder::finish() && {
 
 Result<AlarmRecord> read_alarm_record(Archive& archive, const Period& period) {
   AlarmRecorder recorder(period);
+  HiddenDowntime hidden;
   const Status read = archive.read_log([](const store::LogEntry& /*entry*/) { return true; },
                                        [&](const store::LogEntry& entry, Value fields) {
                                          recorder.take(entry, fields);
+                                         hidden.take(entry, fields);
                                          return true;
                                        });
   if (!read) {
     return read.error();
   }
-  return std::move(recorder).finish();
+  AlarmRecord record = std::move(recorder).finish();
+  hidden.add_to(record.outages, period);
+  return record;
 }
 
 }  // namespace weir::report
