@@ -1,3 +1,4 @@
+// Repeats what the daemon did.
 #include "explain/past.h"
 
 #include <fmt/format.h>
@@ -7,74 +8,15 @@
 
 #include "base/bytes.h"
 #include "config/plugins.h"
-#include "control/client.h"
 #include "durability/crash_note.h"
-#include "durability/saved_state.h"
 #include "engine/tables.h"
-#include "explain/words.h"
+#include "explain/reapplying.h"
 #include "plan/overrides.h"
-#include "plan/search.h"
-#include "plan/table_rows.h"
 #include "store/archive.h"
 #include "store/journal_reader.h"
 
 namespace weir::explain {
 namespace {
-
-using PlanPtr = std::shared_ptr<const plan::Plan>;
-
-// The daemon has logged it all before.
-host::Log& no_log() {
-  static struct Silent final : host::Log {
-    void log(host::Severity /*severity*/, std::string_view /*line*/) override {}
-  } log;
-  return log;
-}
-
-std::optional<std::string_view> reloaded_by(const store::JournalRecord& record) {
-  const std::optional<input::Input> input = input::decode_input(record.body);
-  const auto* reload = input ? std::get_if<input::ReloadInput>(&*input) : nullptr;
-  return reload != nullptr ? std::optional(reload->expanded) : std::nullopt;
-}
-
-Result<std::string> last_configuration(const std::string& state_folder) {
-  const std::string request = control::request_line("plan");
-  control::Answer answer = control::Client().ask(state_folder, request);
-  if (!answer && answer.error().code == control::Failure::Code::kNoDaemon) {
-    std::optional<std::string> journalled;
-    store::JournalReader reader(store::real_files(), state_folder);
-    reader.seek(SpanFinder(state_folder).latest(std::nullopt).from);
-    while (const std::optional<store::JournalRecord> record = reader.next()) {
-      if (const std::optional<std::string_view> expanded = reloaded_by(*record)) {
-        journalled = *expanded;
-      }
-    }
-    if (journalled) {
-      return *journalled;
-    }
-    answer = control::ask_snapshot(state_folder, request);
-  }
-  if (!answer) {
-    return Error{answer.error().message};
-  }
-  return text_in((*answer)["result"], "configuration");
-}
-
-void give(input::Machine& machine, Stamp now, const input::Input& input) {
-  std::string body;
-  input::encode_input(input, body);
-  machine.apply({machine.position(), now, body});
-}
-
-void tick(input::Machine& machine, Stamp now) { give(machine, now, input::TickInput{}); }
-
-void give_tables(input::Machine& machine, Stamp now, const std::vector<plan::Table>& tables) {
-  for (const plan::Table& table : tables) {
-    if (table.rows) {
-      give(machine, now, input::TableInput{table.name, table.rows->bytes()});
-    }
-  }
-}
 
 // Repeats the commands behind those overrides of a later engine that already stood at `now`.
 void give_overrides(input::Machine& machine, Stamp now, const engine::Engine& later,
@@ -91,23 +33,6 @@ void give_overrides(input::Machine& machine, Stamp now, const engine::Engine& la
       const std::array cells{Member{name.column, cell.value.get()}};
       ByteWriter(command.cells).value(Value::map(cells));
       give(machine, now, input::CommandInput::of(command));
-    }
-  }
-}
-
-std::vector<plan::Table> tables_in(const engine::Engine& engine) {
-  std::vector<plan::Table> tables = engine.plan().tables;
-  for (std::size_t i = 0; i < tables.size(); ++i) {
-    tables[i].rows = engine.table_rows(i);
-  }
-  return tables;
-}
-
-void put_rows(plan::Plan& plan, std::string_view name, std::string_view bytes) {
-  const auto table = std::ranges::find(plan.tables, name, &plan::Table::name);
-  if (table != plan.tables.end() && table->kind != plan::Table::Kind::kRows) {
-    if (Result<plan::TableRows> rows = plan::TableRows::decode(bytes, table->key)) {
-      table->rows = std::make_shared<const plan::TableRows>(std::move(*rows));
     }
   }
 }
@@ -133,26 +58,6 @@ std::optional<store::Snapshot> next_snapshot(const std::string& state_folder,
   }
   return found;
 }
-
-// Follows the positions of the records that it is shown.
-struct Surveyor {
-  // Says whether inputs are missing before this one.
-  bool note(const store::JournalRecord& record) {
-    const store::Position gap = record.position - std::exchange(expected, record.position + 1);
-    if (reach.from) {
-      reach.missing += gap;
-    } else {
-      reach = {.from = record.stamp.wall, .trimmed = gap > 0};
-    }
-    last = record.stamp;
-    reach.until = last.wall;
-    return gap > 0;
-  }
-
-  Reach reach;
-  Stamp last;
-  store::Position expected = 0;
-};
 
 class Reliving {
  public:
@@ -317,150 +222,11 @@ class Reliving {
   Relived outcome_;
 };
 
-// Overrides come of commands that the engine judged, so only a machine can tell them.
-Status add_overrides(plan::Plan& plan, const std::string& state_folder) {
-  if (std::ranges::none_of(plan.tables, [](const plan::Table& table) {
-        return std::ranges::any_of(table.columns, &plan::Column::editable);
-      })) {
-    return {};
-  }
-  const auto saved = durability::read_saved_state(store::real_files(), state_folder, no_log());
-  if (!saved) {
-    return saved.error();
-  }
-  const engine::Engine& engine = (*saved)->engine();
-  for (plan::Table& table : plan.tables) {
-    if (const Result<std::size_t> index = plan::table_named(engine.plan(), table.name)) {
-      table.overrides = plan::carried_over(engine.plan().tables[*index],
-                                           engine.tables().overrides(*index), table);
-    }
-  }
-  return {};
-}
-
-// Makes the overrides part of the table's own rows, which no command can then change.
-void fix_overrides(plan::Table& table, const plan::Plan& running) {
-  const Result<std::size_t> index = plan::table_named(running, table.name);
-  if (!table.overrides && index && running.tables[*index].overrides) {
-    const plan::Table& present = running.tables[*index];
-    table.overrides = plan::carried_over(present, *present.overrides, table);
-  }
-  if (table.rows && table.overrides && !table.overrides->empty()) {
-    if (Result<plan::TableRows> rows = plan::rows_in_force(table, *table.rows, *table.overrides)) {
-      table.rows = std::make_shared<const plan::TableRows>(std::move(*rows));
-    }
-  }
-  for (plan::Column& column : table.columns) {
-    column.editable = false;
-  }
-}
-
-PlanPtr in_the_place_of(const plan::Plan& plan, const plan::Plan& running) {
-  auto copy = std::make_shared<plan::Plan>(plan);
-  if (plan.brokers.size() == 1 && running.brokers.size() == 1) {
-    copy->brokers.front().name = running.brokers.front().name;
-  }
-  for (plan::Table& table : copy->tables) {
-    fix_overrides(table, running);
-  }
-  return copy;
-}
-
 }  // namespace
-
-Result<PlanPtr> running_plan(const std::string& state_folder) {
-  const Result<std::string> expanded = last_configuration(state_folder);
-  if (!expanded) {
-    return expanded.error();
-  }
-  const config::Loaded loaded = config::load_saved(*expanded, state_folder);
-  if (!loaded.plan) {
-    return Error{"the daemon's configuration does not load here: " +
-                 loaded.diagnostics.front().message};
-  }
-  return loaded.plan;
-}
-
-Result<PlanPtr> running_plan_with_tables(const std::string& state_folder) {
-  Result<PlanPtr> running = running_plan(state_folder);
-  if (!running || (*running)->tables.empty()) {
-    return running;
-  }
-  auto whole = std::make_shared<plan::Plan>(**running);
-  store::JournalReader reader(store::real_files(), state_folder);
-  const auto saved = durability::read_last_snapshot(store::real_files(), state_folder, no_log());
-  if (saved && (*saved)->started()) {
-    for (const plan::Table& table : tables_in((*saved)->engine())) {
-      put_rows(*whole, table.name, table.rows ? table.rows->bytes() : "");
-    }
-    reader.seek((*saved)->position());
-  }
-  while (const std::optional<store::JournalRecord> record = reader.next()) {
-    const std::optional<input::Input> input = input::decode_input(record->body);
-    if (const auto* table = input ? std::get_if<input::TableInput>(&*input) : nullptr) {
-      put_rows(*whole, table->name, table->rows);
-    }
-  }
-  if (const Status added = add_overrides(*whole, state_folder); !added) {
-    return added.error();
-  }
-  return PlanPtr(whole);
-}
 
 Relived relive(const std::string& state_folder, const PlanPtr& running,
                std::span<const JournalSpan> spans, Focus& focus, bool narrow, engine::Sink& sink) {
   return Reliving(state_folder, running, focus, narrow, sink).run(spans);
-}
-
-StandIn::StandIn(const plan::Plan& plan, const plan::Plan& running, engine::Sink& sink)
-    : plan_(in_the_place_of(plan, running)), machine_(plan_, "", no_log()) {
-  machine_.divert(sink);
-}
-
-void StandIn::apply(const store::JournalRecord& record) {
-  if (!machine_.started()) {
-    give_tables(machine_, record.stamp, plan_->tables);
-  }
-  machine_.apply(record);
-}
-
-Result<Reach> rerun(const std::string& state_folder, const Stretch& stretch,
-                    const std::vector<StandIn*>& stand_ins) {
-  store::JournalReader reader(store::real_files(), state_folder);
-  if (stretch.since > kFirstTime) {
-    reader.seek_time(stretch.since);
-  }
-  Surveyor surveyor;
-  while (const std::optional<store::JournalRecord> record = reader.next()) {
-    if (record->stamp.wall > stretch.until.value_or(kNever)) {
-      break;
-    }
-    surveyor.note(*record);
-    const std::optional<input::Input> input = input::decode_input(record->body);
-    const auto* message = input ? std::get_if<input::MessageInput>(&*input) : nullptr;
-    if (!input || std::holds_alternative<input::ReloadInput>(*input) ||
-        std::holds_alternative<input::TableInput>(*input) ||
-        (message != nullptr && stretch.wanted && !stretch.wanted(*message))) {
-      continue;
-    }
-    surveyor.reach.messages += message != nullptr ? 1 : 0;
-    for (StandIn* stand_in : stand_ins) {
-      stand_in->apply(*record);
-    }
-  }
-  if (!surveyor.reach.from) {
-    return Error{"the journal in " + state_folder + " holds nothing" +
-                 (stretch.since > kFirstTime || stretch.until
-                      ? " from that time"
-                      : "; check that state.journal is not false")};
-  }
-  const Stamp last = surveyor.last;
-  surveyor.reach.until = stretch.until.value_or(last.wall);
-  for (StandIn* stand_in : stand_ins) {
-    tick(stand_in->machine(),
-         {last.steady + (surveyor.reach.until - last.wall), surveyor.reach.until});
-  }
-  return surveyor.reach;
 }
 
 }  // namespace weir::explain
