@@ -144,6 +144,23 @@ TEST_CASE_FIXTURE(LogRig, "entries wait with the state while the file cannot be 
   CHECK(events() == "started raised down");
 }
 
+TEST_CASE_FIXTURE(LogRig, "a log that fails raises $weir once, and then has that alarm too") {
+  start();
+  world.disk().intercept = [](Disk::Operation operation, const std::string& path) {
+    const bool fails =
+        operation == Disk::Operation::kWrite && path.find("history") != std::string::npos;
+    return fails ? Disk::Verdict::kFail : Disk::Verdict::kProceed;
+  };
+  send("1");
+  world.run_for(10 * kMinute);
+  world.disk().intercept = nullptr;
+  world.run_for(10 * kMinute);
+  CHECK(is_all_stored());
+  REQUIRE(events() == "started raised cleared");
+  CHECK(entries("raised").at(0).find(R"("alert":"$weir")") != std::string::npos);
+  CHECK(entries("raised").at(0).find("alarm_log_failing") != std::string::npos);
+}
+
 TEST_CASE("beyond its limit the log drops its oldest entries, and counts them") {
   input::AlarmLog log;
   const std::string text(2000, 'x');
