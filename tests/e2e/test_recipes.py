@@ -92,6 +92,19 @@ def test_a_contact_is_tried_and_the_answer_printed(make_weir, broker, services):
     assert run_weir("notify", "test", "-c", weir.file).returncode == 2
 
 
+def test_an_output_that_has_no_answer_is_only_said_to_have_sent(tmp_path):
+    (tmp_path / "weir.yaml").write_text(
+        f"""
+        sources: {{cases: {{topic: "in/{{device}}"}}}}
+        pipelines: {{warm: {{from: cases, steps: [alert: {{when: temp > 8}}]}}}}
+        contacts: {{log: {{file: {tmp_path / "told.txt"}}}}}
+        notify: {{all: {{to: [log]}}}}
+        """
+    )
+    tried = run_weir("notify", "test", "log", "-c", tmp_path / "weir.yaml")
+    assert tried.stdout.split() == ["sent", "$file.contact/log"]
+
+
 def test_every_output_is_tried_beside_a_running_daemon(make_weir, broker, client):
     with closing(MailServer()) as server, reserve_port() as closed:
         mail = {"to": "a@example.com", "from": "b@example.com", "server": server.url, "tls": False}

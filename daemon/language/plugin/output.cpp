@@ -99,8 +99,9 @@ Sent Channel::send(std::span<const Message> messages) {
       guard().call_despite_ban(Work::kOutput, destination_->kind->table.send, instance_,
                                pointers.data(), pointers.size(), &sent, &error);
   if (outcome == WEIR_OK) {
+    const bool has_answer = messages.back().test && error.text[0] != '\0';
     return {messages.size(), Sent::End::kDone,
-            messages.back().test ? destination_->without_secrets(error) : ""};
+            has_answer ? destination_->without_secrets(error) : ""};
   }
   const Sent::End end = end_of(outcome, sent < messages.size());
   if (end == Sent::End::kFailed) {
