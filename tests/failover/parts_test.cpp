@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.h"
 #include "config/loading.h"
 #include "failover/election.h"
 #include "failover/input_matcher.h"
@@ -34,6 +35,16 @@ TEST_CASE("`failover` is checked") {
   config::refused("failover: {topic: §a/+}", "+");
   config::refused("failover: {topic: a, broker: §other}", "unknown broker");
   config::refused("failover: {topic: a, §timeout: 100ms}", "500ms");
+}
+
+TEST_CASE("a table's rows have the hash that release 0.1.0 gives them") {
+  const Manifest manifest = manifest_of(*config::valid(
+      std::string(kFile) +
+      R"(tables: {t: {key: k, rows: [{k: 'a "b", c', on: true, high: -1.5, big: 1E3, no: null}]}})"));
+  const std::string_view line =
+      R"(  "t": {"key": "k", "rows": [{"k": "a \"b\", c", "on": "true", "high": -1.5, )"
+      R"("big": "1E3", "no": null}]})";
+  CHECK(manifest.parts.at("tables.t") == stable_hash(line, 0));
 }
 
 TEST_CASE("a difference between two nodes is named, and what is a node's own is none") {

@@ -19,6 +19,32 @@ namespace {
 constexpr const char* kOrder = "the order of the sources and pipelines";
 constexpr std::size_t kMostNamed = 10;
 
+// Releases must agree on an entry's hash, or a pair could not be upgraded node by node. They differ
+// in which words they leave bare, so the hash is of the line with all quoted but numbers and null.
+std::string with_words_quoted(std::string_view line) {
+  std::string quoted;
+  while (!line.empty()) {
+    std::size_t length = 1;
+    if (line.front() == '"') {
+      while (length < line.size() && line[length] != '"') {
+        length += line[length] == '\\' ? 2U : 1U;
+      }
+      ++length;
+    } else if (const std::string_view word = line.substr(0, line.find_first_of("{}[],: "));
+               !word.empty()) {
+      length = word.size();
+      if (word != "null" && word.find_first_not_of("0123456789+-.e") != std::string_view::npos) {
+        quoted += fmt::format("\"{}\"", word);
+        line.remove_prefix(length);
+        continue;
+      }
+    }
+    quoted += line.substr(0, length);
+    line.remove_prefix(std::min(length, line.size()));
+  }
+  return quoted;
+}
+
 // Plan::expanded has a line for each section, and below it an indented one for each entry.
 void add_entries(std::string_view expanded, Manifest& manifest) {
   std::string_view section;
@@ -32,7 +58,7 @@ void add_entries(std::string_view expanded, Manifest& manifest) {
       const std::string_view rest = line.substr(quoted ? 3 : 2);
       const std::string_view name = rest.substr(0, rest.find(quoted ? "\": " : ": "));
       std::uint64_t& hash = manifest.parts[fmt::format("{}.{}", section, name)];
-      hash = stable_hash(line, hash);
+      hash = stable_hash(with_words_quoted(line), hash);
     }
   }
 }
