@@ -85,6 +85,18 @@ def test_a_limit_is_set_explained_recovered_and_ended_by_the_file(broker, client
     assert (changes[0]["by"], changes[0]["why"]) == ("ann", "ice cream")
 
 
+def test_a_file_that_is_half_saved_for_a_moment_undoes_no_set(broker, client, make_weir):
+    weir = start_freezers(broker, client, make_weir)
+    run(weir, "set", "limits", "f2", "high=-15")
+    weir.file.with_name("limits.csv").write_text("device,high\nf1,-10\n")
+    wait_for(lambda: highs(weir) == [-10], "the short file")
+    weir.kill()
+    weir.file.with_name("limits.csv").write_text("device,high\nf1,-9\nf2,-10\n")
+    weir.start()
+    assert highs(weir) == [-9, -15]
+    assert alarms(weir)["f2"]["state"] == "raised"
+
+
 def test_why_knows_a_limit_that_was_set_before_the_journal_begins(broker, client, make_weir):
     weir = start_freezers(broker, client, make_weir, more="state: {journal: 1MiB}")
     run(weir, "set", "limits", "f1", "high=-15")

@@ -114,7 +114,7 @@ schedules: {work: {timezone: UTC, table: limits}})");
   CHECK(run.engine().stats().tables[0].changed_cells == 1);
 }
 
-TEST_CASE("a table has a limit on its overrides") {
+TEST_CASE("a table has a limit on its overrides, and those without a row give way") {
   const auto plan = load_plan(limits_with("high: {type: number, editable: true}"));
   const plan::Table& table = plan->tables[0];
   auto source = plan::TableRows::with_columns({"device", "high"}, table.key);
@@ -126,6 +126,10 @@ TEST_CASE("a table has a limit on its overrides") {
   const engine::Command command = setting("f1", R"({"high":2})");
   CHECK(engine::edit_cells(table, &*source, others, command, 0));
   others.try_emplace({{"one more"}, "high"});
+  CHECK(engine::edit_cells(table, &*source, others, command, 0)->overrides.size() == 1);
+  for (const auto& [name, cell] : others) {
+    REQUIRE(source->add(std::vector{Value::text(name.key.front()), Value::integer(1)}));
+  }
   CHECK(engine::edit_cells(table, &*source, others, command, 0).error().message.find("10000") !=
         std::string::npos);
 }
@@ -201,6 +205,7 @@ struct LimitsOracle {
   }
 
   std::map<std::string, std::optional<int>> file;
+  std::map<std::string, std::optional<int>> last_in_file;
   std::map<std::string, int> set;
   std::map<std::string, int> readings;
   std::map<std::string, bool> raised;
@@ -225,7 +230,8 @@ class LimitsTrial {
       const auto command = setting(device, R"({"high":)" + std::to_string(value) + "}");
       CHECK((run_.command(now_, command) == "1") == oracle_.obey(device, value));
     } else if (kind < 11) {
-      CHECK((run_.command(now_, setting(device, "[]")) == "1") == (oracle_.set.erase(device) == 1));
+      CHECK((run_.command(now_, setting(device, "[]")) == "1") ==
+            (oracle_.file.contains(device) && oracle_.set.erase(device) == 1));
     } else if (kind < 15) {
       edit_file(device);
     } else {
@@ -243,12 +249,14 @@ class LimitsTrial {
   void edit_file(const std::string& device) {
     const int value = below(7);
     const std::optional<int> cell = value < 5 ? std::optional(value) : std::nullopt;
-    if (value == 6 || !oracle_.file.contains(device) || oracle_.file[device] != cell) {
-      oracle_.set.erase(device);
-    }
-    oracle_.file[device] = cell;
     if (value == 6) {
       oracle_.file.erase(device);
+    } else {
+      if (oracle_.last_in_file[device] != cell) {
+        oracle_.set.erase(device);
+      }
+      oracle_.file[device] = cell;
+      oracle_.last_in_file[device] = cell;
     }
     save_file();
   }

@@ -65,6 +65,18 @@ Result<Value> value_to_set(const plan::Column& column, Value given, Arena& arena
   return value ? plan::checked_cell(column, given, arena) : value;
 }
 
+// Overrides that wait for a row cannot be reset, so they give way when the table is full.
+plan::Overrides with_room_for(std::size_t cells, plan::Overrides overrides,
+                              const plan::TableRows& source, Arena& arena) {
+  if (overrides.size() + cells > plan::kMostOverrides) {
+    std::erase_if(overrides, [&](const auto& each) {
+      const Arena::Scope scope(arena);
+      return plan::find_row(source, each.first.key, arena).is_null();
+    });
+  }
+  return overrides;
+}
+
 class RowEditor {
  public:
   RowEditor(const plan::Table& table, Value row, plan::Overrides overrides, Arena& arena)
@@ -181,8 +193,9 @@ Result<CellEdit> edit_cells(const plan::Table& table, const plan::TableRows* sou
   if (!row) {
     return row.error();
   }
-  RowEditor editor(table, *row, overrides, arena);
   const Value cells = ByteReader(command.cells).value(arena);
+  const std::size_t most_added = cells.is(Type::kMap) ? cells.as_map().size() : 0;
+  RowEditor editor(table, *row, with_room_for(most_added, overrides, *source, arena), arena);
   Status status = Error{"the command names no cells"};
   if (cells.is(Type::kMap)) {
     status = editor.set(cells.as_map(),

@@ -99,7 +99,8 @@ std::string_view why_ended(const Table& table, const TableRows& source, const Ce
   }
   const Value row = find_row(source, name.key, arena);
   if (row.is_null()) {
-    return "its row is gone";
+    // A file that is being saved lacks rows for a moment, so the override waits for its row.
+    return table.kind == Table::Kind::kRows ? "its row is gone" : "";
   }
   return same_cell(cell_to_hide(*column, row, arena), cell.hides.get())
              ? ""
