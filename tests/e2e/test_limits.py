@@ -97,6 +97,22 @@ def test_a_file_that_is_half_saved_for_a_moment_undoes_no_set(broker, client, ma
     assert alarms(weir)["f2"]["state"] == "raised"
 
 
+def test_a_column_that_is_renamed_in_both_files_raises_nothing(broker, client, make_weir):
+    weir = start_freezers(broker, client, make_weir)
+    renamed = FREEZERS.replace("high: {", "upper: {default: -20, ").replace(".high", ".upper")
+    weir.file.with_name("limits.csv").write_text("device,upper\nf1,-10\nf2,-13\n")
+    weir.configure(renamed)
+    run(weir, "reload")
+    assert client.expect("out/f2")[0]["state"] == "raised"
+
+    # The file stays as it is, so only the default can raise this one.
+    weir.configure(renamed.replace("upper: {", "ceiling: {").replace(".upper", ".ceiling"))
+    run(weir, "reload")
+    wait_for(lambda: "f1" in alarms(weir), "the alarm by the default")
+    history = ask(weir, "alerts", "--history", "--since", "1h")["history"]
+    assert [each["event"] for each in history if each.get("alert") == "warm"] == ["raised"] * 2
+
+
 def test_why_knows_a_limit_that_was_set_before_the_journal_begins(broker, client, make_weir):
     weir = start_freezers(broker, client, make_weir, more="state: {journal: 1MiB}")
     run(weir, "set", "limits", "f1", "high=-15")

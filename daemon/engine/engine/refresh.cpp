@@ -37,8 +37,11 @@ void refresh_key(Pipeline& pipeline, Key& key, const plan::Reach& reach, steps::
 
 void refresh_all(Graph& graph, steps::Cause cause) {
   std::vector<std::size_t> unread;
+  const Tables& tables = graph.world.tables;
   for (std::size_t table = 0; table < graph.plan->tables.size(); ++table) {
-    if (!graph.world.tables.rows(table)) {
+    // A table that never could be read must not hold up the changes of another.
+    const bool lacks_rows = !tables.rows(table) && !cause.table;
+    if (lacks_rows || (tables.is_outdated(table) && cause.table != table)) {
       unread.push_back(table);
     }
   }
@@ -57,8 +60,14 @@ void refresh_all(Graph& graph, steps::Cause cause) {
 
 }  // namespace
 
-void refresh_for_table(Graph& graph, std::size_t table, std::string_view cause) {
-  refresh_all(graph, {.text = cause, .table = table});
+void refresh_for_table(Graph& graph, std::size_t table, std::string_view cause, bool was_outdated) {
+  std::vector<std::string_view> edited;
+  if (was_outdated) {
+    for (const AlertHandle& handle : graph.board.handles()) {
+      edited.emplace_back(handle.alert().name);
+    }
+  }
+  refresh_all(graph, {.text = cause, .table = table, .edited = edited});
 }
 
 void refresh_for_clock_step(Graph& graph) {

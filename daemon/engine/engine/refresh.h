@@ -11,8 +11,9 @@
 
 namespace weir::engine {
 
-// `cause` says for a trace what has happened to it.
-void refresh_for_table(Graph& graph, std::size_t table, std::string_view cause);
+// `cause` says for a trace what has happened to it. If it `was_outdated`, a reload has left its
+// alerts to this refresh, and may have edited their conditions.
+void refresh_for_table(Graph& graph, std::size_t table, std::string_view cause, bool was_outdated);
 void refresh_for_clock_step(Graph& graph);
 // `edited` names the alerts whose conditions are not those of the plan before.
 void refresh_for_reload(Graph& graph, std::span<const std::string_view> edited);

@@ -179,6 +179,7 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
   for (const AlertHandle* handle : moved) {
     resend_raised(*handle, Resend::kRepeat);
   }
+  mark_outdated_tables(*old, *graph_);
   carry_switches(*old, *graph_);
   log_reloaded_tables(*old, *graph_);
   graph_->notifications.reconcile();

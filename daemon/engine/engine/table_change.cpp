@@ -138,9 +138,24 @@ void warn_of_ended_overrides(World& world, std::size_t table, const plan::Overri
   }
 }
 
-void follow_table(Graph& graph, std::size_t table, std::string_view cause) {
+// Only the name of a file counts, as a saved plan does not know its folder.
+bool has_same_origin(const plan::Table& earlier, const plan::Table& table) {
+  const auto file_of = [](std::string_view path) { return path.substr(path.rfind('/') + 1); };
+  return file_of(earlier.path) == file_of(table.path) && earlier.query == table.query;
+}
+
+// `before` are the rows that were in force, so a column that they have is not new.
+bool suits(const plan::Table& table, const plan::TableRows& source, const plan::TableRows& before) {
+  const auto is_new = [&](const plan::Column& column) {
+    return std::ranges::count(before.columns(), column.name) == 0;
+  };
+  return std::ranges::none_of(table.columns, is_new) && plan::check_rows(table, source, nullptr);
+}
+
+void follow_table(Graph& graph, std::size_t table, std::string_view cause,
+                  bool was_outdated = false) {
   graph.notifications.follow_duty();
-  refresh_for_table(graph, table, cause);
+  refresh_for_table(graph, table, cause, was_outdated);
   for (const AlertHandle& handle : graph.board.handles()) {
     if (const auto& watched = handle.alert().watched_table; watched && watched->table == table) {
       handle.apply_watch();
@@ -157,6 +172,7 @@ void change_source(Graph& graph, std::size_t table, Tables::Rows source) {
   const plan::Table& settings = graph.plan->tables[table];
   const Tables::Rows before = tables.rows(table);
   const plan::Overrides overrides = tables.overrides(table);
+  const bool was_outdated = tables.is_outdated(table);
   if (!tables.set_source(table, std::move(source))) {
     return;
   }
@@ -164,7 +180,10 @@ void change_source(Graph& graph, std::size_t table, Tables::Rows source) {
     CellChangeLog(graph.world, settings, {.reason = "file"}).compare(*before, *tables.rows(table));
   }
   warn_of_ended_overrides(graph.world, table, overrides);
-  follow_table(graph, table, "the table " + settings.name + " changed");
+  follow_table(
+      graph, table,
+      was_outdated ? "the configuration was reloaded" : "the table " + settings.name + " changed",
+      was_outdated);
 }
 
 Result<std::size_t> change_cells(Graph& graph, const Command& command) {
@@ -195,6 +214,19 @@ Result<std::size_t> change_cells(Graph& graph, const Command& command) {
                fmt::format("{} {} {} in the table {}{}", who, verb, log.first_in_words(),
                            settings.name, why.empty() ? "" : " (" + why + ")"));
   return edit->changed;
+}
+
+void mark_outdated_tables(const Graph& old, Graph& next) {
+  for (std::size_t index = 0; index < next.plan->tables.size(); ++index) {
+    const plan::Table& table = next.plan->tables[index];
+    const Tables::Rows& source = next.world.tables.source(index);
+    const Result<std::size_t> earlier = plan::table_named(*old.plan, table.name);
+    if (table.kind != plan::Table::Kind::kRows && source && earlier &&
+        (!has_same_origin(old.plan->tables[*earlier], table) ||
+         !suits(table, *source, *old.world.tables.rows(*earlier)))) {
+      next.world.tables.mark_outdated(index);
+    }
+  }
 }
 
 void log_reloaded_tables(const Graph& old, Graph& next) {

@@ -12,7 +12,10 @@ namespace weir::engine {
 void change_source(Graph& graph, std::size_t table, Tables::Rows source);
 Result<std::size_t> change_cells(Graph& graph, const Command& command);
 
-// `next` has taken over the state of `old`.
+// For both, `next` has taken over the state of `old`.
+// A file's rows follow a reload as an input of their own. If the file was edited with the plan, as
+// when a column is renamed, its old rows would raise or clear alarms in between.
+void mark_outdated_tables(const Graph& old, Graph& next);
 void log_reloaded_tables(const Graph& old, Graph& next);
 
 }  // namespace weir::engine

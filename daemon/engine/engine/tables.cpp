@@ -24,9 +24,11 @@ std::string table_row_opening(const plan::Table& table) {
   return bytes;
 }
 
-std::string encode_overrides(const plan::Table& table, const plan::Overrides& overrides) {
+std::string encode_overrides(const plan::Table& table, const plan::Overrides& overrides,
+                             bool is_outdated) {
   std::string bytes = table_row_opening(table);
   ByteWriter out(bytes);
+  out.flag(is_outdated);
   for (const auto& [name, cell] : overrides) {
     for (const std::string& part : name.key) {
       out.text(part);
@@ -93,9 +95,16 @@ void Tables::put_in_force(Entry& entry) {
   entry.overrides_unsaved = entry.overrides_unsaved || entry.overrides.size() != before;
 }
 
+void Tables::mark_outdated(std::size_t table) {
+  entries_[table].is_outdated = true;
+  entries_[table].overrides_unsaved = true;
+}
+
 bool Tables::set_source(std::size_t table, Rows source) {
   Entry& entry = entries_[table];
-  if (entry.source && entry.source->bytes() == source->bytes()) {
+  if (std::exchange(entry.is_outdated, false)) {
+    entry.overrides_unsaved = true;
+  } else if (entry.source && entry.source->bytes() == source->bytes()) {
     return false;
   }
   entry.source = std::move(source);
@@ -128,8 +137,8 @@ void Tables::save(bool all, StateSink& sink) {
       continue;
     }
     const std::string name = RowName{RowKind::kOverrides, table.name}.text();
-    if (!entry.overrides.empty()) {
-      sink.put(name, encode_overrides(table, entry.overrides));
+    if (!entry.overrides.empty() || entry.is_outdated) {
+      sink.put(name, encode_overrides(table, entry.overrides, entry.is_outdated));
     } else if (!all) {
       sink.erase(name);
     }
@@ -145,6 +154,7 @@ bool Tables::restore(const RowName& name, std::string_view bytes) {
     return in.ok();
   }
   if (name.kind == RowKind::kOverrides) {
+    entry->is_outdated = in.flag() && !is_in_the_plan(*entry->plan);
     entry->overrides = decode_overrides(*entry->plan, in);
   } else if (!is_in_the_plan(*entry->plan)) {
     Result<plan::TableRows> rows = plan::TableRows::decode(in.rest(), entry->plan->key);

@@ -25,7 +25,13 @@ class Tables {
   const Rows& source(std::size_t table) const { return entries_[table].source; }
   const plan::Overrides& overrides(std::size_t table) const { return entries_[table].overrides; }
 
-  // Ends the overrides that do not stand over it. Says whether it differs from the one before.
+  // A source is outdated if it was read for an earlier plan, and does not suit this one. Its rows
+  // serve new records until it is read again, but no kept record is judged again by them.
+  bool is_outdated(std::size_t table) const { return entries_[table].is_outdated; }
+  void mark_outdated(std::size_t table);
+
+  // Ends the overrides that do not stand over it. Says whether it differs from the one before, or
+  // that one was outdated.
   bool set_source(std::size_t table, Rows source);
   // The table must have a source. Fails, and changes nothing, if the rows would be too large.
   Status set_overrides(std::size_t table, plan::Overrides overrides);
@@ -40,6 +46,7 @@ class Tables {
     Rows source;
     plan::Overrides overrides;
     Rows rows;
+    bool is_outdated = false;  // Saved with the overrides.
     bool source_unsaved = false;
     bool overrides_unsaved = false;
   };

@@ -23,10 +23,10 @@ bool is_concern_of(const plan::Causes& causes, const Cause& cause) {
   if (cause.clock_stepped) {
     return !causes.schedules.empty();
   }
-  if (cause.table) {
-    return std::ranges::count(causes.tables, *cause.table) > 0;
+  if (cause.table && std::ranges::count(causes.tables, *cause.table) == 0) {
+    return false;
   }
-  // A table that a reload adds has no rows until its own input, which refreshes again.
+  // A table that a reload adds or outdates gets its rows by its own input, which refreshes again.
   return std::ranges::find_first_of(causes.tables, cause.unread) == causes.tables.end();
 }
 
