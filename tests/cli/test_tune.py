@@ -89,6 +89,11 @@ def test_an_alarm_that_never_clears_is_no_cure_for_chatter(weir):
     assert result["suggestion"] == {"for": "20s"}
 
 
+@pytest.mark.parametrize(("hours", "warm_hour"), [(2, 0), (2, 1), (3, 1)])
+def test_a_short_past_suggests_no_alarm_that_noise_keeps_raised(weir, hours, warm_hour):
+    assert list(tuned(weir, WARM, noisy(hours, warm_hour))["suggestion"]) == ["for"]
+
+
 def test_the_text_ends_in_yaml_to_paste(weir):
     hours = noisy(3, 1)
     text = weir("tune warm", WARM, hours).stdout

@@ -77,7 +77,7 @@ bool KeyConduct::is_noise(std::size_t crossing) const {
          (has_neighbour && own.length() < long_from_ / 3);
 }
 
-void KeyConduct::judge(Period alarm, AlarmScore& score) const {
+void KeyConduct::judge(Period alarm, Time end, AlarmScore& score) const {
   const Duration reach = kAlarmReach * long_from_;
   ++score.alarms;
   // The trouble that the alarm stands for goes on through whatever follows within its reach.
@@ -93,6 +93,7 @@ void KeyConduct::judge(Period alarm, AlarmScore& score) const {
   }
   bool announces = false;
   bool repeats = false;
+  bool is_early = false;
   for (std::size_t i = first_ending_after(excursions_, alarm.from - 1);
        i < excursions_.size() &&
        excursions_[i].from <= std::min(alarm.until, trouble_until + reach);
@@ -101,13 +102,18 @@ void KeyConduct::judge(Period alarm, AlarmScore& score) const {
     if (delay) {
       repeats = true;
     } else {
+      is_early = is_early || (!announces && excursions_[i].from - alarm.from > long_from_);
       announces = true;
       delay = std::max<Duration>(alarm.from - excursions_[i].from, 0);
     }
     trouble_until = std::max(trouble_until, excursions_[i].until);
   }
-  score.chatter += !announces && (repeats || is_noisy) ? 1 : 0;
-  score.stale += alarm.until - trouble_until > reach ? 1 : 0;
+  // Noise that keeps an alarm raised until real trouble comes has still raised a false one.
+  const bool is_chatter = announces ? is_early && is_noisy && !repeats : repeats || is_noisy;
+  score.chatter += is_chatter ? 1 : 0;
+  // Nothing shows that an alarm which the past leaves raised would ever clear.
+  const Duration grace = alarm.until < end ? reach : long_from_;
+  score.stale += alarm.until - trouble_until > grace ? 1 : 0;
 }
 
 }  // namespace weir::explain

@@ -46,8 +46,8 @@ class KeyConduct {
   KeyConduct(std::vector<Period> crossings, Duration long_from, std::size_t first_number);
 
   const std::vector<Period>& excursions() const { return excursions_; }
-  // Takes a key's alarms in order, each from its raise to its clear.
-  void judge(Period alarm, AlarmScore& score) const;
+  // Takes a key's alarms in order, each from its raise to its clear, or else to the past's `end`.
+  void judge(Period alarm, Time end, AlarmScore& score) const;
 
  private:
   bool is_noise(std::size_t crossing) const;

@@ -102,7 +102,7 @@ class Tuning {
     const auto take = [&](const std::string& key, const VariantNotice& clear, Period alarm) {
       const KeyConduct& conduct =
           keys_.try_emplace(key, std::vector<Period>(), long_from_, 0).first->second;
-      conduct.judge(alarm, candidates_[clear.variant].score);
+      conduct.judge(alarm, played_.until, candidates_[clear.variant].score);
     };
     return crossings_ > 0 ? play(variants, take) : Status();
   }
