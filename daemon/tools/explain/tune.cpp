@@ -76,7 +76,8 @@ class Tuning {
     if (Status played = play({&bare, 1}, take); !played) {
       return played;
     }
-    if (played_.messages == 0) {
+    // The samples of `$health` are no messages.
+    if (played_.messages == 0 && crossings_ == 0) {
       return Error{fmt::format("no message feeds the alert `{}`", tuned_.alert->name)};
     }
     if (crossings_ > kMostCrossings) {
