@@ -108,6 +108,25 @@ def test_one_restart_quarantines_the_caller(make_weir, broker, client, flaw, vic
     assert_counted(client, 2)
 
 
+@pytest.mark.parametrize(
+    ("payload", "where"),
+    [("{new_count}", "frail(value) > 5"), ("{coalesce(frail(new[0].data.value), 1)}", "true")],
+)
+def test_a_crash_in_a_policy_or_a_contact_leaves_no_alarm_untold(
+    make_weir, broker, client, payload, where
+):
+    text = PLANT % "{from: readings, steps: [alert: {when: value > 5}]}"
+    text += f'contacts: {{ops: {{topic: out/ops, payload: "{payload}"}}}}\n'
+    text += f'notify: {{all: {{to: ops, where: "{where}", group: {{wait: 0}}}}}}\n'
+    weir = start(make_weir, broker, "call", text)
+    poison(weir, client)
+    weir.start()
+    assert client.expect("out/ops") == [1]
+    weir.restart("kill")
+    assert any(each.startswith("notify all") for each in quarantines(weir)) == ("frail" in where)
+    assert_counted(client, 1)
+
+
 def test_alarms_stay_raised_until_a_mended_plugin_clears_them(make_weir, broker, client):
     weir = start(make_weir, broker, "call", PLANT % ALERT)
     feed(client, 9)

@@ -118,6 +118,23 @@ TEST_CASE("an alarm that was critical with nobody on duty is told, though it eas
   CHECK(counts_said(run) == "7h30s store 1 1 0");
 }
 
+TEST_CASE("a `where` that reads a schedule is judged again when that begins or is edited") {
+  Harness run(site("{cold: {to: store, where: during('day')}}"));
+  run.send(0, "case/a", "9");
+  SUBCASE("it begins") {
+    run.send(7 * kHour, "case/b", "1");
+    run.tick(kDay);
+    CHECK(counts_said(run) == "7h30s store 1 0 1");
+  }
+  SUBCASE("it is edited") {
+    std::string edited = site("{cold: {to: store, where: during('day')}}");
+    edited.replace(edited.find("07:00"), 2, "00");
+    run.reload(kHour, edited);
+    run.tick(kDay);
+    CHECK(counts_said(run) == "1h30s store 1 0 1");
+  }
+}
+
 TEST_CASE("a reload keeps what contacts know by name") {
   Harness run(site("{cold: {to: [store, night]}}"));
   run.send(0, "case/a", "9");

@@ -185,6 +185,7 @@ void Graph::quarantine(const std::set<std::string>& names) {
   for (Pipeline& pipeline : pipelines) {
     pipeline.set_quarantined(names.contains(pipeline.plan().name));
   }
+  notifications.quarantine(names);
   follow_stops();
 }
 

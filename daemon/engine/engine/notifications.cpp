@@ -4,6 +4,7 @@
 
 #include "engine/dry_run.h"
 #include "engine/graph.h"
+#include "notify/conditions.h"
 #include "notify/describe.h"
 #include "steps/fields.h"
 
@@ -87,6 +88,7 @@ void Notifications::reconcile() {
   if (dispatchers_.empty()) {
     return;
   }
+  follow_duty();  // An edit may have changed a schedule that a `where` reads.
   const expr::ScheduleScope schedules(world_.schedules);
   for (AlertHandle& handle : board_.handles()) {
     for (Key& key : handle.pipeline().keys()) {
@@ -117,6 +119,7 @@ void Notifications::offer_known_alarm(AlertHandle& handle, Key& key) {
 }
 
 void Notifications::follow_duty() {
+  const expr::ScheduleScope schedules(world_.schedules);
   std::ranges::for_each(dispatchers_, &notify::Dispatcher::follow_duty);
   update_due();
 }
@@ -124,6 +127,14 @@ void Notifications::follow_duty() {
 void Notifications::set_failing(std::size_t contact, bool failing) {
   failing_[contact] = failing;
   follow_duty();
+}
+
+void Notifications::quarantine(const std::set<std::string>& names) {
+  const expr::ScheduleScope schedules(world_.schedules);
+  for (notify::Dispatcher& dispatcher : dispatchers_) {
+    dispatcher.set_quarantined(names.contains(notify::quarantine_name(dispatcher.policy())));
+  }
+  update_due();
 }
 
 void Notifications::hold_messages() {
@@ -280,6 +291,17 @@ bool Notifications::restore(const RowName& name, std::string_view bytes) {
   }
   held_since_ = in.ok() ? held_since : kNever;
   return in.ok();
+}
+
+void Notifications::add_to(Stats& stats) const {
+  for (const notify::Dispatcher& dispatcher : dispatchers_) {
+    const notify::Counts& counts = dispatcher.counts();
+    stats.policies.push_back(
+        {dispatcher.policy().name, counts.dropped, counts.abridged, dispatcher.quarantined()});
+  }
+  for (std::size_t i = 0; i < outlets_.size(); ++i) {
+    stats.contacts.push_back({world_.plan.contacts[i].name, outlets_[i].drops()});
+  }
 }
 
 void Notifications::describe(JsonWriter& json) const {

@@ -16,6 +16,7 @@
 
 #include "engine/alert_registry.h"
 #include "engine/outlet.h"
+#include "engine/stats.h"
 #include "notify/dispatcher.h"
 
 namespace weir::engine {
@@ -40,6 +41,8 @@ class Notifications final : private notify::Surroundings {
   // A schedule's table has changed, or the wall clock was stepped.
   void follow_duty();
   void set_failing(std::size_t contact, bool failing);
+  // Takes what Engine::quarantine was given.
+  void quarantine(const std::set<std::string>& names);
   // No message goes before the next input. Otherwise a weekend of downtime would end in a burst of
   // reminders, and in messages to those who were on duty then.
   void hold_messages();
@@ -52,6 +55,8 @@ class Notifications final : private notify::Surroundings {
   bool restore(const RowName& name, std::string_view bytes);
 
   bool is_failing(std::size_t contact) const override { return failing_[contact]; }
+  // Fills in `policies` and `contacts`.
+  void add_to(Stats& stats) const;
   // Writes a list, with an object for each policy.
   void describe(JsonWriter& json) const;
   // Sentences on who was told of the alarm, who is next, or why nobody was.

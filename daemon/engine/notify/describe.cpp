@@ -68,7 +68,8 @@ class Onlooker {
                       kKinds.at(static_cast<std::size_t>(telling.kind))));
     }
     if (track.occurrences.empty() && track.tellings.empty()) {
-      say("nobody was told, as it was held back or met no `where` until it cleared");
+      say("nobody was told, as it cleared before it was owed to anybody: it was held back, met no "
+          "`where`, or did not last for `after`");
     }
     for (const Occurrence& occurrence : track.occurrences) {
       if (occurrence.is_unclaimed(policy_)) {

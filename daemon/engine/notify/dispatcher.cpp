@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "base/value_text.h"
+#include "expr/during.h"
+#include "notify/conditions.h"
 #include "notify/message.h"
 #include "notify/notice.h"
 
@@ -52,8 +54,12 @@ Telling::Kind kind_of_news(const Occurrence& occurrence, std::size_t addressee) 
 
 void Dispatcher::begin() {
   const Stamp now = around_.now();
+  reads_schedules_ = calls_of(policy_).contains(std::string(expr::kDuring));
   duty_ = duty_at(policy_, around_, now.wall);
-  duty_due_ = shifted(next_duty_edge(policy_, around_, now.wall), now.steady - now.wall);
+  // The saved judgements may be from before an edge at this very time.
+  duty_due_ = shifted(
+      std::min(next_duty_edge(policy_, around_, now.wall), next_condition_edge(now.wall - 1)),
+      now.steady - now.wall);
   for (const auto& [id, group] : groups_) {
     touched_.insert(group.id);
   }
@@ -62,7 +68,7 @@ void Dispatcher::begin() {
     for (Occurrence& occurrence : track.occurrences) {
       if (occurrence.meets.empty()) {
         const Arena::Scope scope(arena_);
-        occurrence.judge(policy_, occurrence.raise.get(), now.wall, arena_);
+        occurrence.judge(policy_, occurrence.raise.get(), now.wall, quarantined_, arena_);
       }
     }
     close(track);
@@ -116,7 +122,7 @@ void Dispatcher::take_raise(Track& track, Value notice, Attention attention) {
   occurrence->phase = Occurrence::Phase::kRaised;
   occurrence->attention = attention;
   occurrence->clear = {};
-  occurrence->judge(policy_, notice, now.wall, arena_);
+  occurrence->judge(policy_, notice, now.wall, quarantined_, arena_);
   occurrence->take_raise(within_limit(notice));
 }
 
@@ -194,20 +200,61 @@ void Dispatcher::review(const Look& look) {
 
 void Dispatcher::follow_duty() {
   const Stamp now = around_.now();
-  duty_due_ = shifted(next_duty_edge(policy_, around_, now.wall), now.steady - now.wall);
+  duty_due_ =
+      shifted(std::min(next_duty_edge(policy_, around_, now.wall), next_condition_edge(now.wall)),
+              now.steady - now.wall);
   Duty duty = duty_at(policy_, around_, now.wall);
-  if (duty == duty_) {
-    return;
+  if (duty != duty_ || reads_schedules_) {
+    duty_ = std::move(duty);
+    revisit_tracks(reads_schedules_);
   }
-  duty_ = std::move(duty);
+}
+
+void Dispatcher::set_quarantined(bool quarantined) {
+  if (std::exchange(quarantined_, quarantined) != quarantined) {
+    revisit_tracks(true);
+  }
+}
+
+// `during` may take its schedule's name from a field, so any of them counts.
+Time Dispatcher::next_condition_edge(Time wall) const {
+  Time edge = kNever;
+  for (std::size_t i = 0; reads_schedules_ && i < plan_.schedules.size(); ++i) {
+    edge = std::min(edge, around_.timetable(i).next_edge(wall));
+  }
+  return edge;
+}
+
+void Dispatcher::revisit_tracks(bool judges_again) {
   for (auto next = tracks_.begin(); next != tracks_.end();) {
     Track& track = (next++)->second;
-    if (!track.occurrences.empty()) {
-      open(track);
-      close(track);
+    if (track.occurrences.empty()) {
+      continue;
     }
+    open(track);
+    if (judges_again && track.is_raised()) {
+      judge_again(track.occurrences.back());
+    }
+    close(track);
   }
   reschedule();
+}
+
+// A notice that was kept without its `data` may seem to fail a condition that it meets, so from
+// such a one no route is taken away.
+void Dispatcher::judge_again(Occurrence& occurrence) {
+  const Arena::Scope scope(arena_);
+  const Value notice = occurrence.raise.get();
+  const std::vector<Occurrence::Meets> before = occurrence.meets;
+  occurrence.judge(policy_, notice, around_.now().wall, quarantined_, arena_);
+  if (counts_.abridged > 0 && notice.member("data").is_null()) {
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      occurrence.meets[i] = std::max(occurrence.meets[i], before[i]);
+    }
+  }
+  if (occurrence.meets != before) {
+    note_unsaved(kTrackRow, occurrence.track->id);
+  }
 }
 
 // An alert's timer may fire at the very time of a change of shift, and before this policy's own.

@@ -62,6 +62,8 @@ class Dispatcher {
   void review(const Look& look);
   // A schedule, the wall clock or a contact's outputs may have changed.
   void follow_duty();
+  // Whether a `where` calls a plugin that has crashed, and so gives null. This is not saved.
+  void set_quarantined(bool quarantined);
 
   // Both take the steady time before which no message may go.
   Time due(Time quiet_until) const;
@@ -78,6 +80,7 @@ class Dispatcher {
   const Tracks& tracks() const { return tracks_; }
   const Groups& groups() const { return groups_; }
   const Counts& counts() const { return counts_; }
+  bool quarantined() const { return quarantined_; }
   bool knows_as_raised(const AlarmName& name) const;
 
  private:
@@ -90,6 +93,10 @@ class Dispatcher {
   using Timers = std::set<std::pair<Time, std::string_view>>;
 
   void catch_up();
+  void revisit_tracks(bool judges_again);
+  void judge_again(Occurrence& occurrence);
+  // The wall time after `wall` at which a `where` may next come out differently, or kNever.
+  Time next_condition_edge(Time wall) const;
   void take_raise(Track& track, Value notice, Attention attention);
   void take_clear(Track& track, Value notice);
   Value within_limit(Value notice);
@@ -125,6 +132,8 @@ class Dispatcher {
   Groups groups_;
   Counts counts_;
 
+  bool quarantined_ = false;
+  bool reads_schedules_ = false;  // A `where` calls `during`.
   Duty duty_;
   Time duty_due_ = kNever;
   Timers track_timers_;

@@ -80,14 +80,16 @@ void Occurrence::take_raise(Value notice) {
   no_data = text_of(notice, "reason") == "no_data";
 }
 
-void Occurrence::judge(const plan::Policy& policy, Value notice, Time wall, Arena& arena) {
+void Occurrence::judge(const plan::Policy& policy, Value notice, Time wall, bool quarantined,
+                       Arena& arena) {
   const expr::ConditionScope untraced(nullptr);
   const Record record{.header = {.moment = Moment::at(wall), .arrival = wall},
                       .slots = arena.allocate<Value>(policy.notice->size())};
   std::ranges::transform(policy.notice->fields(), record.slots.begin(),
                          [&](const Layout::Field& field) { return field_of(notice, field.name); });
   const auto holds = [&](const std::optional<expr::Expression>& where) {
-    return !where || where->test({record, arena}) == expr::Truth::kTrue;
+    const expr::Truth truth = where ? where->test({record, arena}) : expr::Truth::kTrue;
+    return truth == expr::Truth::kTrue || (quarantined && truth == expr::Truth::kUnknown);
   };
   const bool is_taken = policy.takes(text_of(notice, "alert")) && holds(policy.where);
   meets.resize(policy.routes.size());

@@ -60,7 +60,8 @@ struct Occurrence {
   bool is_cleared() const { return phase == Phase::kCleared; }
   bool is_told() const;
   void take_raise(Value notice);
-  void judge(const plan::Policy& policy, Value notice, Time wall, Arena& arena);
+  // In a quarantine, a `where` that gives null counts as met.
+  void judge(const plan::Policy& policy, Value notice, Time wall, bool quarantined, Arena& arena);
 
   // Whether a contact is to be told of it by this route, once on duty and once `after` has passed.
   bool calls_for(const plan::Policy& policy, std::size_t route) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "notify/conditions.h"
 #include "plan/calls.h"
 #include "plugin/model.h"
 #include "plugin/plugin.h"
@@ -57,6 +58,11 @@ std::set<std::string> stopped_by(const plan::Calls& faulty, const plan::Plan& pl
     if (std::ranges::any_of(pipeline.calls, is_faulty) ||
         std::ranges::all_of(pipeline.inputs, brings_nothing)) {
       stopped.insert(pipeline.name);
+    }
+  }
+  for (const plan::Policy& policy : plan.policies) {
+    if (std::ranges::any_of(notify::calls_of(policy), is_faulty)) {
+      stopped.insert(notify::quarantine_name(policy));
     }
   }
   return stopped;
