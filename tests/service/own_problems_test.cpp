@@ -69,6 +69,42 @@ TEST_CASE_FIXTURE(Rig, "$weir outlasts a crash with its problem, and not without
   CHECK(listed_alarms(world) == "[]");
 }
 
+std::string telling(const std::string& contact) {
+  return counting("contacts: {ops: " + contact + "}\nnotify: {all: {to: ops}}");
+}
+
+TEST_CASE_FIXTURE(Rig, "a policy tells of $weir once, across a crash, and then of its end") {
+  const std::string yaml =
+      telling(R"({topic: ops, payload: "{group.alert} {new_count} {cleared_count}"})");
+  start(yaml);
+  send("1");
+  REQUIRE(world.core().command(kPauseHot));
+  world.run_for(80 * kSecond);
+  CHECK(on("ops").empty());
+  world.kill();
+  start(yaml);
+  world.run_for(10 * kMinute);
+  CHECK(on("ops") == Lines{"$weir 1 0"});
+  REQUIRE(world.core().command(kResumeHot));
+  world.run_for(kMinute);
+  CHECK(on("ops") == Lines{"$weir 1 0", "$weir 0 1"});
+}
+
+TEST_CASE_FIXTURE(Rig, "what a policy or a contact loses is a problem") {
+  start(telling("\"{substr(title, 0, 0)}\""));
+  send("9");
+  world.run_for(31 * kSecond);
+  service::DaemonStatus now = status();
+  now.engine.policies.at(0).dropped = 2;
+  now.engine.policies.at(0).abridged = 1;
+  Lines found;
+  for (const service::Problem& problem : service::find_problems(now, {})) {
+    found.push_back(std::string(problem.code) + "/" + problem.subject);
+  }
+  CHECK(found ==
+        Lines{"alarms_dropped/notify all", "notices_abridged/notify all", "bad_topic/contact ops"});
+}
+
 TEST_CASE("a takeover keeps a pause and its alarm, and the new node clears it") {
   Site site;
   const std::string yaml = counting("failover: {topic: pair}");

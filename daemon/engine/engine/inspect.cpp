@@ -156,6 +156,7 @@ Stats Engine::stats() const {
       pipeline.blind_alerts.push_back(std::move(*blind));
     }
   }
+  graph_->notifications.add_to(stats);
   return stats;
 }
 

@@ -105,6 +105,16 @@ class ProblemFinder {
     for (const engine::PipelineStats& pipeline : now_.engine.pipelines) {
       examine(pipeline);
     }
+    for (const engine::PolicyStats& policy : now_.engine.policies) {
+      examine(policy);
+    }
+    for (const engine::ContactStats& contact : now_.engine.contacts) {
+      subject_ = "contact " + contact.name;
+      add_count(name_of(Drop::kBadTopic), "messages dropped as bad_topic",
+                contact.drops[Drop::kBadTopic],
+                service::namesake(before_.engine.contacts, contact).drops[Drop::kBadTopic],
+                "Check the fields in its topic; the log shows what they made.");
+    }
     if (now_.engine.memory_is_tight && !now_.engine.pipelines.empty()) {
       blame_memory(
           *std::ranges::max_element(now_.engine.pipelines, {}, &engine::PipelineStats::memory));
@@ -298,6 +308,21 @@ class ProblemFinder {
                 "`max_skew`.");
     }
     add_all_drops(pipeline.drops, service::namesake(before_.engine.pipelines, pipeline).drops);
+  }
+
+  void examine(const engine::PolicyStats& policy) {
+    subject_ = "notify " + policy.name;
+    const engine::PolicyStats before = service::namesake(before_.engine.policies, policy);
+    if (policy.quarantined) {
+      add(Severity::kWarning, "quarantine",
+          "a `where` calls a plugin that has crashed or hung, so one that gives null counts as met",
+          "Mend the plugin. Until then its contacts may hear of more alarms than they should.");
+    }
+    add_count("alarms_dropped", "cleared alarms forgotten before anybody heard", policy.dropped,
+              before.dropped,
+              "See with `weir notify` whom they wait for, and put somebody on duty.");
+    add_count("notices_abridged", "notices kept without their `data`", policy.abridged,
+              before.abridged, "Use `select` before the alert, so that its notices are smaller.");
   }
 
   void blame_memory(const engine::PipelineStats& largest) {
