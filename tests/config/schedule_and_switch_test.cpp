@@ -16,6 +16,9 @@ TEST_CASE("a wrong schedule is refused where it is written") {
   const std::string from_table = "\nschedules: {a: {timezone: UTC, table: work}}";
   refused("tables: {§work: {key: job, rows: [{job: j, times: soon}]}}" + from_table,
           "in `times` for `j`, `soon` is no entry");
+  refused(
+      "tables: {§work: {key: job, rows: [{job: j, times: 'mon,wed 08:00-10:00'}]}}" + from_table,
+      "give each day its hours");
   refused("tables: {§work: {key: job, rows: [{job: j, time: sat}]}}" + from_table,
           "no such column");
   refused("schedules: {§p: {timezone: UTC, times: [sat]}}\n" + with_steps({"alert: {when: a > 1}"}),

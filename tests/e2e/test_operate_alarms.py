@@ -132,7 +132,7 @@ def test_the_command_topic_refuses_counts_and_logs(broker, client, make_weir):
         ("not a JSON object", "ack"),
         ("stale", {"command": "ack", "alert_id": "0123456789abcdef"}),
         ("name the key", {"command": "forget", "alert": "too_warm"}),
-        ("must be ack, shelve, forget or dismiss", {"command": "reload"}),
+        ("must be ack, shelve, forget, dismiss, set, pause or resume", {"command": "reload"}),
         ("no field `kye`", shelve | {"kye": "f2"}),
         ("`key` is null", shelve | {"key": None}),
         ("`alert_id` is empty", shelve | {"alert_id": ""}),

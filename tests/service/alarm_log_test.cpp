@@ -81,11 +81,11 @@ TEST_CASE_FIXTURE(LogRig, "a broker that cannot be heard is one stretch, also ac
   start();
   world.run_for(kMinute);
   world.broker().set_reachable(false);
-  world.run_for(kMinute);
+  world.run_for(20 * kSecond);  // Too short for `$weir`.
   CHECK(events() == "started deaf");
   world.kill();
   start();
-  world.run_for(kMinute);
+  world.run_for(20 * kSecond);
   world.broker().set_reachable(true);
   world.run_for(kMinute);
   CHECK(events() == "started deaf down listening");

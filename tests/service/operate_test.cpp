@@ -15,7 +15,7 @@ std::string commanded() { return counting("brokers: {default: {command_topic: or
 
 TEST_CASE("a command reads back from the journal, and one with an unknown verb does not") {
   for (const std::optional<std::string>& key : {std::optional<std::string>(), {""}, {"a/b"}}) {
-    const engine::Command given{Verb::kShelve, "hot", key, "1f", kHour, "me", "because"};
+    const engine::Command given{Verb::kShelve, "hot", key, "1f", kHour, {}, "me", "because"};
     std::string bytes;
     input::encode_input(input::CommandInput::of(given), bytes);
     const auto read = std::get<input::CommandInput>(*input::decode_input(bytes)).command();

@@ -22,12 +22,21 @@ Status read_times_cell(Value cell, std::vector<TimetableEntry>& entries) {
     return {};
   }
   const std::string text = cell.is_null() ? "" : to_text(cell);
+  bool follows_weekdays = false;
   for (std::string_view rest = text; !trim(rest).empty();) {
     const std::string_view part = rest.substr(0, rest.find_first_of(",;\n"));
     const Result<TimetableEntry> entry = parse_timetable_entry(trim(part));
     if (!entry) {
       return entry.error();
     }
+    if (follows_weekdays && part.find(':') != std::string_view::npos) {
+      return Error{
+          fmt::format("it is unclear whether the hours of `{}` are also for the days before it; "
+                      "give each day its hours, or put `;` after whole days",
+                      trim(part))};
+    }
+    follows_weekdays = rest.substr(part.size()).starts_with(',') &&
+                       part.find_first_of("0123456789") == std::string_view::npos;
     entries.push_back(*entry);
     rest.remove_prefix(std::min(rest.size(), part.size() + 1));
   }
