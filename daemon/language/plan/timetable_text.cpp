@@ -40,26 +40,27 @@ std::optional<std::size_t> scan_weekday(Scanner& in) {
 
 // Gives its midnight.
 std::optional<Time> scan_date(Scanner& in) {
-  const std::optional<int> year = in.number(4, 4);
-  const std::optional<int> month = in.skip("-") ? in.number(2, 2) : std::nullopt;
-  const std::optional<int> day = in.skip("-") ? in.number(2, 2) : std::nullopt;
-  if (!year || !month || !day || *year == 0) {
+  const int year = in.number(4, 4).value_or(0);
+  const int month = in.skip("-") ? in.number(2, 2).value_or(0) : 0;
+  const int day = in.skip("-") ? in.number(2, 2).value_or(0) : 0;
+  if (year == 0 || month == 0 || day == 0) {
     return std::nullopt;
   }
   const TimeZone utc;
-  const Time midnight = utc.instants({*year, *month, *day}).earlier;
+  const Time midnight = utc.instants({year, month, day}).earlier;
   const CivilTime carried = utc.local(midnight).civil;
-  return carried.month == *month && carried.day == *day ? std::optional(midnight) : std::nullopt;
+  return carried.month == month && carried.day == day ? std::optional(midnight) : std::nullopt;
 }
 
 std::optional<Duration> scan_time_of_day(Scanner& in) {
-  const std::optional<int> hour = in.number(1, 2);
-  const std::optional<int> minute = in.skip(":") ? in.number(2, 2) : std::nullopt;
-  const std::optional<int> second = in.skip(":") ? in.number(2, 2) : 0;
-  if (!hour || !minute || !second || *minute >= 60 || *second >= 60) {
+  constexpr int kOutOfRange = 99;
+  const int hour = in.number(1, 2).value_or(kOutOfRange);
+  const int minute = in.skip(":") ? in.number(2, 2).value_or(kOutOfRange) : kOutOfRange;
+  const int second = in.skip(":") ? in.number(2, 2).value_or(kOutOfRange) : 0;
+  if (minute >= 60 || second >= 60) {
     return std::nullopt;
   }
-  const Duration time = (*hour * kHour) + (*minute * kMinute) + (*second * kSecond);
+  const Duration time = (hour * kHour) + (minute * kMinute) + (second * kSecond);
   return time <= kDay ? std::optional(time) : std::nullopt;
 }
 
