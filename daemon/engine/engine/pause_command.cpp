@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <vector>
 
 #include "base/text.h"
@@ -120,7 +121,7 @@ void resume_pipelines(Graph& graph, const std::set<std::string>& were_paused) {
     close_windows(handles, *pipeline);
   }
   // What a pipeline has missed is older than what those upstream of it are about to make.
-  std::for_each(resumed.rbegin(), resumed.rend(), [](Pipeline* each) { each->take_missed(); });
+  std::ranges::for_each(std::views::reverse(resumed), &Pipeline::take_missed);
   refresh_for_resume(graph, alerts);
   for (const AlertHandle* handle : handles) {
     review_raised(*handle);

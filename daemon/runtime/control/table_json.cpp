@@ -78,10 +78,13 @@ class TableJson {
       const Arena::Scope scope(arena_);
       const Value row = rows_->row(index, arena_);
       const std::vector<std::string> key = plan::key_of_row(table_, row);
-      if (is_wanted(page, row, key) && matched++ >= page.skip &&
-          matched - page.skip <= page.limit) {
+      if (!is_wanted(page, row, key)) {
+        continue;
+      }
+      if (matched >= page.skip && matched - page.skip < page.limit) {
         write_row(row, key);
       }
+      ++matched;
     }
     json_.end_list();
     write_count(json_, "matched", matched);

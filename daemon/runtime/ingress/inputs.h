@@ -24,6 +24,7 @@ class Inputs {
   Inputs(host::Host& host, input::Intake& intake) : context_{host, intake} {}
   Inputs(const Inputs&) = delete;
   Inputs& operator=(const Inputs&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): only a lock or a thread of our own could throw.
   ~Inputs() { stop(); }
 
   // Shuts the inputs that the plan lacks or changes. Call it before the plan is journalled, so that
