@@ -261,7 +261,10 @@ TEST_CASE_FIXTURE(PairRig, "each node has the whole alarm log, and each entry on
   send("9");
   for (const Duration wait : {kSecond, 2 * kMinute}) {
     site.run_for(wait);
-    CHECK(log_of(1).size() == 5);
+    // The others are of `$weir`, which the missing node has raised.
+    CHECK(std::ranges::count_if(log_of(1), [](const std::string& entry) {
+            return entry.find("$weir") == std::string::npos;
+          }) == 5);
     CHECK(log_of(0) == log_of(1));
   }
   CHECK(site.node(0).core().machine().alarm_log().latest(1).empty());
