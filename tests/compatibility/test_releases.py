@@ -102,4 +102,9 @@ def test_an_example_gives_what_it_gave(example):
         [program(), "test", "-c", example], capture_output=True, text=True, timeout=PATIENCE
     )
     assert tested.returncode == 0, tested.stdout + tested.stderr
-    check_covers(replay(example), read_lines(example.with_suffix(".out.jsonl")))
+    expected = example.with_suffix(".out.jsonl")
+    corrected = HERE / "corrections" / expected.relative_to(RELEASES)
+    if corrected.exists():
+        assert example.name in (ROOT / "CHANGELOG.md").read_text()
+        expected = corrected
+    check_covers(replay(example), read_lines(expected))

@@ -11,7 +11,9 @@ import pytest
 import yaml
 
 ROOT = Path(__file__).parents[2]
-SHIPPED = [ROOT / "config/weir.yaml", *sorted((ROOT / "examples").rglob("*.yaml"))]
+# A `tests.yaml` is checked with the file that includes it.
+EXAMPLES = [file for file in (ROOT / "examples").rglob("*.yaml") if file.name != "tests.yaml"]
+SHIPPED = [ROOT / "config/weir.yaml", *sorted(EXAMPLES)]
 
 FREEZERS = """
 brokers: {local: "mqtt://me:hunter2@127.0.0.1:1"}
