@@ -103,7 +103,7 @@ def test_an_example_gives_what_it_gave(example):
     )
     assert tested.returncode == 0, tested.stdout + tested.stderr
     expected = example.with_suffix(".out.jsonl")
-    corrected = HERE / "corrections" / expected.relative_to(RELEASES)
+    corrected = RELEASES.with_name("corrections") / expected.relative_to(RELEASES)
     if corrected.exists():
         assert example.name in (ROOT / "CHANGELOG.md").read_text()
         expected = corrected
