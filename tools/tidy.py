@@ -89,7 +89,10 @@ def check(name: Path, files: list[Path], flags_of: dict[Path, list[str]]) -> str
     if name.is_dir():
         source = BUILD / f"{'-'.join(name.parts)}.cpp"
         source.write_text("".join(f'#include "{file}"  // NOLINT\n' for file in files))
-    own_flags = dict.fromkeys(flag for file in files for flag in flags_of.get(file, []))
+    # Headers that have no source in their unit take the flags of a program beside them.
+    neighbours = sorted(file for file in flags_of if file.parent == name)
+    compiled = [file for file in files if file in flags_of] or neighbours[:1]
+    own_flags = dict.fromkeys(flag for file in compiled for flag in flags_of[file])
     includes = [f"-I{folder}" for folder in (*GROUPS, "tests", "plugins/include", ".")]
     flags = ["-std=c++20", *WARNINGS, *includes, *own_flags]
     own_files = "|".join(re.escape(str(file)) for file in files)
