@@ -49,6 +49,7 @@ struct FakeDevice {
 
 RegisterMap run_of(unsigned count, Table table = Table::kHolding) {
   std::vector<Register> registers;
+  registers.reserve(count);
   for (unsigned address = 0; address < count; ++address) {
     registers.push_back({.name = std::to_string(address), .table = table, .address = address});
   }

@@ -103,7 +103,10 @@ TEST_CASE("the alarm log takes an entry once, and gives up its oldest to stay wi
       notes.push_back(entry.json);
       return true;
     }
-    return entry.id == next - 1 && --next > 0;
+    if (entry.id != next - 1) {
+      return false;
+    }
+    return --next > 0;
   });
   REQUIRE(!notes.empty());
   CHECK(notes.front().find(R"("until":")" + format_time(static_cast<Time>(next))) !=
