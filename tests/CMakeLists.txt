@@ -54,11 +54,11 @@ weir_test(learn weir_learn)
 
 weir_test(window weir_window)
 target_compile_definitions(window_test PRIVATE
-                           WEIR_WINDOWS_MANUAL="${PROJECT_SOURCE_DIR}/docs/windows.md")
+                           WEIR_WINDOWS_MANUAL="${PROJECT_SOURCE_DIR}/docs/reference/windows.md")
 
 weir_test(expr weir_expr)
 target_compile_definitions(expr_test PRIVATE
-                           WEIR_EXPRESSIONS_MANUAL="${PROJECT_SOURCE_DIR}/docs/expressions.md")
+                           WEIR_EXPRESSIONS_MANUAL="${PROJECT_SOURCE_DIR}/docs/reference/expressions.md")
 
 weir_test(config weir_config)
 

@@ -1,6 +1,7 @@
 # Predicts a pump's power with a model from scikit-learn, and alerts when the model's error drifts.
 # Train it again, with `./train.py readings.csv pump.onnx`: the running daemon swaps the model in,
-# and the alert clears once the error is small. It needs ONNX Runtime; see docs/learning.md.
+# and the alert clears once the error is small. It needs ONNX Runtime.
+# See docs/reference/anomalies.md.
 #
 #   plant/pump1/reading   {"flow": 30, "head": 20, "power": 5.5}
 

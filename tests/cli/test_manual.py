@@ -18,7 +18,7 @@ import yaml
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text()
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 
@@ -161,7 +161,7 @@ def test_links_lead_somewhere(name):
 
 def test_a_broken_link_is_found():
     page = "[a](sql.md#over) [b](sql.md#under) [`c`](lost.md) [d](#levels) [e](#bevels) `[f](x)`"
-    assert broken_links("docs/alerts.md", page) == ["sql.md#under", "lost.md", "#bevels"]
+    assert broken_links("docs/reference/alerts.md", page) == ["sql.md#under", "lost.md", "#bevels"]
 
 
 def test_the_chart_shows_the_table():
@@ -178,18 +178,18 @@ def test_every_page_is_linked_to():
 
 # Where each section of the schema is described.
 REFERENCE = {
-    "configuration": ["file", "include", "broker", "source", "output", "state", "limits"],
-    "pipelines": ["pipeline", "step", "join"],
-    "windows": ["aggregate", "window"],
-    "alerts": ["alert", "level"],
-    "patterns": ["pattern"],
-    "tables": ["table", "column", "lookup"],
-    "schedules": ["schedule"],
-    "switch": ["switch"],
-    "notify": ["policy", "group", "route"],
-    "learning": ["model"],
-    "failover": ["failover"],
-    "replay": ["test", "test_input", "test_expect"],
+    "reference/configuration": ["file", "include", "broker", "source", "output", "state", "limits"],
+    "reference/pipelines": ["pipeline", "step", "join"],
+    "reference/windows": ["aggregate", "window"],
+    "reference/alerts": ["alert", "level"],
+    "reference/patterns": ["pattern"],
+    "reference/tables": ["table", "column", "lookup"],
+    "reference/schedules": ["schedule"],
+    "reference/switch": ["switch"],
+    "reference/notify": ["policy", "group", "route"],
+    "reference/anomalies": ["model"],
+    "guides/failover": ["failover"],
+    "guides/replay": ["test", "test_input", "test_expect"],
 }
 
 
@@ -238,9 +238,9 @@ def flags():
 
 def test_every_command_and_flag_is_named(flags):
     shared = {"-c", "--config", "--encoding", "--state-dir", "--json", "-n", "--help", "--version"}
-    missing = [flag for flag in shared if not is_named(flag, PAGES["docs/commands.md"])]
+    missing = [flag for flag in shared if not is_named(flag, PAGES["docs/reference/commands.md"])]
     for command, its_flags in flags.items():
-        row = re.search(rf"^\| \[?`{command}\b.*", PAGES["docs/commands.md"], re.M)
+        row = re.search(rf"^\| \[?`{command}\b.*", PAGES["docs/reference/commands.md"], re.M)
         if row is None:
             missing.append(command)
         else:
@@ -267,4 +267,4 @@ def test_all_that_the_shipped_plugins_offer_is_named(tmp_path):
     shipped = [each for each in plugins if Path(each["file"]).stem in sources]
     offers = [offer["name"] for plugin in shipped for offer in plugin["offers"]]
     assert "rms" in offers
-    assert [name for name in offers if not is_named(name, PAGES["docs/plugins.md"])] == []
+    assert [name for name in offers if not is_named(name, PAGES["docs/reference/plugins.md"])] == []

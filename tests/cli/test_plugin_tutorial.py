@@ -1,4 +1,4 @@
-"""An installed Weir, its CMake package, and the very code of docs/plugins.md."""
+"""An installed Weir, its CMake package, and the very code of docs/reference/plugins.md."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-MANUAL = (Path(__file__).resolve().parents[2] / "docs/plugins.md").read_text()
+MANUAL = (Path(__file__).resolve().parents[2] / "docs/reference/plugins.md").read_text()
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""The two roll-up examples, joined as docs/growing.md says."""
+"""The two roll-up examples, joined as docs/guides/growing.md says."""
 
 import json
 import os

@@ -1,4 +1,7 @@
-"""What each release left behind still works. See docs/development.md before changing a fixture."""
+"""What each release left behind still works.
+
+See docs/internals/development.md before changing a fixture.
+"""
 
 import json
 import re

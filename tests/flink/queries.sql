@@ -1,5 +1,5 @@
 -- Each query runs as it stands on Flink and on Weir. `-- NAME` begins one. Those named `differs_*`
--- show a difference that docs/sql.md lists; all others must give the same rows.
+-- show a difference that docs/reference/sql.md lists; all others must give the same rows.
 
 -- projection
 SELECT n, id, v * 9 / 5 + 32 AS v, v AS plain, UPPER(site) || '-' || id AS label,

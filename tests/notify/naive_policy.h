@@ -1,4 +1,4 @@
-// The rules of docs/notify.md for one fixed policy, worked out afresh every second by looking at
+// The rules of the manual for one fixed policy, worked out afresh every second by looking at
 // every alarm. It has no timers, sums or saved state, and forgets nothing.
 #pragma once
 

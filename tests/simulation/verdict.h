@@ -1,4 +1,4 @@
-// Holds a scenario that has been played against every promise of docs/durability.md.
+// Holds a scenario that has been played against every promise of docs/reference/durability.md.
 #pragma once
 
 #include "simulation/scenario.h"

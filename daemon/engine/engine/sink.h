@@ -31,7 +31,7 @@ struct Publication {
   bool is_command = false;  // It replaces those of its `alarm` that still wait.
 };
 
-// An entry of the alarm log. docs/alarm-log.md lists the events and their fields.
+// An entry of the alarm log. The manual lists the events and their fields.
 struct LogEvent {
   Time at = 0;  // On the gateway's wall clock.
   std::string_view event;

@@ -1,5 +1,5 @@
 // The control protocol: a client sends one line of JSON, and reads lines of JSON until the daemon
-// closes the connection. docs/operating.md is its reference.
+// closes the connection. The manual describes it.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// What the two nodes of a pair say to each other. docs/formats.md has the bytes. A reader ignores
+// What the two nodes of a pair say to each other. The manual has the bytes. A reader ignores
 // fields beyond those it knows, so two releases can form a pair during an upgrade.
 #pragma once
 

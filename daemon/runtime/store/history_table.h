@@ -1,4 +1,4 @@
-// One table of history rows, which gains a column for each new field. docs/history.md has its
+// One table of history rows, which gains a column for each new field. The manual has its
 // layout. Failures are the database's to remember.
 #pragma once
 

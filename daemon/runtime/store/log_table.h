@@ -1,5 +1,5 @@
 // The alarm log as the history file stores it: the table `_log`, with a JSON object for each entry.
-// docs/formats.md has its layout.
+// The manual has its layout.
 #pragma once
 
 #include <cstddef>

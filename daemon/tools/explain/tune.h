@@ -42,7 +42,7 @@ Recording journal_recording(std::string state_folder, Time since,
 // `warn` hears of what is wrong with the files, once.
 Recording file_recording(replay::Request request, std::function<void(std::string_view)> warn);
 
-// Gives the JSON object that docs/tune.md describes.
+// Gives the JSON object that the manual describes.
 Result<std::string> tune(const TunedAlert& tuned, const TuneRequest& request,
                          const Recording& recording);
 

@@ -19,7 +19,7 @@ struct Question {
   bool with_chart = false;
 };
 
-// A JSON object, which docs/why.md describes.
+// A JSON object, which the manual describes.
 Result<std::string> why(const Question& question);
 
 }  // namespace weir::explain

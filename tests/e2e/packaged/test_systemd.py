@@ -1,4 +1,4 @@
-"""The life of the package under a real systemd, by the very commands of docs/install.md.
+"""The life of the package under a real systemd, by the very commands of docs/guides/install.md.
 
 The tests are one story on one machine, and run in order.
 """
@@ -15,7 +15,7 @@ from harness import ROOT
 from machine import Machine
 from packages import VERSION, package, run
 
-MANUAL = (ROOT / "docs/install.md").read_text()
+MANUAL = (ROOT / "docs/guides/install.md").read_text()
 
 # Numbers the readings, which shows any that is lost or counted twice.
 COUNTER = """
