@@ -1,6 +1,6 @@
 # A contact for each of ntfy, Slack, Telegram, Teams and PagerDuty. Keep those that you use, set
 # their variables, and try each with `weir notify test NAME`.
-# docs/guides/recipes.md says where the values come from.
+# docs/guides/phones.md says where the values come from.
 #
 #   case/f1   {"temp": 4.2}
 
