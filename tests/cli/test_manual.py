@@ -178,7 +178,8 @@ def test_every_page_is_linked_to():
 
 # Where each section of the schema is described.
 REFERENCE = {
-    "reference/configuration": ["file", "include", "broker", "source", "output", "state", "limits"],
+    "reference/configuration": ["file", "include", "broker", "source", "state", "limits"],
+    "reference/outputs": ["output"],
     "reference/pipelines": ["pipeline", "step", "join"],
     "reference/windows": ["aggregate", "window"],
     "reference/alerts": ["alert", "level"],
