@@ -41,7 +41,7 @@ include: pipelines.d/*.yaml
 #     to: alerts/{room}/{device}/too_warm
 
 state:
-  # journal: 64MiB # Recent input, so that a crash loses nothing. `false` spares the flash.
+  # journal: 256MiB # Recent input, so that a crash loses nothing. `false` spares the flash.
   # sync: 5s # The most input that a power cut can lose. Or `always`.
   # recover_within: 2s # How long a start after a crash may take.
   # snapshot_every: auto

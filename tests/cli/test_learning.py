@@ -1,4 +1,4 @@
-"""The recipes and the timelines of docs/learning, run as the pages give them."""
+"""The README's example, the recipes and the timelines, run as the pages give them."""
 
 import json
 import os
@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-FOLDER = Path(__file__).resolve().parents[2] / "docs/learning"
+ROOT = Path(__file__).resolve().parents[2]
 FILE = re.compile(r"(?:^`(\S+)`:\n\n)?^```yaml\n(.*?)^```$", re.M | re.S)
 ROW = re.compile(r"^\| ([\d:]+) \|([^|]*)\|([^|]*)\|", re.M)
 
 
 def sections(page, marks):
     """Those under that level of heading which hold a configuration."""
-    _, *parts = (FOLDER / page).read_text().split(f"\n{marks} ")
+    _, *parts = (ROOT / "docs/learning" / page).read_text().split(f"\n{marks} ")
     return [pytest.param(part, id=part.split("\n")[0]) for part in parts if FILE.search(part)]
 
 
@@ -29,6 +29,40 @@ def assert_its_tests_pass(folder):
     assert [each for each in warnings if "needs the library" not in each] == []
     tested = weir(folder, "test")
     assert tested.returncode == 0, tested.stdout + tested.stderr
+
+
+def assert_passes(folder, page, test):
+    """Runs a test of our own on the one configuration of a page."""
+    ((_, text),) = FILE.findall(page)
+    (folder / "weir.yaml").write_text(f"{text}tests: {json.dumps([test], ensure_ascii=False)}\n")
+    assert_its_tests_pass(folder)
+
+
+@pytest.mark.parametrize("broken", ['{"temp": nan}', '{"temp": "unavailable"}', '{"rssi": -70}'])
+def test_in_the_readme_a_broken_probe_neither_raises_nor_clears_and_is_reported(broken, tmp_path):
+    readings = [
+        ("0m", "warm", '{"temp": -9}'),
+        ("0m", "cold", '{"temp": -20}'),
+        ("1m", "cold", broken),
+        ("11m", "warm", broken),
+        ("29m", "warm", '{"temp": -9}'),
+        ("29m", "cold", broken),
+        ("40m", "warm", '{"temp": -20}'),
+    ]
+    messages = [
+        ("10m30s", "Warning: too_warm a/warm: -9 °C"),
+        ("30m30s", "Warning: too_warm a/cold: no data\nStill warning: too_warm a/warm: -9 °C"),
+        ("40m30s", "Cleared: too_warm a/warm: -20 °C\nStill warning: too_warm a/cold: no data"),
+    ]
+    test = {
+        "input": [
+            {"at": at, "topic": f"site/a/{device}/telemetry", "payload": payload}
+            for at, device, payload in readings
+        ],
+        "until": "1h",
+        "expect": [{"at": at, "topic": "$webhook/owner", "payload": text} for at, text in messages],
+    }
+    assert_passes(tmp_path, (ROOT / "README.md").read_text(), test)
 
 
 @pytest.mark.parametrize("recipe", sections("recipes.md", "##"))
@@ -54,6 +88,4 @@ def as_test(timeline):
 
 @pytest.mark.parametrize("timeline", sections("concepts.md", "###"))
 def test_a_timeline_is_what_the_program_does(timeline, tmp_path):
-    ((_, text),) = FILE.findall(timeline)
-    (tmp_path / "weir.yaml").write_text(f"{text}tests: {json.dumps([as_test(timeline)])}\n")
-    assert_its_tests_pass(tmp_path)
+    assert_passes(tmp_path, timeline, as_test(timeline))

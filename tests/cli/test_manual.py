@@ -95,10 +95,12 @@ def problems(tmp_path, schema):
 
 
 # Weir cannot check another program's file, and test_plugin_tutorial.py builds what this one needs.
+# test_learning.py and test_tutorial.py run the learning pages, whose files need each other.
 CHECKED_HERE = [
     pytest.param(text, id=place)
     for place, text in blocks("yaml")
     if not text.startswith(("# prometheus.yml", "plugins: build/comfort.so"))
+    and not place.startswith("docs/learning/")
 ]
 
 
