@@ -114,6 +114,9 @@ def type_commands(terminal, block):
             may_retry = command.startswith(LOOKING) and time.monotonic() < deadline
             assert may_retry, f"$ {command}\n{printed}--- but the page shows ---\n{shown}"
             time.sleep(0.1)
+        if command.startswith("kill "):
+            # A reader is never quick enough to meet a process that is still ending.
+            terminal.type("wait " + " ".join(re.findall(r"%\w+", command)))
 
 
 @needs_system_libraries
@@ -132,7 +135,6 @@ def test_the_tutorial_does_what_it_says(terminal, phone, page):
         else:
             name = re.fullmatch(r"`(\S+)`:", block["lead"])[1]
             (terminal.folder / name).write_text(block["text"])
-    terminal.type("wait")
 
     assert len(messages) == 3
     assert shown_on(phone) == messages
