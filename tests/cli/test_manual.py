@@ -171,9 +171,9 @@ def test_the_chart_shows_the_table():
     assert drawn == (ROOT / "docs/performance.svg").read_text(), "see the top of tools/chart"
 
 
-def test_every_page_is_linked_to():
-    linked = {Path(link.partition("#")[0]).name for page in PAGES.values() for link in links(page)}
-    assert {Path(name).name for name in PAGES} - linked <= {"README.md"}
+def test_every_page_is_in_the_index():
+    listed = {"docs/" + link.partition("#")[0] for link in links(PAGES["docs/README.md"])}
+    assert PAGES.keys() - listed == {"README.md", "docs/README.md"}
 
 
 # Names and defaults
