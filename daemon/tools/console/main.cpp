@@ -9,7 +9,7 @@
 #include <span>
 #include <system_error>
 
-#include "console/jobs.h"
+#include "console/routes.h"
 #include "console/site.h"
 
 namespace weir::console {

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <vector>
 
 #include "base/value_text.h"
 #include "console/assets.h"
-#include "console/jobs.h"
 #include "console/metrics.h"
+#include "console/routes.h"
 
 namespace weir::console {
 namespace {
@@ -18,7 +19,6 @@ using control::request_line;
 
 constexpr std::string_view kApi = "/api/";
 constexpr const char* kPlainText = "text/plain; charset=utf-8";
-constexpr std::int64_t kKeysOnAPage = 50;
 
 // The browser itself then refuses outside code, and any text that a script would turn into markup.
 constexpr const char* kContentPolicy =
@@ -62,30 +62,13 @@ std::string type_of(const Asset& asset) {
   return types.at(asset.name.substr(asset.name.rfind('.'))) + "; charset=utf-8";
 }
 
-// Empty if there is no such thing to look at.
-std::string daemon_question(const httplib::Request& request) {
-  const std::string_view name = api_name(request);
-  if (name == "status" || name == "plan" || name == "alerts") {
-    return request_line(name);
-  }
-  if (name == "history") {
-    return request_line("alerts", {{"history", Value::boolean(true)}});
-  }
-  if (name == "keys") {
-    return request_line(name, {{"pipeline", Value::text(request.get_param_value("pipeline"))},
-                               {"search", Value::text(request.get_param_value("search"))},
-                               {"skip", parse_number(request.get_param_value("skip"))},
-                               {"limit", Value::integer(kKeysOnAPage)}});
-  }
-  return "";
-}
-
-bool is_action(std::string_view name) { return name == "ack" || name == "shelve"; }
-
 }  // namespace
 
 Site::Site(const Settings& settings, const std::string& token, HttpServer& server)
-    : access_(token, settings.hosts), daemon_(settings.state_folder), workers_(settings) {
+    : settings_(settings),
+      access_(token, settings.hosts),
+      daemon_(settings.state_folder),
+      workers_(settings) {
   server.set_default_headers({{"Content-Security-Policy", kContentPolicy},
                               {"X-Content-Type-Options", "nosniff"},
                               {"Referrer-Policy", "same-origin"},
@@ -131,8 +114,8 @@ bool Site::refuse(const httplib::Request& request, httplib::Response& response) 
   if (request.method == "GET" || request.method == "HEAD") {
     return false;
   }
-  const std::string_view name = api_name(request);
-  if (request.method != "POST" || (!is_action(name) && !is_job(name))) {
+  const Route* route = route_named(api_name(request));
+  if (request.method != "POST" || route == nullptr || route->takes_get()) {
     return say(response, 405, "That cannot be done here.");
   }
   const Value length = parse_number(request.get_header_value("Content-Length"));
@@ -141,7 +124,7 @@ bool Site::refuse(const httplib::Request& request, httplib::Response& response) 
       !request.get_header_value("Content-Type").starts_with("application/json")) {
     return say(response, 415, "Send plain application/json, with its length.");
   }
-  const std::size_t most = is_job(name) ? kLargestBody : control::kLongestRequest / 2;
+  const std::size_t most = route->job != nullptr ? kLargestBody : control::kLongestRequest / 2;
   return std::cmp_greater(length.as_int(), most) &&
          say(response, 413, fmt::format("this is larger than {} KiB", most >> 10U));
 }
@@ -167,15 +150,21 @@ bool Site::get(const httplib::Request& request, httplib::Response& response) {
                          "text/plain; version=0.0.4; charset=utf-8");
     return true;
   }
-  const std::string question = daemon_question(request);
-  return question.empty() ? say(response, 404, "There is no such page.")
-                          : answer(response, daemon_.look(question));
+  const Route* route = route_named(api_name(request));
+  if (route == nullptr || !route->takes_get()) {
+    return say(response, 404, "There is no such page.");
+  }
+  std::vector<Member> parameters;
+  for (const auto& [name, value] : request.params) {
+    parameters.push_back({name, Value::text(value)});
+  }
+  return answer(response, route->answer(Value::map(parameters), {daemon_, settings_, Right::kAct}));
 }
 
 void Site::post(const httplib::Request& request, httplib::Response& response) {
-  const std::string_view name = api_name(request);
-  if (is_job(name)) {
-    answer(response, workers_.run(name, request.body));
+  const Route& route = *route_named(api_name(request));
+  if (route.job != nullptr) {
+    answer(response, workers_.run(route.name, request.body));
     return;
   }
   const Result<control::Document> given = control::Document::parse(request.body);
@@ -183,12 +172,7 @@ void Site::post(const httplib::Request& request, httplib::Response& response) {
     say(response, 400, given.error().message);
     return;
   }
-  answer(response, daemon_.act(request_line(name, {{"alert", (*given)["alert"]},
-                                                   {"key", (*given)["key"]},
-                                                   {"alert_id", (*given)["alert_id"]},
-                                                   {"for", (*given)["for"]},
-                                                   {"why", (*given)["why"]},
-                                                   {"by", Value::text("console")}})));
+  answer(response, route.answer(given->root(), {daemon_, settings_, Right::kAct}));
 }
 
 }  // namespace weir::console

@@ -21,6 +21,7 @@ class Site {
   bool has_token(const httplib::Request& request) const;
   void post(const httplib::Request& request, httplib::Response& response);
 
+  const Settings& settings_;
   Access access_;
   DaemonLine daemon_;
   Workers workers_;

@@ -17,7 +17,7 @@
 #include <new>
 
 #include "base/time_text.h"
-#include "console/jobs.h"
+#include "console/routes.h"
 #include "os/clocks.h"
 #include "os/descriptor.h"
 
@@ -150,7 +150,7 @@ void work(const Settings& settings, std::string_view job) {
   const std::string text(std::istreambuf_iterator<char>(std::cin), {});
   const Result<control::Document> request = control::Document::parse(text);
   const Result<std::string> result =
-      request ? do_job(job, request->root(), settings.state_folder) : request.error();
+      request ? route_named(job)->job(request->root(), settings.state_folder) : request.error();
   std::cout << (result ? kResultMark : kFailureMark) << (result ? *result : result.error().message)
             << std::flush;
 }

@@ -16,7 +16,7 @@ class Workers {
  public:
   explicit Workers(const Settings& settings) : settings_(settings) {}
 
-  // `request` is the JSON that `do_job` gets.
+  // `request` is the JSON that the job gets.
   control::Outcome run(std::string_view job, std::string_view request);
 
  private:

@@ -1,9 +1,10 @@
 // Acknowledging and shelving, each through a dialog that asks for a reason.
 
 import { post } from "./api.js";
-import { h, show } from "./dom.js";
+import { actButton, confirmThen } from "./dialog.js";
+import { h } from "./dom.js";
 import * as format from "./format.js";
-import { button, choice, failure } from "./parts.js";
+import { choice } from "./parts.js";
 
 const LENGTHS = {
   "15m": "15 minutes",
@@ -12,49 +13,6 @@ const LENGTHS = {
   "24h": "1 day",
   "7d": "1 week",
 };
-
-/**
- * @param {{verb: string, effect: string, subject: string, field?: HTMLElement}} wording
- * @param {(why: string) => Promise<unknown>} act
- */
-function confirmThen({ verb, effect, subject, field }, act) {
-  const why = h("input", {
-    type: "text",
-    maxlength: 200,
-    placeholder: "Goes into the history",
-    autofocus: true,
-  });
-  const trouble = h("div");
-  const onsubmit = (/** @type {Event} */ event) => {
-    event.preventDefault();
-    act(why.value).then(
-      () => dialog.close(),
-      (error) => show(trouble, failure(error)),
-    );
-  };
-  /** @type {HTMLDialogElement} */
-  const dialog = h(
-    "dialog",
-    { onclose: () => dialog.remove(), "aria-label": verb },
-    h(
-      "form",
-      { onsubmit },
-      h("h2", "", `${verb} ${subject}`),
-      h("p", "faint", effect),
-      field,
-      h("label", "", "Reason", why),
-      trouble,
-      h(
-        "div",
-        "row",
-        button("Cancel", () => dialog.close()),
-        h("button", "primary", verb),
-      ),
-    ),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
-}
 
 /**
  * @param {Alarm} alarm
@@ -68,8 +26,8 @@ export function alarmButtons(alarm, key, changed) {
     post(command, fields).then(() => {
       changed();
     });
-  const shelve = (/** @type {string} */ length, /** @type {string} */ why) =>
-    send("shelve", { alert: alarm.alert, key: label, for: length, why });
+  const shelve = (/** @type {string} */ length, /** @type {Signature} */ { by, why }) =>
+    send("shelve", { alert: alarm.alert, key: label, for: length, by, why });
 
   const acknowledge = () =>
     confirmThen(
@@ -78,22 +36,23 @@ export function alarmButtons(alarm, key, changed) {
         subject,
         effect: "Its reminders stop, and it leaves the list once it has cleared.",
       },
-      (why) => send("ack", { alert_id: alarm.alert_id, why }),
+      ({ by, why }) => send("ack", { alert_id: alarm.alert_id, by, why }),
     );
   const putAway = () => {
     const length = choice("For how long", LENGTHS, "1h");
     const effect = "No raise or reminder is announced for that long.";
-    confirmThen({ verb: "Shelve", subject, effect, field: h("label", "", "For", length) }, (why) =>
-      shelve(length.value, why),
+    const field = h("label", "", "For", length);
+    confirmThen({ verb: "Shelve", subject, effect, field }, (signed) =>
+      shelve(length.value, signed),
     );
   };
   const takeOut = () =>
     confirmThen(
       { verb: "Unshelve", subject, effect: "If it is raised, that is announced at once." },
-      (why) => shelve("0", why),
+      (signed) => shelve("0", signed),
     );
   return [
-    Boolean(alarm.time) && !alarm.acknowledged && button("Acknowledge", acknowledge),
-    alarm.shelved ? button("Unshelve", takeOut) : button("Shelve", putAway),
+    Boolean(alarm.time) && !alarm.acknowledged && actButton("Acknowledge", acknowledge),
+    alarm.shelved ? actButton("Unshelve", takeOut) : actButton("Shelve", putAway),
   ];
 }

@@ -11,24 +11,59 @@ export function takeToken() {
   }
 }
 
+/** How long an answer is waited for, in seconds. The server says how long a job may take. */
+export const patience = { get: 10, post: 45 };
+
+/**
+ * A member that is a whole number too long for a double is kept as text, so that a key such as
+ * 12345678901234567 keeps its digits.
+ * @param {string} json
+ */
+function parse(json) {
+  const exact = (/** @type {string} */ all, /** @type {string | undefined} */ digits) =>
+    digits && !Number.isSafeInteger(Number(digits)) ? `:"${digits}"` : all;
+  const textOrLong = /"[^"\\]*(?:\\.[^"\\]*)*"|:(-?\d{16,})(?=[,}])/g;
+  return JSON.parse(/:-?\d{16}/.test(json) ? json.replace(textOrLong, exact) : json);
+}
+
+/** The server's refusal. `status` is 0 if there was no answer. */
+export class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {string} reason
+   */
+  constructor(status, reason) {
+    super(reason.charAt(0).toUpperCase() + reason.slice(1));
+    this.status = status;
+  }
+}
+
 /**
  * @param {string} path
  * @param {RequestInit} options
+ * @param {number} seconds
  * @returns {Promise<any>}
  */
-async function request(path, options) {
+async function request(path, options, seconds) {
   const headers = {
     Authorization: `Bearer ${localStorage.getItem(TOKEN)}`,
     "Content-Type": "application/json",
   };
-  const response = await fetch(`api/${path}`, Object.assign({ headers }, options)).catch(() => {
-    throw new Error("The console does not answer.");
-  });
-  if (!response.ok) {
-    const reason = (await response.text()).trim() || response.statusText;
-    throw new Error(reason.charAt(0).toUpperCase() + reason.slice(1));
+  const stop = new AbortController();
+  const timer = setTimeout(() => stop.abort(), seconds * 1000);
+  let response, text;
+  try {
+    response = await fetch(`api/${path}`, Object.assign({ headers, signal: stop.signal }, options));
+    text = await response.text();
+  } catch (error) {
+    throw new Refusal(0, "The console does not answer.");
+  } finally {
+    clearTimeout(timer);
   }
-  return response.json();
+  if (!response.ok) {
+    throw new Refusal(response.status, text.trim() || response.statusText);
+  }
+  return parse(text);
 }
 
 /**
@@ -36,7 +71,7 @@ async function request(path, options) {
  * @param {Record<string, string>} query
  */
 export function get(name, query = {}) {
-  return request(`${name}?${new URLSearchParams(query)}`, {});
+  return request(`${name}?${new URLSearchParams(query)}`, {}, patience.get);
 }
 
 /**
@@ -44,7 +79,7 @@ export function get(name, query = {}) {
  * @param {object} body
  */
 export function post(name, body) {
-  return request(name, { method: "POST", body: JSON.stringify(body) });
+  return request(name, { method: "POST", body: JSON.stringify(body) }, patience.post);
 }
 
 /**

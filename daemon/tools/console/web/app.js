@@ -1,19 +1,14 @@
 // The frame: the bar, the routes, and refreshing for as long as the page can be seen.
 
-import { alertsView } from "./alerts.js";
-import { get, oneAtATime, takeToken } from "./api.js";
+import { address } from "./address.js";
+import { oneAtATime, takeToken } from "./api.js";
 import { h, show } from "./dom.js";
-import { editorView } from "./editor.js";
 import * as format from "./format.js";
-import { keyView } from "./key.js";
-import { overviewView } from "./overview.js";
 import { badge, failure } from "./parts.js";
-import { pipelineView } from "./pipeline.js";
+import { canAct, refreshSession, session } from "./session.js";
+import { TABS, VIEWS } from "./views.js";
 
 const REFRESH_MS = 2000;
-
-/** @type {Record<string, (query: URLSearchParams) => View>} */
-const VIEWS = { pipeline: pipelineView, key: keyView, alerts: alertsView, editor: editorView };
 
 const bar = /** @type {HTMLElement} */ (document.getElementById("bar"));
 const main = /** @type {HTMLElement} */ (document.getElementById("view"));
@@ -22,8 +17,6 @@ const trouble = h("div");
 /** @type {View | undefined} */
 let view;
 let section = "";
-/** @type {Status | null | undefined} null if the daemon does not answer */
-let status;
 
 /** @param {Status | null} known */
 function health(known) {
@@ -39,13 +32,14 @@ function health(known) {
 }
 
 function drawBar() {
+  const status = session.live ? session.status : null;
   const raised = status ? status.pipelines.reduce((sum, each) => sum + each.alerts_raised, 0) : 0;
   const tab = (/** @type {string} */ name, /** @type {string} */ text) =>
     h(
       "a",
-      { href: `#${name}`, "aria-current": section === name && "page" },
+      { href: `#/${name}`, "aria-current": section === name && "page" },
       text,
-      name === "alerts" && raised > 0 && h("span", "count", format.number(raised)),
+      name === "alarms" && raised > 0 && h("span", "count", format.number(raised)),
     );
   show(
     bar,
@@ -55,13 +49,18 @@ function drawBar() {
       h("img", { src: "icon.svg", alt: "" }),
       h("span", "", "Weir"),
     ),
-    h("nav", "", tab("", "Pipelines"), tab("alerts", "Alerts"), tab("editor", "Editor")),
-    h("a", { class: "health", href: "#" }, status !== undefined && health(status)),
+    h(
+      "nav",
+      "",
+      Object.entries(TABS).map(([name, text]) => tab(name, text)),
+    ),
+    h("a", { class: "health", href: "#/pipelines" }, health(status)),
   );
 }
 
 const refreshBar = oneAtATime(async () => {
-  status = await get("status").catch(() => null);
+  await refreshSession();
+  document.body.classList.toggle("can-act", canAct());
   drawBar();
 });
 
@@ -81,14 +80,13 @@ async function keepFresh(shown) {
 }
 
 function navigate() {
-  const [name, query] = location.hash.slice(1).split("?");
+  const { name, parts, query } = address();
   if (view && view.close) {
     view.close();
   }
-  view = (Object.keys(VIEWS).includes(name) ? VIEWS[name] : overviewView)(
-    new URLSearchParams(query),
-  );
-  section = name === "alerts" || name === "editor" ? name : "";
+  const { make, tab } = VIEWS[Object.keys(VIEWS).includes(name) ? name : ""];
+  view = make(query, parts);
+  section = tab;
   document.title = `${view.title} · Weir`;
   show(trouble);
   main.replaceChildren(trouble, view.element);
@@ -99,4 +97,4 @@ function navigate() {
 
 takeToken();
 addEventListener("hashchange", navigate);
-navigate();
+refreshBar().then(navigate);

@@ -42,9 +42,10 @@ export function h(tag, attributes = "", ...children) {
 /**
  * @param {string} tag
  * @param {Attributes} attributes
+ * @param {...(Child | Child[])} children
  */
-export function svg(tag, attributes) {
-  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, []);
+export function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
 /**
@@ -68,27 +69,43 @@ function morph(present, wanted) {
   show(present, Array.from(wanted.childNodes));
 }
 
+/** @param {Node} node */
+function identity(node) {
+  return `${node.nodeName} ${node instanceof Element ? node.getAttribute("data-id") : ""}`;
+}
+
 /**
  * Makes these the children of `parent`. It changes only what differs, so that focus, a selection
- * and an open `details` outlast a refresh.
+ * and an open `details` outlast a refresh. An element with a `data-id` is only ever reused for the
+ * same id, and so is everything in it: give one to whatever a person can act on.
  * @param {Element} parent
  * @param {...(Child | Child[])} children
  */
 export function show(parent, ...children) {
-  const wanted = Array.from(h("div", "", ...children).childNodes);
-  wanted.forEach((node, index) => {
-    const present = parent.childNodes[index];
-    if (!present) {
-      parent.append(node);
-    } else if (present.nodeName !== node.nodeName) {
-      present.replaceWith(node);
-    } else if (present instanceof Element && node instanceof Element) {
+  /** @type {Map<string, ChildNode[]>} */
+  const spare = new Map();
+  for (const node of Array.from(parent.childNodes).reverse()) {
+    const alike = spare.get(identity(node)) || [];
+    alike.push(node);
+    spare.set(identity(node), alike);
+  }
+  const nodes = Array.from(h("div", "", ...children).childNodes).map((node) => {
+    const present = (spare.get(identity(node)) || []).pop();
+    if (present instanceof Element && node instanceof Element) {
       morph(present, node);
-    } else if (present.nodeValue !== node.nodeValue) {
+    } else if (present && present.nodeValue !== node.nodeValue) {
       present.nodeValue = node.nodeValue;
     }
+    return present || node;
   });
-  while (parent.childNodes.length > wanted.length) {
-    parent.childNodes[wanted.length].remove();
+  spare.forEach((unused) => unused.forEach((node) => node.remove()));
+  // Moving a node takes the focus from it, so the others move around the one that has it.
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    if (node === next || node.contains(document.activeElement)) {
+      next = node.nextSibling;
+    } else {
+      parent.insertBefore(node, next);
+    }
   }
 }

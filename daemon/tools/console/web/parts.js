@@ -1,7 +1,10 @@
 // Pieces that several views use.
 
+import { route } from "./address.js";
 import { h } from "./dom.js";
 import * as format from "./format.js";
+
+export { route };
 
 /** @typedef {import("./dom.js").Child} Child */
 
@@ -52,14 +55,6 @@ export function prose(text) {
 }
 
 /**
- * @param {string} view
- * @param {Record<string, string>} query
- */
-export function route(view, query) {
-  return `#${view}?${new URLSearchParams(query)}`;
-}
-
-/**
  * @param {string} pipeline
  * @param {string} key
  */
@@ -104,17 +99,18 @@ export function failure(error) {
  * @param {string} kind its class
  * @param {string[]} headings
  * @param {(Child | Child[])[][]} rows
+ * @param {string[]} ids of the rows, if a person can act on them
  */
-export function table(kind, headings, rows) {
+export function table(kind, headings, rows, ids = []) {
   const head = h(
     "tr",
     "",
     headings.map((heading) => h("th", { scope: "col" }, heading)),
   );
-  const body = rows.map((cells) =>
+  const body = rows.map((cells, index) =>
     h(
       "tr",
-      "",
+      { "data-id": ids[index] },
       cells.map((cell) => h("td", "", cell)),
     ),
   );
@@ -132,6 +128,24 @@ export function choice(name, options, chosen, onchange = () => {}) {
     h("option", { value, selected: value === chosen }, text),
   );
   return h("select", { "aria-label": name, onchange }, items);
+}
+
+/**
+ * A box to search in. `words(box)` is what it holds.
+ * @param {string} name
+ * @param {string} value
+ * @param {() => unknown} oninput
+ */
+export function searchBox(name, value, oninput) {
+  return h("input", { type: "search", placeholder: name, "aria-label": name, value, oninput });
+}
+
+/**
+ * Without the spaces that come with a pasted name.
+ * @param {HTMLInputElement} box
+ */
+export function words(box) {
+  return box.value.trim();
 }
 
 /**

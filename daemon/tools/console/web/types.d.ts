@@ -26,6 +26,7 @@ interface PipelineStatus {
   blind_alerts: unknown[];
 }
 interface Status {
+  as_of: string;
   uptime: number;
   failover?: { role: string };
   messages: number;
@@ -177,6 +178,12 @@ interface Simulation {
   steps: Step[];
   more_steps: boolean;
   comparison?: { same: number; new: number; gone: number; moved: number; changes: Change[] };
+}
+
+// Who does something, and why.
+interface Signature {
+  by: string;
+  why: string;
 }
 
 // A view stands on the page until the route changes. `refresh` is called while it can be seen.

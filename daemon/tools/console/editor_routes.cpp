@@ -1,41 +1,23 @@
-#include "console/jobs.h"
-
+// The routes that check and try a draft.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 
 #include "base/time_text.h"
 #include "config/editor.h"
+#include "console/routes.h"
 #include "console/simulate.h"
 #include "console/test_entry.h"
 #include "control/plan_json.h"
 #include "control/protocol.h"
 #include "explain/past.h"
-#include "explain/why.h"
 #include "explain/words.h"
-#include "os/clocks.h"
 #include "replay/test_run.h"
 
 namespace weir::console {
 namespace {
 
 using explain::text_in;
-
-// The member `back`, a duration, as a time before now.
-Time beginning_of(Value request) {
-  const Result<Duration> back = parse_duration(text_in(request, "back"));
-  return back ? os::wall_now() - *back : kFirstTime;
-}
-
-Result<std::string> explain_key(Value request, const std::string& state_folder) {
-  const Value key = request.member("key");
-  return explain::why({.state_folder = state_folder,
-                       .pipeline = text_in(request, "pipeline"),
-                       .key = key.is_null() ? std::nullopt : std::optional(text_in(request, "key")),
-                       .since = beginning_of(request),
-                       .with_chart = true});
-}
 
 Result<std::string> first_draft(Value /*request*/, const std::string& state_folder) {
   const auto plan = explain::running_plan_with_tables(state_folder);
@@ -110,24 +92,15 @@ Result<std::string> make_test(Value request, const std::string& /*state_folder*/
   return control::object_of({{"yaml", Value::text(*entry)}});
 }
 
-struct Job {
-  std::string_view name;
-  Result<std::string> (*run)(Value request, const std::string& state_folder);
-};
-
-constexpr auto kJobs = std::to_array<Job>({{"why", explain_key},
-                                           {"draft", first_draft},
-                                           {"check", check_text},
-                                           {"simulate", simulate_text},
-                                           {"test", make_test}});
+constexpr auto kEditorRoutes = std::to_array<Route>({
+    {.name = "draft", .needs = Right::kAct, .job = first_draft},
+    {.name = "check", .needs = Right::kAct, .job = check_text},
+    {.name = "simulate", .needs = Right::kAct, .job = simulate_text},
+    {.name = "test", .needs = Right::kAct, .job = make_test},
+});
 
 }  // namespace
 
-bool is_job(std::string_view name) { return std::ranges::count(kJobs, name, &Job::name) > 0; }
-
-Result<std::string> do_job(std::string_view name, Value request, const std::string& state_folder) {
-  check(is_job(name), "a worker was started for no job");
-  return std::ranges::find(kJobs, name, &Job::name)->run(request, state_folder);
-}
+std::span<const Route> editor_routes() { return kEditorRoutes; }
 
 }  // namespace weir::console
