@@ -103,7 +103,8 @@ def test_the_example_drifts_and_is_swapped(broker, make_client, make_weir, model
 
     (tmp_path / "worn.csv").write_text("flow,head,power\n30,20,6.5\n20,30,6.5\n40,20,7.5\n")
     python(EXAMPLE / "train.py", tmp_path / "worn.csv", model)
-    daemon.wait_log("swapping in the changed model `pump`")
+    # The first line only announces the swap. Input meets the new model from the second on.
+    daemon.wait_log("(?s)swapping in the changed model `pump`.*reloaded the configuration")
     client.publish(**example["x-worn"])
     raised, cleared = client.expect("alerts/pump1/model", 2)
     assert (cleared["state"], cleared["alert_id"]) == ("cleared", raised["alert_id"])
