@@ -11,6 +11,7 @@ from harness import PATIENCE, Broker, Client, Daemon, build_folder, program, res
 from operating import ask, lines_of, named, run
 
 RELEASES = Path(__file__).resolve().parent / "releases"
+PAIRS = RELEASES.with_name("pairs")
 # Weir loads every format of models once there is a model.
 SHIPPED_PLUGINS = ["cold_chain", "histogram", "onnx", "vibration"]
 LEDGERS = ["first.log", "second.log"]

@@ -1,4 +1,4 @@
-"""Writes releases/VERSION for the program in WEIR. `./dev pin` runs it."""
+"""Writes releases/VERSION and pairs/VERSION for the program in WEIR. `./dev pin` runs it."""
 
 import json
 import os
@@ -13,9 +13,10 @@ from pathlib import Path
 
 import inputs
 import yaml
-from gateway import HERE, RELEASES, gateway, replay
+from gateway import HERE, PAIRS, RELEASES, gateway, replay
 from harness import ROOT, build_folder, program, wait_for
 from operating import run
+from pin_pair import pin_pair
 from pipelines import seconds
 
 SCENARIO = Path(__file__).resolve().parent / "scenario"
@@ -132,7 +133,7 @@ def check_nothing_is_of_this_machine(folder, scratch):
     boot_id = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
     traces = [f"{ROOT}/", f"{Path.home()}/", str(scratch), boot_id]
     traces += [name for name in [socket.gethostname()] if len(name) > 8]  # Else it may be a word.
-    for file in (each for each in (folder / "daemon").rglob("*") if each.is_file()):
+    for file in (each for each in folder.rglob("*") if each.is_file()):
         for trace in traces:
             assert trace.encode() not in file.read_bytes(), f"{file} holds {trace}"
 
@@ -147,8 +148,11 @@ def main():
         pin_plugins(release / "plugins")
         pin_examples(release / "examples")
         pin_state(release / "daemon", scratch)
-        check_nothing_is_of_this_machine(release, scratch)
+        pin_pair(scratch / "pair", scratch)
+        for folder in release / "daemon", scratch / "pair":
+            check_nothing_is_of_this_machine(folder, scratch)
         shutil.copytree(release, RELEASES / version)
+        shutil.copytree(scratch / "pair", PAIRS / version)
     print(f"Pinned {(RELEASES / version).relative_to(ROOT)}")
 
 
