@@ -5,11 +5,13 @@ import re
 import signal
 import socket
 import subprocess
+import time
 
 import pytest
 from harness import PATIENCE, program
 from operating import ask, run
-from pipelines import FREEZERS
+from pipelines import FREEZERS, check_round_trip
+from test_plugins import built
 
 
 @pytest.fixture(params=["path", "abstract"])
@@ -72,3 +74,31 @@ def test_the_journal_gets_priorities_and_no_times(broker, make_weir, is_journal)
             own.kill()
     assert re.fullmatch("<6>ready\n" if is_journal else r"\d{4}-\S+ info: ready\n", ready)
     assert len(errors) > 2 and all(line.startswith("<3>") == is_journal for line in errors)
+
+
+def test_with_no_supervisor_a_stuck_daemon_ends_itself(broker, client, make_weir):
+    text = FREEZERS.replace("total(1)", '"total(slow(1, ifnull(wait, 0)))"') + "plugins: slow.so"
+    weir = make_weir(text, start=False, main=broker)
+    weir.file.with_name("slow.so").write_bytes(built("slow.so"))
+    weir.start(env={"WATCHDOG_USEC": "1500000"})
+    weir.process.send_signal(signal.SIGSTOP)
+    time.sleep(2.5)  # Being frozen is not being stuck.
+    weir.process.send_signal(signal.SIGCONT)
+    check_round_trip(client)
+    client.publish("in/f1", {"temp": -20, "wait": 60_000})
+    weir.wait_log("the pipelines stand still")
+    assert weir.wait() == 1
+
+
+def test_a_supervisor_can_check_the_configuration_and_the_daemon(broker, make_weir):
+    def code_of(*words):
+        command = [program(), *words, "--state-dir", weir.state]
+        return subprocess.run(command, capture_output=True, timeout=PATIENCE).returncode
+
+    weir = make_weir(FREEZERS, main=broker)
+    assert code_of("run", "-c", weir.file, "--check") == 0
+    assert code_of("status", "--running") == 0
+    weir.stop()
+    assert (code_of("status", "--running"), code_of("status")) == (1, 0)
+    weir.configure(FREEZERS + "tables: {limits: {file: lost.csv, key: device}}")
+    assert code_of("run", "-c", weir.file, "--check") == 2

@@ -14,6 +14,7 @@
 
 #include "base/text.h"
 #include "base/value_text.h"
+#include "host/log.h"
 #include "os/clocks.h"
 #include "os/descriptor.h"
 #include "service/core.h"
@@ -29,6 +30,8 @@ std::string_view from_systemd(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
   return value == nullptr ? "" : value;
 }
+
+bool is_supervised() { return !from_systemd("NOTIFY_SOCKET").empty(); }
 
 // If systemd's queue is full it waits a second, or with MSG_DONTWAIT not at all.
 bool tell_systemd(std::string_view state, int flags = 0) {
@@ -89,34 +92,42 @@ void notify_reloading() {
 void notify_stopping() { tell_systemd("STOPPING=1"); }
 
 Heartbeat::Heartbeat() {
-  if (from_systemd("NOTIFY_SOCKET").empty()) {
-    return;
+  if (is_supervised()) {
+    next_status_ = 0;
   }
-  next_status_ = 0;
   const Value timeout = parse_number(from_systemd("WATCHDOG_USEC"));
   const Value watched = parse_number(from_systemd("WATCHDOG_PID"));
   if (timeout.is(Type::kInt) && timeout.as_int() > 0 &&
       (watched.is_null() || watched == Value::integer(::getpid()))) {
     feed_every_ = std::clamp(timeout.as_int() / kFeedsPerTimeout, kMillisecond, kDay);
     next_feed_ = os::monotonic_now();
-    work_watch_.emplace(feed_every_, std::bind_front(&Heartbeat::feed_if_busy, this));
+    work_watch_.emplace(feed_every_, std::bind_front(&Heartbeat::look, this));
   }
 }
 
-void Heartbeat::feed_if_busy(bool has_worked) const {
+void Heartbeat::feed() {
+  looks_since_fed_ = 0;
+  tell_systemd("WATCHDOG=1", MSG_DONTWAIT);
+}
+
+void Heartbeat::look(bool has_worked) {
   const Duration overdue = os::monotonic_now() - next_feed_;
   if (has_worked && overdue > 0 && overdue < kLongestWork) {
-    tell_systemd("WATCHDOG=1", MSG_DONTWAIT);
+    feed();
+  } else if (!is_supervised() && ++looks_since_fed_ > kFeedsPerTimeout) {
+    host::write_log(host::Severity::kError,
+                    "the pipelines stand still; Weir ends, so that it can be started again");
+    std::_Exit(EXIT_FAILURE);
   }
 }
 
 Duration Heartbeat::step(Core& core, Time now) {
-  if (next_status_ == kNever) {
-    return kNever;
-  }
   if (now >= next_feed_) {
     next_feed_ = now + feed_every_;
-    tell_systemd("WATCHDOG=1", MSG_DONTWAIT);
+    feed();
+  }
+  if (next_status_ == kNever) {
+    return host::wait_until(next_feed_, now);
   }
   const bool ready = core.ready();
   if (std::exchange(was_ready_, ready) != ready || now >= next_status_) {

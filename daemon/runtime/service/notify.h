@@ -1,5 +1,5 @@
-// systemd's notify protocol, which is one datagram to $NOTIFY_SOCKET. Without that variable all of
-// this does nothing. Any thread may call.
+// systemd's notify protocol, which is one datagram to $NOTIFY_SOCKET. Without that variable nothing
+// is sent. Any thread may call.
 #pragma once
 
 #include <atomic>
@@ -23,6 +23,7 @@ void notify_stopping();
 // Feeds the watchdog and keeps the status line true. It belongs in the engine's own loop, so that
 // systemd restarts a daemon whose engine is stuck. But a restart would only repeat an input that
 // takes long, so the watchdog is also fed for as long as that thread works, up to ten minutes.
+// Given $WATCHDOG_USEC and no socket, as in a container, it ends the process itself.
 class Heartbeat {
  public:
   Heartbeat();
@@ -31,10 +32,12 @@ class Heartbeat {
   Duration step(Core& core, Time now);
 
  private:
-  void feed_if_busy(bool has_worked) const;
+  void feed();
+  void look(bool has_worked);
 
   Duration feed_every_ = kNever;
   std::atomic<Time> next_feed_ = kNever;
+  std::atomic<int> looks_since_fed_ = 0;  // Not a time, which would also pass in a frozen process.
   Time next_status_ = kNever;
   bool was_ready_ = false;
   std::string status_;

@@ -23,6 +23,9 @@ constexpr Option kBrokerOption{.name = "broker",
                                .value_name = "URL",
                                .help = "Use this URL for the configuration's first broker"};
 
+constexpr Option kCheckOption{.name = "check",
+                              .help = "Only check the configuration and its tables, and exit"};
+
 config::Loaded load_to_run(const Arguments& arguments, BrokenTables broken,
                            const plan::Plan* earlier = nullptr) {
   config::Loaded loaded = load_with_tables(arguments, broken, earlier);
@@ -71,6 +74,11 @@ sigset_t block_handled_signals() {
 }
 
 Exit run_daemon(const Arguments& arguments) {
+  if (arguments.has(kCheckOption)) {
+    const config::Loaded loaded = load_to_run(arguments, BrokenTables::kRefuse);
+    print_aside(config::format_diagnostics(loaded.diagnostics));
+    return loaded.plan ? Exit::kSuccess : Exit::kUsage;
+  }
   const sigset_t signals = block_handled_signals();
   std::shared_ptr<const plan::Plan> plan = plan_to_start(arguments);
   if (!plan) {
@@ -107,7 +115,7 @@ Command run_command() {
                         "weir run -c weir.yaml --state-dir state"},
                        {"Try it against another broker",
                         "weir run -c weir.yaml --state-dir state --broker mqtt://localhost:1884"}},
-          .options = {kConfigOption, kEncodingOption, kStateDirOption, kBrokerOption},
+          .options = {kConfigOption, kEncodingOption, kStateDirOption, kBrokerOption, kCheckOption},
           .run = run_daemon};
 }
 

@@ -12,6 +12,9 @@
 namespace weir::cli {
 namespace {
 
+constexpr Option kRunningOption{
+    .name = "running", .help = "Fail if no daemon answers, in place of showing the saved state"};
+
 // A field's name tells how it is shown.
 Table::Cell status_cell(Value owner, std::string_view name) {
   const Value value = owner.member(name);
@@ -96,7 +99,8 @@ std::string status_page(Value status) {
 }
 
 Exit run_status(const Arguments& arguments) {
-  return show(arguments, ask_or_recall(arguments, control::request_line("status")), status_page);
+  const auto find_out = arguments.has(kRunningOption) ? ask : ask_or_recall;
+  return show(arguments, find_out(arguments, control::request_line("status")), status_page);
 }
 
 }  // namespace
@@ -106,7 +110,7 @@ Command status_command() {
           .summary = "Show brokers, rates, memory and drops, and what to do about each problem",
           .examples = {{"See how the daemon is doing", "weir status"},
                        {"List its problems for a script", "weir status --json | jq .problems"}},
-          .options = {kStateDirOption, kJsonOption},
+          .options = {kStateDirOption, kRunningOption, kJsonOption},
           .run = run_status};
 }
 
