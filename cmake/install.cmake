@@ -7,7 +7,7 @@ if(WEIR_CONSOLE)
   install(TARGETS weir-console COMPONENT console)
   install(FILES systemd/weir-console.service DESTINATION lib/systemd/system COMPONENT console)
 endif()
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs config examples DESTINATION ${CMAKE_INSTALL_DOCDIR}
         USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 

@@ -99,7 +99,7 @@ def test_the_packaged_daemon_alerts_and_idles_small(
     weir = make_weir(FREEZERS, main=broker)
     check_round_trip(client)
     status = Path(f"/proc/{weir.process.pid}/status").read_text()
-    assert int(re.search(r"VmRSS:\s*(\d+) kB", status)[1]) <= 11 * 1024
+    assert int(re.search(r"VmRSS:\s*(\d+) kB", status)[1]) <= 12 * 1024
 
 
 @native

@@ -64,6 +64,8 @@ def booted(tmp_path_factory):
     run(*compiler, source, "-o", files / "hang.so")
     run("sed", "-i", "/^Version/s/$/+next/", unpacked / "DEBIAN/control")
     run("dpkg-deb", "--root-owner-group", "-Znone", "--build", unpacked, files / "next.deb")
+    (unpacked / "usr/bin/weir").write_text("#!/bin/sh\necho 'it refuses all' >&2; exit 2")
+    run("dpkg-deb", "--root-owner-group", "-Znone", "--build", unpacked, files / "strict.deb")
 
     machine = Machine(os.environ["WEIR_SUITE"], folder)
     try:
@@ -207,6 +209,38 @@ def test_the_watchdog_restarts_a_hung_engine(gateway):
     assert unit(gateway, "NRestarts") == "1"
     assert "Watchdog timeout" in gateway.sh("journalctl -u weir")
     assert raised(gateway) == before
+
+
+def test_a_release_that_refuses_the_configuration_never_runs(gateway):
+    count(gateway, "d", 1)
+    process, alerts = unit(gateway, "MainPID"), raised(gateway)
+    code, output = gateway.attempt("dpkg -i strict.deb 2>&1")
+    assert code != 0 and "it refuses all" in output and "previous program" in output
+    assert unit(gateway, "MainPID") == process
+    count(gateway, "d", 2)
+    gateway.sh("systemctl restart weir")
+    count(gateway, "d", 3)
+
+    gateway.write("/etc/weir/pipelines.d/bad.yaml", "piplines: {}")
+    process = unit(gateway, "MainPID")
+    code, output = gateway.attempt(f"dpkg -i {package('amd64').name} 2>&1")
+    assert code != 0 and "bad.yaml:1" in output
+    assert unit(gateway, "MainPID") == process
+    gateway.sh("rm /etc/weir/pipelines.d/bad.yaml; dpkg --configure -a")
+    assert unit(gateway, "MainPID") not in (process, "0")
+    assert unit(gateway, "BindReadOnlyPaths") == ""
+    assert raised(gateway) == alerts
+    count(gateway, "d", 4)
+
+
+def test_an_upgrade_checks_with_the_environment_of_the_unit(gateway):
+    gateway.write("/etc/weir/pipelines.d/site.yaml", 'sources: {own: {topic: "${SITE}/{device}"}}')
+    gateway.write("/etc/systemd/system/weir.service.d/site.conf", "[Service]\nEnvironment=SITE=a")
+    gateway.sh("systemctl daemon-reload; systemctl restart weir")
+    process = unit(gateway, "MainPID")
+    gateway.sh(f"dpkg -i {package('amd64').name}")
+    assert unit(gateway, "MainPID") not in (process, "0")
+    gateway.sh("rm -r /etc/weir/pipelines.d/site.yaml /etc/systemd/system/weir.service.d")
 
 
 def test_an_upgrade_keeps_configuration_and_state(gateway):
