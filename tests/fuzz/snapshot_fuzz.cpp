@@ -114,7 +114,7 @@ bool carry_on(const store::Snapshot& snapshot) {
 
 void fuzz(bool in_database, std::string_view patches) {
   static const std::string database = make_database();
-  static const std::string chunk = load(database)->rows.chunks().at(0);
+  static const std::string chunk = load(database)->rows.chunk(0);
   if (in_database) {
     const std::optional<store::Snapshot> snapshot = load(patched(database, patches));
     check(!snapshot || carry_on(*snapshot), "damage got past the checksums");

@@ -127,7 +127,8 @@ TEST_CASE("a damaged file of the archive is reported, and costs no other") {
   append_readings(journal, 0, kArchiveInputs);
   archive_all(journal, kArchiveInputs);
   REQUIRE(journal.offer_checkpoint(snapshot_at(500)));
-  REQUIRE(read_checkpoint(disk, "/s", 500)->rows.chunks() == snapshot_at(500).rows.chunks());
+  REQUIRE(read_checkpoint(disk, "/s", 500)->rows.chunk_count() == 1);
+  REQUIRE(read_checkpoint(disk, "/s", 500)->rows.chunk(0) == snapshot_at(500).rows.chunk(0));
   const Position second = list_journal(disk, "/s")->segments[1].first;
 
   for (const std::string& path : {archived_segment_path("/s", 0), checkpoint_path("/s", 500)}) {

@@ -65,6 +65,24 @@ class History {
   std::vector<Table> states_;
 };
 
+TEST_CASE("a long list of rows reads back whole, and those of other sections stay in place") {
+  Snapshot snapshot;
+  Table table;
+  for (int number = 0; number < 3000; ++number) {
+    const auto row = table.emplace(std::to_string(number), std::string(1000, 'x')).first;
+    row->second += row->first;
+    snapshot.rows.add(
+        {number == 2000 ? Section::kOutbox : Section::kEngine, row->first, row->second});
+  }
+  std::string_view borrowed;
+  snapshot.rows.for_each(
+      [&](const Row& row) { borrowed = row.section == Section::kOutbox ? *row.bytes : borrowed; });
+  Disk disk;
+  REQUIRE(SnapshotWriter(disk, "/s").commit(snapshot));
+  CHECK(table_of(*load_snapshot(disk, "/s", Access::kOwner)->snapshot) == table);
+  CHECK(borrowed == table["2000"]);
+}
+
 TEST_CASE("a chain of snapshots loads as the table it describes, and old chains go") {
   Disk disk;
   SnapshotWriter writer(disk, "/s");

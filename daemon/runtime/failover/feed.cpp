@@ -15,7 +15,8 @@ Feed::Feed(std::uint64_t stream, std::uint64_t node, const store::Snapshot& snap
       applied_(snapshot.position),
       heard_at_(now),
       next_frame_at_(now) {
-  for (const std::string& chunk : snapshot.rows.chunks()) {
+  for (std::size_t index = 0; index < snapshot.rows.chunk_count(); ++index) {
+    const std::string chunk = snapshot.rows.chunk(index);
     append(SnapshotChunk{chunk});
   }
   append(SnapshotEnd{snapshot.position});

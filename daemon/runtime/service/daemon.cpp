@@ -242,6 +242,9 @@ class Daemon::Runtime final : public host::Host {
 
 Result<std::unique_ptr<Daemon>> Daemon::open(std::shared_ptr<const plan::Plan> plan,
                                              const std::string& state_folder) {
+  // With a heap for each thread, what one frees is of no use to another: a reload on the engine's
+  // thread could not reuse the memory of the keys that this one restores.
+  mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): before the daemon's threads begin.
   auto runtime = std::make_unique<Runtime>(state_folder);
   if (const Status opened = runtime->open(std::move(plan), state_folder); !opened) {
     return opened.error();

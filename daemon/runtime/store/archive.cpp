@@ -100,9 +100,9 @@ Result<std::uint64_t> write_checkpoint(FileSystem& files, const std::string& sta
                                        const Snapshot& snapshot) {
   std::string bytes(kCheckpointHeader);
   ByteWriter writer(bytes);
-  writer.count(snapshot.rows.chunks().size());
-  for (const std::string& chunk : snapshot.rows.chunks()) {
-    const Result<std::string> compressed = compress(chunk, snapshot.position);
+  writer.count(snapshot.rows.chunk_count());
+  for (std::size_t index = 0; index < snapshot.rows.chunk_count(); ++index) {
+    const Result<std::string> compressed = compress(snapshot.rows.chunk(index), snapshot.position);
     if (!compressed) {
       return compressed.error();
     }

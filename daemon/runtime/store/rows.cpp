@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/check.h"
+#include "store/compression.h"
 
 namespace weir::store {
 namespace {
@@ -11,16 +12,19 @@ namespace {
 // Large enough to fill SQLite's pages, and small enough to come from the ordinary heap.
 constexpr std::size_t kChunkSize = std::size_t{64} << 10;
 constexpr std::size_t kRowOverhead = 10;
+constexpr std::size_t kUncompressedChunks = 16;
 
 }  // namespace
 
 void Rows::add(const Row& row) {
   const std::string_view bytes = row.bytes.value_or("");
   const std::size_t size = kRowOverhead + row.name.size() + bytes.size();
-  if (chunks_.empty() || chunks_.back().size() + size > kChunkSize) {
-    chunks_.emplace_back().reserve(std::max(size, kChunkSize));
+  if (chunks_.empty() || chunks_.back().bytes.size() + size > kChunkSize) {
+    begin_chunk(std::max(size, kChunkSize));
   }
-  ByteWriter writer(chunks_.back());
+  Chunk& last = chunks_.back();
+  last.has_only_engine_rows = last.has_only_engine_rows && row.section == Section::kEngine;
+  ByteWriter writer(last.bytes);
   writer.u8(static_cast<std::uint8_t>(row.section));
   writer.text(row.name);
   writer.flag(row.bytes.has_value());
@@ -28,9 +32,32 @@ void Rows::add(const Row& row) {
   size_ += size;
 }
 
+void Rows::begin_chunk(std::size_t capacity) {
+  if (chunks_.size() > kUncompressedChunks && chunks_.back().has_only_engine_rows) {
+    if (Result<std::string> compressed = compress(chunks_.back().bytes, 0)) {
+      compressed->shrink_to_fit();
+      chunks_.back().bytes.swap(*compressed);
+      chunks_.back().compressed = true;
+    }
+  }
+  chunks_.emplace_back().bytes.reserve(capacity);
+}
+
+std::string Rows::chunk(std::size_t index) const {
+  const Chunk& held = chunks_[index];
+  std::optional<std::string> bytes = held.compressed ? decompress(held.bytes, 0) : held.bytes;
+  if (!bytes) {
+    bug("a chunk in memory cannot be decompressed");
+  }
+  return std::move(*bytes);
+}
+
 void Rows::for_each(const std::function<void(const Row&)>& visit) const {
-  for (const std::string& chunk : chunks_) {
-    const std::optional<std::vector<Row>> rows = parse_chunk(chunk);
+  for (std::size_t index = 0; index < chunks_.size(); ++index) {
+    const Chunk& held = chunks_[index];
+    const std::string expanded = held.compressed ? chunk(index) : std::string();
+    const std::optional<std::vector<Row>> rows =
+        parse_chunk(held.compressed ? expanded : held.bytes);
     check(rows.has_value(), "rows read back as they were added");
     std::ranges::for_each(*rows, visit);
   }

@@ -25,17 +25,30 @@ struct Row {
 };
 
 // A list of changes, of which the last for each name counts.
+//
+// The rows of many keys would take as much memory as the keys do, but are much alike. So in a long
+// list, the chunks that have only the engine's rows are kept compressed.
 class Rows {
  public:
   void add(const Row& row);
+  // A row of the engine lasts only for its visit, and any other until the next `add`.
   void for_each(const std::function<void(const Row&)>& visit) const;
 
+  std::size_t chunk_count() const { return chunks_.size(); }
   // Each holds whole rows.
-  const std::vector<std::string>& chunks() const { return chunks_; }
+  std::string chunk(std::size_t index) const;
   std::uint64_t size() const { return size_; }
 
  private:
-  std::vector<std::string> chunks_;
+  struct Chunk {
+    std::string bytes;
+    bool has_only_engine_rows = true;
+    bool compressed = false;
+  };
+
+  void begin_chunk(std::size_t capacity);
+
+  std::vector<Chunk> chunks_;
   std::uint64_t size_ = 0;
 };
 

@@ -232,10 +232,10 @@ void begin_writing(Database& database) {
 // Returns the id of the last chunk.
 std::int64_t insert_chunks(Database& database, const Snapshot& snapshot, Chunk chunk) {
   Statement insert(database, "INSERT INTO chunks VALUES (?1, ?2, ?3, ?4, ?5)");
-  const std::vector<std::string>& parts = snapshot.rows.chunks();
-  const std::size_t count = std::max<std::size_t>(parts.size(), 1);
+  const std::size_t count = std::max<std::size_t>(snapshot.rows.chunk_count(), 1);
   for (std::size_t index = 0; index < count; ++index, ++chunk.id) {
-    chunk.rows = parts.empty() ? std::string_view() : parts[index];
+    const std::string rows = snapshot.rows.chunk_count() > 0 ? snapshot.rows.chunk(index) : "";
+    chunk.rows = rows;
     if (index + 1 == count) {
       chunk.position = static_cast<std::int64_t>(snapshot.position);
     }
