@@ -80,7 +80,7 @@ void AlertHandle::resend(Key& key, Resend resend) const {
     board_.world_.retained->expect(*this, key, board_.world_.records_made + 1);
     Run run(pipeline_, key);
     run.set_resend(resend);
-    run.step(step_).alarm(index_)->repeat_notice(run);
+    run.step(step_).look_at_alarm(index_)->repeat_notice(run);
   }
 }
 
@@ -203,7 +203,7 @@ void AlertHandle::announced(std::span<const Value> key, const Record& notice) {
     notifications->announced(*this, own_key, notice);
   }
   for (const auto& observer : pipeline_.observers()) {
-    observer->take_notice(KeyForObserver(own_key), notice);
+    observer->take_notice(KeyForObserver(pipeline_, own_key), notice);
   }
 }
 

@@ -25,7 +25,12 @@ class AlertHandle final : public steps::AlertLink {
 
   const plan::Alert& alert() const { return alert_; }
   Pipeline& pipeline() const { return pipeline_; }
-  steps::Alarm& alarm(const Key& key) const { return *key.states[step_]->alarm(index_); }
+  // Good until the next use of this alert's step, for any key.
+  const steps::Alarm& alarm(const Key& key) const {
+    return *key.states[step_]->look_at_alarm(index_);
+  }
+  // For a caller that commits, or arms the key's timer again.
+  steps::Alarm& alarm_to_change(const Key& key) const { return *key.states[step_]->alarm(index_); }
   std::size_t step() const { return step_; }
   // By a shelve or by `unless`, at present. It must have been raised.
   bool is_held_back(const Key& key);

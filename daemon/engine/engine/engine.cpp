@@ -115,7 +115,7 @@ void Engine::set_connected(Stamp now, std::size_t broker, bool connected) {
   for (Pipeline& pipeline : graph_->pipelines) {
     for (const auto& observer : pipeline.observers()) {
       for (Key& key : pipeline.keys()) {
-        observer->connected(KeyForObserver(key), broker);
+        observer->connected(KeyForObserver(pipeline, key), broker);
       }
     }
   }

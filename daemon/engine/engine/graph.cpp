@@ -148,8 +148,7 @@ void Graph::fire_until(Moment moment) {
     } else if (next <= moment) {
       const Arena::Scope scope(world.arena);
       world.now = std::max(world.now, next);
-      Key& key = world.timers.first_key();
-      key.pipeline->fire(key);
+      world.timers.first_pipeline().fire(world.timers.first_key());
     } else {
       return;
     }
@@ -207,6 +206,13 @@ void Graph::follow_stops() {
 }
 
 void Graph::save(Save what, StateSink& rows) {
+  save_without_pipelines(what, rows);
+  for (Pipeline& pipeline : pipelines) {
+    pipeline.save(what, rows);
+  }
+}
+
+void Graph::save_without_pipelines(Save what, StateSink& rows) {
   std::string bytes;
   ByteWriter out(bytes);
   out.moment(world.now);
@@ -228,9 +234,6 @@ void Graph::save(Save what, StateSink& rows) {
   world.tables.save(what == Save::kAll, rows);
   for (Source& source : sources) {
     source.save(what, rows);
-  }
-  for (Pipeline& pipeline : pipelines) {
-    pipeline.save(what, rows);
   }
 }
 

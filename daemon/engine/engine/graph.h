@@ -36,6 +36,7 @@ class Graph {
   Pipeline* find_pipeline(std::string_view name);
 
   void save(Save what, StateSink& rows);
+  void save_without_pipelines(Save what, StateSink& rows);
   bool restore(std::string_view name, std::string_view bytes);
   void restored();
 

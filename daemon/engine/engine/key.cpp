@@ -4,6 +4,27 @@
 
 namespace weir::engine {
 
+// NOLINTNEXTLINE(*-member-init): the body picks the member of the union.
+KeyValues::KeyValues(std::span<const Value> values, std::string_view id) {
+  const Value only = values.size() == 1 ? values.front() : Value::list({});
+  const bool is_text = only.is(Type::kText);
+  if (id.empty() || id.size() > short_id_.size() || only.type() >= Type::kList ||
+      (is_text && !id.starts_with(only.as_text()))) {
+    const Value id_text = Value::text(id);
+    std::construct_at(&kept_)->assign({&id_text, 1}, values);
+    return;
+  }
+  short_id_size_ = static_cast<std::uint8_t>(id.copy(short_id_.data(), id.size()));
+  std::construct_at(&only_,
+                    is_text ? Value::text({short_id_.data(), only.as_text().size()}) : only);
+}
+
+KeyValues::~KeyValues() {
+  if (!is_short()) {
+    std::destroy_at(&kept_);
+  }
+}
+
 void append_key_id(std::string& id, Value value) {
   // Text ends with 0 0 and a 0 in it becomes 0 1, which leaves 0 2 for null.
   if (value.is_null()) {

@@ -11,7 +11,7 @@ namespace weir::engine {
 
 class KeyForObserver final : public integrations::ObservedKey {
  public:
-  explicit KeyForObserver(Key& key) : key_(key), pipeline_(*key.pipeline) {}
+  KeyForObserver(Pipeline& pipeline, Key& key) : key_(key), pipeline_(pipeline) {}
 
   std::uint64_t number() const override { return key_.number; }
   std::string label() const override { return key_label(key_.values.values()); }
@@ -44,7 +44,7 @@ class KeyForObserver final : public integrations::ObservedKey {
   void repeat_notice(std::size_t step, std::size_t alert,
                      std::function<void(Record&)> take) const override {
     DryRun dry_run(Run(pipeline_, key_), std::move(take));
-    key_.states[step]->alarm(alert)->repeat_notice(dry_run);
+    key_.states[step]->look_at_alarm(alert)->repeat_notice(dry_run);
   }
 
  private:

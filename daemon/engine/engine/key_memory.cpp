@@ -9,8 +9,9 @@
 namespace weir::engine {
 namespace {
 
-// With the list's links, the index, the timer queue, and the allocator's own words.
-constexpr std::size_t kBytesOfBareKey = sizeof(Key) + 128;
+// With the list's links, the index, the timer queue, the wrappers of its steps' states, and the
+// allocator's own words for all of these.
+constexpr std::size_t kBytesOfBareKey = sizeof(Key) + 176;
 
 }  // namespace
 
@@ -33,8 +34,7 @@ bool KeyMemory::admits_key(std::size_t keys, std::string_view id) const {
 }
 
 std::size_t KeyMemory::bytes_held(const Key& key) const {
-  std::size_t bytes =
-      kBytesOfBareKey + key.id.size() + key.values.bytes() + world_.retained->bytes(key);
+  std::size_t bytes = kBytesOfBareKey + key.values.bytes() + world_.retained->bytes(key);
   bytes += key.senders ? key.senders->bytes() : 0;
   for (const auto& state : key.states) {
     bytes += state->bytes();

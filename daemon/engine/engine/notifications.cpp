@@ -69,7 +69,7 @@ void Notifications::announced(AlertHandle& handle, const Key& key, const Record&
   const Value fields = notice_as_map(handle, notice, world_.arena);
   const notify::Attention attention = attention_to(handle, key).value_or(notify::Attention());
   for (notify::Dispatcher& dispatcher : dispatchers_) {
-    dispatcher.announce({handle.alert().name, key.id, label}, fields, attention);
+    dispatcher.announce({handle.alert().name, key.id(), label}, fields, attention);
   }
   update_due();
 }
@@ -104,7 +104,7 @@ void Notifications::offer_known_alarm(AlertHandle& handle, Key& key) {
     return;
   }
   const std::string label = key_label(key.values.values());
-  const notify::AlarmName name{handle.alert().name, key.id, label};
+  const notify::AlarmName name{handle.alert().name, key.id(), label};
   const Arena::Scope scope(world_.arena);
   const Run run(handle.pipeline(), key);
   DryRun capture(run, [&](const Record& notice) {
@@ -189,7 +189,7 @@ void Notifications::take_looks() {
 void Notifications::look_at_key(AlertHandle& handle, const Key& key) {
   if (const std::optional<notify::Attention> attention = attention_to(handle, key)) {
     for (notify::Dispatcher& dispatcher : dispatchers_) {
-      dispatcher.set_attention({handle.alert().name, key.id}, *attention);
+      dispatcher.set_attention({handle.alert().name, key.id()}, *attention);
     }
   }
 }

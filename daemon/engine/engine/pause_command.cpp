@@ -17,7 +17,7 @@ void restart_waits(const std::vector<const AlertHandle*>& handles, const Pipelin
                    const Key& key, const Run& run) {
   for (const AlertHandle* handle : handles) {
     if (&handle->pipeline() == &pipeline) {
-      handle->alarm(key).restart_waits(run);
+      handle->alarm_to_change(key).restart_waits(run);
     }
   }
   for (const auto& state : key.states) {

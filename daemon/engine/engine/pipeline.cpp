@@ -1,7 +1,6 @@
 #include "engine/pipeline.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 #include <variant>
 
@@ -14,9 +13,6 @@
 
 namespace weir::engine {
 namespace {
-
-constexpr std::string_view kOutagesPart = "o";
-constexpr std::string_view kPausePart = "p";
 
 bool is_passed_on(const plan::Assignment& field) { return field.value.as_slot() == field.slot; }
 
@@ -142,10 +138,10 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key*
   const bool moved = key->clock.observe(record.header, world_.now.time(), inlet.device_time);
   Run(*this, *key, steps::position_of(world_.now)).take(inlet.step, record);
   for (const auto& observer : observers_) {
-    observer->introduce(KeyForObserver(*key));
+    observer->introduce(KeyForObserver(*this, *key));
   }
   if ((moved || senders_.is_on()) && !followers_.empty()) {
-    refresh_followers(key->id);
+    refresh_followers(key->id());
   }
   if (is_new && !memory_.keeps_state() && !is_worth_keeping(*key)) [[unlikely]] {
     discard(*key);
@@ -171,7 +167,7 @@ void Pipeline::send(const Record& record, Key& key, Resend resend) {
   }
   ++records_out_;
   for (const auto& observer : observers_) {
-    observer->take_result(KeyForObserver(key), record);
+    observer->take_result(KeyForObserver(*this, key), record);
   }
   if (outlet_.tapped()) [[unlikely]] {
     outlet_.tap(record, *plan_.exit);
@@ -226,7 +222,7 @@ Key* Pipeline::admit(const Inlet& inlet, const Record& record) {
 
 Key* Pipeline::find(std::string_view id) const {
   const auto found = index_.find(id);
-  return found == index_.end() ? nullptr : &*found->second;
+  return found == index_.end() ? nullptr : &**found;
 }
 
 Key& Pipeline::find_or_add(std::span<const Value> values) {
@@ -244,16 +240,13 @@ Key& Pipeline::find_or_add(std::span<const Value> values) {
 }
 
 Key& Pipeline::add_key(std::span<const Value> values, std::string_view id, std::uint64_t number) {
-  Key& key = keys_.emplace_back();
-  key.pipeline = this;
-  key.number = number;
-  key.id = id;
-  key.values.assign(values);
+  Key& key = keys_.emplace_back(values, id, number);
+  key.states.reserve(stages_.size());
   for (const Stage& stage : stages_) {
     key.states.push_back(stage.step->make_state());
   }
-  index_.emplace(key.id, std::prev(keys_.end()));
-  world_.timers.add(key, rank_);
+  index_.insert(std::prev(keys_.end()));
+  world_.timers.add(key, *this, rank_);
   return key;
 }
 
@@ -263,12 +256,12 @@ void Pipeline::forget(Key& key) {
 }
 
 void Pipeline::discard(Key& key) {
-  const std::string id = key.id;
+  const std::string id(key.id());
   if (key.stored) {
     forgotten_.push_back(id);
   }
   for (const auto& observer : observers_) {
-    observer->withdraw(KeyForObserver(key));
+    observer->withdraw(KeyForObserver(*this, key));
   }
   remove_key(key);
   refresh_followers(id);
@@ -278,11 +271,11 @@ void Pipeline::remove_key(Key& key) {
   world_.retained->forget(key);
   world_.timers.remove(key);
   memory_.reserve(key, 0);
-  keys_.erase(index_.extract(key.id).mapped());
+  keys_.erase(index_.extract(key.id()).value());
 }
 
 bool Pipeline::is_worth_keeping(const Key& key) const {
-  const auto has_key = [&](const Pipeline* leader) { return leader->find(key.id) != nullptr; };
+  const auto has_key = [&](const Pipeline* leader) { return leader->find(key.id()) != nullptr; };
   // Without the key, nothing would tie its followers' clocks to its leaders', or tell which
   // notices it has left retained.
   return (!followers_.empty() && std::ranges::any_of(clocks_.leaders(), has_key)) ||
@@ -318,128 +311,6 @@ void Pipeline::refresh_followers(std::string_view id) {
       follower->refresh_followers(id);
     }
   }
-}
-
-void Pipeline::save(Save what, StateSink& rows) {
-  std::string bytes;
-  ByteWriter out(bytes);
-  out.u64(records_in_);
-  out.u64(records_out_);
-  clocks_.listening.save(out);
-  outlet_.save(out);
-  const std::uint64_t hash = stable_hash(bytes);
-  if (std::exchange(saved_hash_, hash) != hash || what == Save::kAll) {
-    rows.put(RowName{RowKind::kPipeline, plan_.name}.text(), bytes);
-    // An outage that has ended has changed the listening time too.
-    bytes.clear();
-    clocks_.listening.outages().save(out);
-    rows.put(RowName{RowKind::kPipeline, plan_.name, kOutagesPart}.text(), bytes);
-  }
-  pause_.save(what, RowName{RowKind::kPipeline, plan_.name, kPausePart}.text(), rows);
-  for (const std::string& id : std::exchange(forgotten_, {})) {
-    if (what == Save::kChanged) {
-      rows.erase(RowName{RowKind::kKey, plan_.name, id}.text());
-    }
-  }
-  for (Key& key : keys_) {
-    if (!std::exchange(key.unsaved, false) && what == Save::kChanged) {
-      continue;
-    }
-    bytes.clear();
-    out.u64(plan_.key_meaning.bits());
-    out.u64(key.number);
-    out.value(Value::list(key.values.values()));
-    key.clock.save(out);
-    out.moment(key.data);
-    out.i64(key.heard);
-    out.u32(key.bytes);
-    out.u8(key.changes);
-    PieceWriter pieces(bytes);
-    SenderTracking::save(key, pieces);
-    for (const auto& state : key.states) {
-      state->save(pieces);
-    }
-    for (const auto& observer : observers_) {
-      observer->save(key.number, pieces);
-    }
-    world_.retained->save(key, pieces);
-    rows.put(RowName{RowKind::kKey, plan_.name, key.id}.text(), bytes);
-    key.stored = true;
-  }
-}
-
-bool Pipeline::restore(const RowName& name, std::string_view bytes) {
-  ByteReader in(bytes);
-  if (name.kind == RowKind::kKey) {
-    return Fingerprint(in.u64()) == plan_.key_meaning ? restore_key(name.part, in) : in.ok();
-  }
-  if (name.part == kPausePart) {
-    return pause_.restore(bytes);
-  }
-  if (name.part == kOutagesPart) {
-    Outages outages;
-    outages.restore(in);
-    clocks_.listening.outages() = in.ok() ? outages : Outages();
-    return in.ok();
-  }
-  const std::array counts = {in.u64(), in.u64()};
-  ListeningClock listening;
-  listening.restore(in);
-  outlet_.restore(in);
-  if (in.ok()) {
-    records_in_ = counts[0];
-    records_out_ = counts[1];
-    std::swap(listening.outages(), clocks_.listening.outages());
-    clocks_.listening = listening;
-    saved_hash_ = stable_hash(bytes);
-  }
-  return in.ok();
-}
-
-bool Pipeline::restore_key(std::string_view id, ByteReader& in) {
-  const Arena::Scope scope(world_.arena);
-  const std::uint64_t number = in.u64();
-  const Value values = in.value(world_.arena);
-  KeyClock clock;
-  clock.restore(in);
-  const Moment data = in.moment();
-  const Time heard = in.time();
-  if (!in.ok() || !values.is(Type::kList) || values.as_list().size() != plan_.key.size() ||
-      data == Moment::never() || heard == kNever || find(id) != nullptr) {
-    return false;
-  }
-  Key& key = add_key(values.as_list(), id, number);
-  key.clock = clock;
-  key.data = data;
-  key.heard = heard;
-  memory_.reserve(key, in.u32());
-  key.changes = in.u8();
-  key.unsaved = false;
-  key.stored = true;
-
-  PieceReader pieces(in.rest());
-  senders_.restore(key, pieces);
-  {
-    Run run(*this, key);
-    for (std::size_t index = 0; index < stages_.size() && pieces.ok(); ++index) {
-      run.step(index).restore(pieces, run);
-    }
-  }
-  for (const auto& observer : observers_) {
-    observer->restore(key.number, pieces);
-  }
-  world_.retained->restore(key, pieces);
-  if (!in.ok() || !pieces.ok()) {
-    remove_key(key);
-    return false;
-  }
-  return true;
-}
-
-void Pipeline::restored() {
-  keys_.sort([](const Key& left, const Key& right) { return left.number < right.number; });
-  follow_stops();
-  rearm();
 }
 
 }  // namespace weir::engine

@@ -1,14 +1,13 @@
 // One pipeline at run time: a record's way through it, and the life of its keys.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <list>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/engine.h"
+#include "engine/key_index.h"
 #include "engine/key_memory.h"
 #include "engine/outlet.h"
 #include "engine/pause.h"
@@ -98,6 +97,10 @@ class Pipeline {
   void list_pieces(std::vector<PieceName>& names) const;
 
   void save(Save what, StateSink& rows);
+  // For a reload: saves all, and frees each key once it is saved, so that no state exists twice.
+  // With `keeps_judges` the keys stay, but only their alerts and switches may still be read. No
+  // input may follow.
+  void hand_over(StateSink& rows, bool keeps_judges);
   // A row that was saved under another meaning of the key is passed over.
   bool restore(const RowName& name, std::string_view bytes);
   void restored();
@@ -116,6 +119,9 @@ class Pipeline {
   // As `forget`, for a key that nobody has a pointer to.
   void discard(Key& key);
   void remove_key(Key& key);
+  void save_without_keys(Save what, StateSink& rows);
+  // `bytes` is scratch.
+  void save_key(Key& key, std::string& bytes, StateSink& rows);
   bool restore_key(std::string_view id, ByteReader& in);
   void send(const Record& record, Key& key, Resend resend);
   // Tells the tracer, which must exist, where the engine is. Gives that spot if it is followed.
@@ -150,7 +156,7 @@ class Pipeline {
   std::vector<std::size_t> brokers_;
 
   std::list<Key> keys_;  // By number.
-  absl::flat_hash_map<std::string_view, std::list<Key>::iterator> index_;
+  KeyIndex index_;
   std::vector<std::string> forgotten_;  // Ids whose rows the next save erases.
   const Run* running_ = nullptr;
   std::string id_;

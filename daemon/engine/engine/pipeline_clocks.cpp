@@ -56,7 +56,7 @@ steps::Clocks PipelineClocks::clocks_of(const Key& key, Moment now) const {
   // Inputs give up what they hold one after another, and the first must not make the next late.
   clocks.data = world_.finishing ? key.data : clocks.data;
   for (const Pipeline* leader : leaders_) {
-    const Key* led_by = leader->find(key.id);
+    const Key* led_by = leader->find(key.id());
     if (led_by == nullptr) {
       continue;
     }
@@ -85,7 +85,7 @@ Moment PipelineClocks::clock_reaches(const Key& key, Moment target) const {
     when = std::max(when, key.clock.reaches({.delay = delay_of(key)}, target));
   }
   for (const Pipeline* leader : leaders_) {
-    if (const Key* led_by = leader->find(key.id)) {
+    if (const Key* led_by = leader->find(key.id())) {
       when = std::max(when, leader->clocks().clock_reaches(*led_by, target));
     }
   }

@@ -1,12 +1,13 @@
 #include "engine/recent_table.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace weir::engine {
 
 std::optional<RecentTable::Position> RecentTable::find(std::uint64_t hash) const {
   const auto found = positions_.find(hash);
-  return found == positions_.end() ? std::nullopt : std::optional(found->second);
+  return found == positions_.end() ? std::nullopt : std::optional(position_of(*found));
 }
 
 RecentTable::Position RecentTable::add(std::uint64_t hash, std::int64_t value) {
@@ -23,7 +24,8 @@ RecentTable::Position RecentTable::append(std::uint64_t hash, std::int64_t value
   }
   pages_.back().entries[entry_index(end_)] = {hash, value};
   pages_.back().unsaved = true;
-  positions_[hash] = end_;
+  positions_.erase(hash);
+  positions_.insert(static_cast<Place>(end_));
   return end_++;
 }
 
@@ -79,26 +81,32 @@ void RecentTable::save(Save what, StateSink& rows) {
 
 bool RecentTable::restore(std::string_view bytes) {
   ByteReader in(bytes);
-  Position position = in.u64();
+  const Position position = in.u64();
   if (position > Position{1} << 62U) {
     return false;
   }
-  end_ = std::max(end_, position);
-  for (; !in.at_end(); end_ = std::max(end_, ++position)) {
-    restoring_[position] = {in.u64(), in.i64()};
+  std::vector<Entry>& entries = restoring_[position];
+  entries.clear();
+  while (!in.at_end()) {
+    entries.push_back({in.u64(), in.i64()});
   }
+  end_ = std::max(end_, position + entries.size());
   return in.ok();
 }
 
 void RecentTable::restored() {
   const Position end = end_;
-  const auto oldest = restoring_.lower_bound(end - std::min<Position>(end, kMostEntries));
-  first_ = oldest == restoring_.end() ? end : oldest->first;
+  const Position floor = end - std::min<Position>(end, kMostEntries);
+  std::erase_if(restoring_, [&](const auto& page) {
+    return page.second.empty() || page.first + page.second.size() <= floor;
+  });
+  first_ = restoring_.empty() ? end : std::max(floor, restoring_.begin()->first);
   // A page that was lost leaves blank entries, so that the others keep their positions.
   for (end_ = first_; end_ < end;) {
-    const auto found = restoring_.find(end_);
-    const Entry entry = found == restoring_.end() ? Entry() : found->second;
-    append(entry.hash, entry.value);
+    const auto& [from, entries] = *std::prev(restoring_.upper_bound(end_));
+    const Entry found =
+        end_ - from < entries.size() ? entries[static_cast<std::size_t>(end_ - from)] : Entry();
+    append(found.hash, found.value);
     pages_.back().unsaved = false;
   }
   if (first_ == end_ && first_ % kPageEntries != 0) {

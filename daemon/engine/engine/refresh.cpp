@@ -35,7 +35,19 @@ void refresh_key(Pipeline& pipeline, Key& key, const plan::Reach& reach, steps::
   }
 }
 
-void refresh_all(Graph& graph, steps::Cause cause) {
+void refresh_keys(Pipeline& pipeline, const plan::Reach& reach, const steps::Cause& cause,
+                  const PrepareKey& prepare) {
+  for (Key& key : pipeline.keys()) {
+    if (prepare) {
+      prepare(pipeline, reach.step, key);
+    }
+    if (!pipeline.stopped()) {
+      refresh_key(pipeline, key, reach, cause);
+    }
+  }
+}
+
+void refresh_all(Graph& graph, steps::Cause cause, const PrepareKey& prepare = nullptr) {
   std::vector<std::size_t> unread;
   const Tables& tables = graph.world.tables;
   for (std::size_t table = 0; table < graph.plan->tables.size(); ++table) {
@@ -48,11 +60,8 @@ void refresh_all(Graph& graph, steps::Cause cause) {
   cause.unread = unread;
   for (Pipeline& pipeline : graph.pipelines) {
     for (const plan::Step& step : pipeline.plan().steps) {
-      const plan::Reach* reach = reach_concerned(step, cause);
-      if (reach != nullptr && !pipeline.stopped()) {
-        for (Key& key : pipeline.keys()) {
-          refresh_key(pipeline, key, *reach, cause);
-        }
+      if (const plan::Reach* reach = reach_concerned(step, cause)) {
+        refresh_keys(pipeline, *reach, cause, prepare);
       }
     }
   }
@@ -78,8 +87,9 @@ void refresh_for_resume(Graph& graph, std::span<const std::string_view> resumed)
   refresh_all(graph, {.text = "a pipeline was resumed", .edited = resumed});
 }
 
-void refresh_for_reload(Graph& graph, std::span<const std::string_view> edited) {
-  refresh_all(graph, {.text = "the configuration was reloaded", .edited = edited});
+void refresh_for_reload(Graph& graph, std::span<const std::string_view> edited,
+                        const PrepareKey& prepare) {
+  refresh_all(graph, {.text = "the configuration was reloaded", .edited = edited}, prepare);
 }
 
 }  // namespace weir::engine

@@ -1,5 +1,7 @@
-// A reload builds the new graph aside, copies the state by save and restore, and swaps.
+// A reload builds the new graph aside, moves the state by save and restore, and swaps. It begins
+// only with a plan that has passed every check, and nothing in it can fail.
 #include <algorithm>
+#include <functional>
 
 #include "base/text.h"
 #include "engine/graph.h"
@@ -75,7 +77,8 @@ void yield_observed_keys(Pipeline& old, const Pipeline* successor) {
   const integrations::KeyObservers none;
   for (const auto& observer : old.observers()) {
     for (Key& key : old.keys()) {
-      observer->yield_to(KeyForObserver(key), successor != nullptr ? successor->observers() : none);
+      observer->yield_to(KeyForObserver(old, key),
+                         successor != nullptr ? successor->observers() : none);
     }
   }
 }
@@ -91,34 +94,63 @@ void release_notices(Graph& graph) {
 
 // An alert that starts empty but sees the same records takes over the last readings, or it would
 // know nothing of a device until that sends again.
-void adopt_readings(const AlertHandle& old, const AlertHandle& handle) {
+struct Adoption {
+  const AlertHandle* from;
+  const AlertHandle* by;
+};
+
+std::vector<Adoption> find_adoptions(Graph& old, Graph& next) {
   const auto records_of = [](const AlertHandle& each) {
     return each.pipeline().plan().steps[each.step()].input_meaning;
   };
-  if (records_of(old) != records_of(handle)) {
-    return;
+  std::vector<Adoption> adoptions;
+  for (const AlertHandle& handle : next.board.handles()) {
+    const AlertHandle* namesake = old.board.find(handle.alert().name);
+    if (namesake != nullptr && successor_of(*namesake, next) == nullptr &&
+        records_of(*namesake) == records_of(handle)) {
+      adoptions.push_back({namesake, &handle});
+    }
   }
-  for (Key& key : handle.pipeline().keys()) {
-    if (const Key* was = old.pipeline().find(key.id)) {
-      Run run(handle.pipeline(), key);
+  return adoptions;
+}
+
+void adopt_readings(std::span<const Adoption> adoptions, Pipeline& pipeline, std::size_t step,
+                    Key& key) {
+  for (const auto [from, by] : adoptions) {
+    if (&by->pipeline() != &pipeline || by->step() != step) {
+      continue;
+    }
+    if (const Key* was = from->pipeline().find(key.id())) {
+      Run run(pipeline, key);
       const Arena::Scope scope(run.arena());
-      handle.alarm(key).adopt(old.alarm(*was), run);
+      by->alarm_to_change(key).adopt(from->alarm(*was), run);
     }
   }
 }
 
-void refresh_alerts(Graph& old, Graph& next) {
+void move_state(Graph& old, Graph& next, std::span<const Adoption> adoptions) {
+  RowCopier copier(next);
+  old.save_without_pipelines(Save::kAll, copier);
+  for (Pipeline& pipeline : old.pipelines) {
+    const bool is_adopted = std::ranges::any_of(
+        adoptions, [&](const Adoption& each) { return &each.from->pipeline() == &pipeline; });
+    const bool loses_switch = has_switch(&pipeline) && !has_switch(successor_of(pipeline, next));
+    pipeline.hand_over(copier, is_adopted || loses_switch);
+  }
+  next.restored();
+}
+
+void refresh_alerts(Graph& old, Graph& next, std::span<const Adoption> adoptions) {
   std::vector<std::string_view> edited;
   for (const AlertHandle& handle : next.board.handles()) {
     const AlertHandle* namesake = old.board.find(handle.alert().name);
-    if (namesake != nullptr && successor_of(*namesake, next) == nullptr) {
-      adopt_readings(*namesake, handle);
-    }
     if (namesake == nullptr || !namesake->alert().has_conditions_of(handle.alert())) {
       edited.emplace_back(handle.alert().name);
     }
   }
-  refresh_for_reload(next, edited);
+  // An alarm that has adopted readings is quiet again only once it has judged them, so each key
+  // does both before the next begins.
+  refresh_for_reload(next, edited, std::bind_front(adopt_readings, adoptions));
   for (Pipeline& pipeline : next.pipelines) {
     pipeline.rearm();
   }
@@ -159,9 +191,8 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
 
   graph_->retained.yield_to(next->retained);
 
-  RowCopier copier(*next);
-  graph_->save(Save::kAll, copier);
-  next->restored();
+  const std::vector<Adoption> adoptions = find_adoptions(*graph_, *next);
+  move_state(*graph_, *next, adoptions);
   next->quarantine(quarantined);
   const std::unique_ptr<Graph> old = std::exchange(graph_, std::move(next));
   for (Source& source : old->sources) {
@@ -184,7 +215,7 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
   log_reloaded_tables(*old, *graph_);
   graph_->notifications.reconcile();
   resume_pipelines(*graph_, paused_pipelines(*old));
-  refresh_alerts(*old, *graph_);
+  refresh_alerts(*old, *graph_, adoptions);
   resend_rerouted_switches(*old, *graph_);
   watch_switches(*graph_);
   for (const AlertHandle& handle : graph_->board.handles()) {
@@ -194,7 +225,7 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
   for (Pipeline& pipeline : graph_->pipelines) {
     for (const auto& observer : pipeline.observers()) {
       std::ranges::for_each(pipeline.keys(),
-                            [&](Key& key) { observer->introduce(KeyForObserver(key)); });
+                            [&](Key& key) { observer->introduce(KeyForObserver(pipeline, key)); });
     }
   }
   graph_->settle();

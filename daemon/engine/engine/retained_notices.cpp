@@ -324,7 +324,7 @@ void RetainedNotices::restore(Key& key, PieceReader& pieces) {
     const auto handle = handles_.find(alert);
     const auto place = places_.find(output);
     if (place == places_.end() || handle == handles_.end() ||
-        &handle->second->pipeline() != key.pipeline) {
+        handle->second->pipeline().find(key.id()) != &key) {
       return false;
     }
     use.owner.handle = handle->second;

@@ -30,7 +30,8 @@ void Run::take(std::size_t index, Record& record) {
       !is_earlier(key_.states[index]->due(), key_.due)) {
     note_change();
     if (!pipeline_.clocks_.on_gateway_clock() ||
-        key_.armed > pipeline_.clocks_.listening.reaches(listening + pipeline_.plan_.ttl)) {
+        pipeline_.world_.timers.armed_for(key_) >
+            pipeline_.clocks_.listening.reaches(listening + pipeline_.plan_.ttl)) {
       bring_timer_forward();
     }
   } else {
@@ -192,7 +193,8 @@ void Run::note_change() {
 }
 
 void Run::bring_timer_forward() {
-  if (const Moment when = pipeline_.next_due(key_); when < key_.armed) {
+  if (const Moment when = pipeline_.next_due(key_);
+      when < pipeline_.world_.timers.armed_for(key_)) {
     pipeline_.world_.timers.move(key_, when);
   }
 }

@@ -42,7 +42,7 @@ bool alerts_on_readings(const plan::Pipeline& pipeline) {
 
 // A result leaves when a record or a silence brings it on. Its key's clock is steadier.
 Arrival arrival_from(const Inlet& inlet, const Key& origin, Time time) {
-  return {.sender = stable_hash(origin.id, stable_hash(inlet.name)),
+  return {.sender = stable_hash(origin.id(), stable_hash(inlet.name)),
           .time = time,
           .lag = origin.clock.lag() + inlet.upstream->clocks().delay_of(origin),
           .steady = inlet.pipeline.world().now.time()};

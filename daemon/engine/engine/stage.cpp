@@ -6,6 +6,7 @@
 #include "engine/alert_registry.h"
 #include "steps/make_step.h"
 #include "steps/ordered.h"
+#include "steps/quiet_alerts.h"
 
 namespace weir::engine {
 
@@ -31,6 +32,10 @@ std::vector<Stage> make_stages(Pipeline& pipeline, AlertRegistry& board) {
       made = steps::make_ordered(
           std::move(made),
           {*step.input, step.input_meaning.with("order").with(twins), whole.inputs.size()});
+    }
+    if (const auto* alerts = std::get_if<plan::Alerts>(&step.work);
+        alerts != nullptr && whole.inputs.size() == 1 && world.tracer == nullptr) {
+      made = steps::make_quiet(std::move(made), *alerts, *step.input);
     }
     stages.push_back({std::move(made), traits, footprint_of(step)});
   }

@@ -120,11 +120,6 @@ std::optional<std::vector<std::size_t>> key_places(const Pipeline& old, const Pi
   return places.size() == were.size() ? std::optional(places) : std::nullopt;
 }
 
-bool has_switch(const Pipeline* pipeline) {
-  return pipeline != nullptr &&
-         std::ranges::count(pipeline->plan().steps, "switch", &plan::Step::kind) > 0;
-}
-
 struct Predecessor {
   const SwitchHandle& handle;
   std::vector<std::size_t> key_places;
@@ -149,6 +144,11 @@ std::optional<Predecessor> predecessor_of(const SwitchHandle& handle,
 }
 
 }  // namespace
+
+bool has_switch(const Pipeline* pipeline) {
+  return pipeline != nullptr &&
+         std::ranges::count(pipeline->plan().steps, "switch", &plan::Step::kind) > 0;
+}
 
 void watch_switches(Graph& graph, std::optional<std::size_t> table) {
   for (const SwitchHandle& handle : switches_of(graph)) {

@@ -8,6 +8,9 @@
 
 namespace weir::engine {
 
+// False for null.
+bool has_switch(const Pipeline* pipeline);
+
 // Starts the waits of the keys in each `watch`, or in those that name this table, and ends those of
 // keys that only it had brought in.
 void watch_switches(Graph& graph, std::optional<std::size_t> table = std::nullopt);

@@ -1,16 +1,19 @@
 #include "engine/timer_queue.h"
 
+#include <algorithm>
+
 namespace weir::engine {
 
-void TimerQueue::add(Key& key, std::size_t rank) {
-  constexpr unsigned kNumberBits = 44;
-  key.armed = Moment::never();
+void TimerQueue::add(Key& key, Pipeline& pipeline, std::size_t rank) {
+  pipelines_.resize(std::max(pipelines_.size(), rank + 1));
+  pipelines_[rank] = &pipeline;
+  // A damaged snapshot may hold any number.
+  const std::uint64_t number = key.number % (std::uint64_t{1} << kNumberBits);
   heap_.emplace_back();
-  sift(heap_.size() - 1, {key.armed, (std::uint64_t{rank} << kNumberBits) + key.number, &key});
+  sift(heap_.size() - 1, {Moment::never(), (std::uint64_t{rank} << kNumberBits) + number, &key});
 }
 
 void TimerQueue::move(Key& key, Moment when) {
-  key.armed = when;
   sift(key.timer_index, {when, heap_[key.timer_index].order, &key});
 }
 

@@ -9,17 +9,23 @@
 
 namespace weir::engine {
 
+class Pipeline;
+
 class TimerQueue {
  public:
   Moment first_moment() const { return heap_.empty() ? Moment::never() : heap_.front().when; }
   Key& first_key() const { return *heap_.front().key; }
+  Pipeline& first_pipeline() const { return *pipelines_[heap_.front().order >> kNumberBits]; }
+  Moment armed_for(const Key& key) const { return heap_[key.timer_index].when; }
 
   // Adds the key, armed for never. `rank` orders the pipelines.
-  void add(Key& key, std::size_t rank);
+  void add(Key& key, Pipeline& pipeline, std::size_t rank);
   void move(Key& key, Moment when);
   void remove(Key& key);
 
  private:
+  static constexpr unsigned kNumberBits = 44;
+
   struct Entry {
     Moment when;
     std::uint64_t order;
@@ -34,6 +40,7 @@ class TimerQueue {
   void sift(std::size_t index, Entry entry);
 
   std::vector<Entry> heap_;
+  std::vector<Pipeline*> pipelines_;  // By rank.
 };
 
 }  // namespace weir::engine

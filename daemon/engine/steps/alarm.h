@@ -67,6 +67,15 @@ class Alarm {
   // Emits its last notice again, or one saying `cleared` if it has none. Changes nothing.
   void repeat_notice(Context& context) const { notices_.repeat(conditions_, context); }
 
+  // Fills in what it knows of a Quiet, which then borrows from it and from `arena`.
+  void copy_to(Quiet& quiet, Arena& arena) const { conditions_.copy_to(quiet, arena); }
+  // Whether that is all that it knows.
+  bool is(const Quiet& quiet) const {
+    return notices_.is_blank() && refresh_timer_ == RefreshTimer() && conditions_.is(quiet);
+  }
+  // Only for one that is quiet already.
+  void assign(const Quiet& quiet) { conditions_.assign(quiet); }
+
   void shift(Duration step);
   Moment held_until() const;
   void save(PieceWriter& pieces) const;

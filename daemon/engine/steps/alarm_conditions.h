@@ -39,6 +39,10 @@ struct Judgement {
   bool known() const { return verdicts.empty() || std::ranges::any_of(verdicts, &Verdict::known); }
 };
 
+// Whether the record has all the alert's readings, and meets no `when` and every `clear`. Only for
+// an alert that remembers nothing.
+bool is_quiet_record(const AlertRule& rule, const Record& record, Arena& arena);
+
 class AlarmConditions {
  public:
   struct Flips {
@@ -115,6 +119,11 @@ class AlarmConditions {
   void expect(const Context& context) { heard_ = std::min(heard_, context.listening); }
   // Resets the triggers and stops every wait.
   void reset();
+
+  // As in Alarm.
+  void copy_to(Quiet& quiet, Arena& arena) const;
+  bool is(const Quiet& quiet) const;
+  void assign(const Quiet& quiet);
 
   void shift(Duration step);
   // The first two write into pieces that Alarm opens, and the third writes pieces of its own.

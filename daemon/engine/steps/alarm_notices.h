@@ -25,6 +25,7 @@ class AlarmNotices {
   // Null if it was never raised or shelved.
   const Occurrence* occurrence() const { return occurrence_.get(); }
   bool raised() const { return occurrence_ && occurrence_->standing.raised; }
+  bool is_blank() const { return !occurrence_ && last_notice_ == Moment::dawn(); }
   // Whether it is raised and no longer held back, but not yet announced: see `is_in_band`.
   bool awaits_when(const plan::Alert& alert) const;
 

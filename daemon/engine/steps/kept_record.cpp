@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "steps/fields.h"
 
@@ -24,6 +25,20 @@ Record KeptRecord::view(Arena& arena) const {
   const std::span<Value> slots = arena.allocate<Value>(values.size() - kValuesBeforeSlots);
   std::ranges::copy(values.subspan(kValuesBeforeSlots), slots.begin());
   return {header_, values[0].as_text(), values[1].as_text(), slots, values[2]};
+}
+
+bool KeptRecord::equals(const Record& record) const {
+  const auto fields = [](const RecordHeader& header) {
+    return std::tuple(header.moment, header.arrival, header.sequence, header.input, header.flags);
+  };
+  const auto same = [](Value left, Value right) {
+    return left == right && left.is_absent() == right.is_absent();
+  };
+  const std::span<const Value> values = values_.values();
+  return !empty() && fields(header_) == fields(record.header) &&
+         values[0].as_text() == record.topic && values[1].as_text() == record.source &&
+         same(values[2], record.rest) &&
+         std::ranges::equal(values.subspan(kValuesBeforeSlots), record.slots, same);
 }
 
 void KeptRecord::release_if_large() {

@@ -22,8 +22,11 @@ class KeptRecord {
     header_ = other.header_;
     values_.assign(other.values_.values());
   }
+  // Keeps its storage.
+  void clear() { values_.assign({}); }
   // Borrows from this object, except for its slots, which are in `arena` and may be written.
   Record view(Arena& arena) const;
+  bool equals(const Record& record) const;
   // For one that is done with, and stays only to lend its storage.
   void release_if_large();
   void shift(Duration step) { header_.moment = header_.moment.shifted(step); }

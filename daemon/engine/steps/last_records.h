@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -38,6 +39,15 @@ class LastRecords {
       data_.assign(record);
     } else {
       keep_apart(record, has, count, shown);
+    }
+  }
+
+  // Only while no record is apart.
+  void replace_data(const std::optional<Record>& record) {
+    if (record) {
+      data_.assign(*record);
+    } else {
+      data_.clear();
     }
   }
 

@@ -67,9 +67,9 @@ class OrderedStep final : public Step {
   std::unique_ptr<StepState> make_state() const override;
   void list_pieces(std::vector<PieceName>& names) const override { inner_->list_pieces(names); }
 
- private:
   class State;
 
+ private:
   std::unique_ptr<Step> inner_;
   Traits traits_;
   Ordering ordering_;
@@ -180,6 +180,11 @@ class OrderedStep::State final : public StepState {
   Alarm* alarm(std::size_t index) override { return inner_->alarm(index); }
   SwitchState* as_switch() override { return inner_->as_switch(); }
 
+  std::optional<Moment> last_in_order() const {
+    return waiting().empty() && handled_.front() == latest_ ? std::optional(latest_) : std::nullopt;
+  }
+  void set_last_in_order(Moment moment) { handled_.front() = latest_ = moment; }
+
  private:
   std::span<const KeptRecord> waiting() const {
     return waiting_ ? waiting_->records() : std::span<const KeptRecord>();
@@ -285,6 +290,14 @@ std::unique_ptr<StepState> OrderedStep::make_state() const {
 
 std::unique_ptr<Step> make_ordered(std::unique_ptr<Step> step, const Ordering& ordering) {
   return std::make_unique<OrderedStep>(std::move(step), ordering);
+}
+
+std::optional<Moment> last_in_order(const StepState& state) {
+  return static_cast<const OrderedStep::State&>(state).last_in_order();
+}
+
+void set_last_in_order(StepState& state, Moment moment) {
+  static_cast<OrderedStep::State&>(state).set_last_in_order(moment);
 }
 
 }  // namespace weir::steps

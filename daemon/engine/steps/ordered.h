@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 #include "base/layout.h"
 #include "steps/step.h"
@@ -17,5 +18,11 @@ struct Ordering {
 };
 
 std::unique_ptr<Step> make_ordered(std::unique_ptr<Step> step, const Ordering& ordering);
+
+// These are for a state of such a step, with one input. Usually its buffer knows nothing but the
+// moment of the last record that it kept in order, or dawn. If it knows more, this gives nothing.
+std::optional<Moment> last_in_order(const StepState& state);
+// Only for a state that gives a moment.
+void set_last_in_order(StepState& state, Moment moment);
 
 }  // namespace weir::steps

@@ -178,6 +178,9 @@ class StepState {
   virtual void preview(Context& /*context*/) {}
   // The state of the nth alert, if this is an alert step.
   virtual Alarm* alarm(std::size_t /*index*/) { return nullptr; }
+  // The same for reading, which may take less memory. Good until the next call to any of the
+  // step's states.
+  virtual const Alarm* look_at_alarm(std::size_t index) { return alarm(index); }
   virtual SwitchState* as_switch() { return nullptr; }
 };
 

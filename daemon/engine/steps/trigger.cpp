@@ -6,6 +6,13 @@ namespace weir::steps {
 
 using expr::Truth;
 
+Trigger::Trigger(const Quiet& quiet)
+    : past_until_(quiet.times.past_until),
+      past_unmet_(quiet.times.past_unmet),
+      latest_(quiet.last ? kQuietVerdict : Verdict()),
+      standing_(latest_),
+      unmet_(quiet.last.has_value()) {}
+
 void Trigger::observe(Verdict verdict, Time time) {
   unmet_ = verdict.known() ? !verdict.meets() : unmet_;
   suspended_ =

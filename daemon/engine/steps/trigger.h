@@ -8,6 +8,7 @@
 #include "base/time.h"
 #include "expr/expression.h"
 #include "steps/alarm_settings.h"
+#include "steps/quiet.h"
 
 namespace weir::steps {
 
@@ -29,8 +30,18 @@ struct Conditions {
   bool any() const { return when || clear; }
 };
 
+inline constexpr Verdict kQuietVerdict{expr::Truth::kFalse, expr::Truth::kTrue};
+
 class Trigger {
  public:
+  Trigger() = default;
+  explicit Trigger(const Quiet& quiet);
+  void copy_to(QuietTimes& times) const {
+    times.past_until = past_until_;
+    times.past_unmet = past_unmet_;
+  }
+  bool operator==(const Trigger&) const = default;
+
   bool active() const { return active_; }
   // When `when` became true; kNever if it is neither active nor pending.
   Time since() const { return since_; }
