@@ -137,11 +137,12 @@ class FolderWriter final : host::Log {
   store::Position first_ = 0;
 };
 
-// The alarm was raised near the beginning, and the answer must still say how.
+// The alarm was raised near the beginning. An answer that is not only about the end must say how.
 double seconds_to_answer(const explain::Question& question) {
   const auto began = std::chrono::steady_clock::now();
   const Result<std::string> answer = explain::why(question);
-  check(answer && answer->find("once its condition had lasted 5m") != std::string::npos,
+  check(answer && (question.since > kFirstTime ||
+                   answer->find("once its condition had lasted 5m") != std::string::npos),
         "explains the raise");
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
 }
@@ -165,6 +166,8 @@ void measure_why(Duration span) {
   bench::figure("why, of an old raise", seconds_to_answer(question), "s", bench::at_most(3));
   question.with_chart = true;
   bench::figure("a chart of all of it", seconds_to_answer(question), "s", bench::at_most(10));
+  question.since = kBegins + span - kHour;
+  bench::figure("a chart of its last hour", seconds_to_answer(question), "s", bench::at_most(3));
   std::filesystem::remove_all(folder);
 }
 

@@ -9,6 +9,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from chromium import Page  # noqa: E402
+from cold_store import COLD_STORE, write_limits  # noqa: E402
 from plant import Plant  # noqa: E402
 
 
@@ -22,6 +23,14 @@ def chromium():
 def plant(tmp_path):
     with Plant(tmp_path) as running:
         running.warm_up()
+        yield running
+
+
+@pytest.fixture
+def cold_store(tmp_path):
+    """A plant with a table of limits and a history, which has had no message yet."""
+    write_limits(tmp_path, ["f1", "f2", "f3"])
+    with Plant(tmp_path, COLD_STORE) as running:
         yield running
 
 

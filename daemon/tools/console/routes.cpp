@@ -13,6 +13,8 @@ const Route* route_named(std::string_view name) {
   for (const std::span<const Route> routes : {
            daemon_routes(),
            key_routes(),
+           limit_routes(),
+           history_routes(),
            editor_routes(),
        }) {
     if (const auto found = std::ranges::find(routes, name, &Route::name); found != routes.end()) {

@@ -42,6 +42,8 @@ struct Route {
 // To add a subject, declare its list here and name it in routes.cpp.
 std::span<const Route> daemon_routes();
 std::span<const Route> key_routes();
+std::span<const Route> limit_routes();
+std::span<const Route> history_routes();
 std::span<const Route> editor_routes();
 
 // Null if there is none.

@@ -15,6 +15,9 @@ struct BackTest {
   std::string state_folder;
   Time since = kFirstTime;
   std::size_t limit = 1000;  // Of the alerts listed.
+  // For a `set`: passes over the messages that cannot meet its row. The alerts that differ stay the
+  // same, but those that do not, and the messages to people, are then not all counted.
+  bool only_its_row = false;
 };
 
 // Runs `plan` beside the daemon's configuration. Gives a JSON object: `{from, until, messages,

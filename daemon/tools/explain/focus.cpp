@@ -194,4 +194,17 @@ bool Focus::concerns(std::string_view topic) const {
   return pipeline_.empty() || std::ranges::any_of(feeds_, brings_it);
 }
 
+std::set<std::size_t> tables_behind(const plan::Plan& plan, const Focus& focus) {
+  std::set<std::size_t> tables;
+  for (const plan::Pipeline& pipeline : plan.pipelines) {
+    for (const plan::Step& step : pipeline.steps) {
+      const auto* lookup = std::get_if<plan::Lookup>(&step.work);
+      if (lookup != nullptr && focus.depends_on(pipeline.name)) {
+        tables.insert(lookup->table);
+      }
+    }
+  }
+  return tables;
+}
+
 }  // namespace weir::explain

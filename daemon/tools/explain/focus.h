@@ -56,4 +56,7 @@ class Focus {
   mutable std::vector<std::string_view> named_;
 };
 
+// The tables that the focus's pipeline looks up, or one that bears on it.
+std::set<std::size_t> tables_behind(const plan::Plan& plan, const Focus& focus);
+
 }  // namespace weir::explain

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "control/client.h"
 #include "engine/sink.h"
 #include "explain/focus.h"
 #include "explain/spans.h"
@@ -24,6 +25,9 @@ struct Reach {
   std::uint64_t missing = 0;  // Inputs in between that could not be read.
   std::uint64_t messages = 0;
 };
+
+// The daemon's answer to a request that only looks, or with no daemon that of its saved state.
+control::Answer ask_or_recall(const std::string& state_folder, std::string_view request);
 
 // The configuration that the daemon runs, or ran last.
 Result<std::shared_ptr<const plan::Plan>> running_plan(const std::string& state_folder);

@@ -72,6 +72,14 @@ Status add_overrides(plan::Plan& plan, const std::string& state_folder) {
 
 }  // namespace
 
+control::Answer ask_or_recall(const std::string& state_folder, std::string_view request) {
+  control::Answer answer = control::Client().ask(state_folder, request);
+  if (!answer && answer.error().code == control::Failure::Code::kNoDaemon) {
+    return control::ask_snapshot(state_folder, request);
+  }
+  return answer;
+}
+
 Result<PlanPtr> running_plan(const std::string& state_folder) {
   const Result<std::string> expanded = last_configuration(state_folder);
   if (!expanded) {

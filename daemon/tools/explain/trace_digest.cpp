@@ -19,10 +19,6 @@ void push_bounded(std::deque<Item>& items, Item item, std::size_t limit) {
   }
 }
 
-bool is_key_field(const plan::Pipeline& pipeline, const std::string& name) {
-  return std::ranges::count(pipeline.key, name, &plan::Assignment::name) > 0;
-}
-
 }  // namespace
 
 TraceDigest::TraceDigest(const Focus& focus, std::string pipeline, Time since, std::size_t latest)
@@ -132,18 +128,8 @@ void TraceDigest::arrived(const engine::Spot& spot, const Record& record, const 
   }
   narrator_.arrived(spot, record, layout);
   readings += spot.pipeline.name == pipeline_ ? 1 : 0;
-  if (!is_charted(spot) || record.header.has(kNotice)) {
-    return;
-  }
-  const Arena::Scope scope(arena_);
-  const Chart::Kind kind =
-      record.header.has(kResult) ? Chart::Kind::kResult : Chart::Kind::kReading;
-  for (const Leaf& field : paths_of(steps::fields_of(record, layout, arena_))) {
-    const std::optional<Slot> slot = layout.find(field.path);
-    if (!is_key_field(spot.pipeline, field.path)) {
-      chart.add(kind, field.path, slot && layout.fields()[*slot].wanted, record.header.time(),
-                field.value);
-    }
+  if (chart && is_charted(spot)) {
+    chart->add_arrival(spot, record, layout);
   }
 }
 
@@ -169,6 +155,9 @@ void TraceDigest::tested(const engine::Spot& spot, const expr::Finding& finding)
     return;
   }
   narrator_.tested(spot, finding);
+  if (chart) {
+    chart->add_limits(spot, finding, record_time_);
+  }
   const Role role = Role::of(spot, finding.condition);
   if (!role.raises || role.level != role.alert->levels.data() || spot.pipeline.name != pipeline_) {
     return;
@@ -205,19 +194,8 @@ void TraceDigest::emitted(const engine::Spot& spot, const Record& record) {
   }
   narrator_.emitted(spot, record);
   ++flow(spot).gave;
-  // What the steps have made, as it leaves the pipeline or reaches an alert.
-  const engine::Spot next{spot.pipeline, spot.key, spot.step + 1};
-  const bool is_final = next.step == spot.pipeline.steps.size() || episodes.follows(next);
-  if (spot.pipeline.name != pipeline_ || !is_final || record.header.has(kNotice | kAlertOnly)) {
-    return;
-  }
-  const std::span<const Layout::Field> fields = layout_after(spot).fields();
-  for (std::size_t slot = 0; slot < fields.size(); ++slot) {
-    const std::string& name = fields[slot].name;
-    if (fields[slot].written && !is_key_field(spot.pipeline, name) && name != "revision" &&
-        name != "partial") {
-      chart.add(Chart::Kind::kResult, name, true, record.header.time(), record.slots[slot]);
-    }
+  if (chart) {
+    chart->add_result(spot, record);
   }
 }
 

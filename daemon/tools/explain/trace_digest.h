@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "explain/chart.h"
 #include "explain/episodes.h"
 #include "explain/narrator.h"
+#include "explain/trace_chart.h"
 
 namespace weir::explain {
 
@@ -72,7 +72,7 @@ class TraceDigest final : public engine::Tracer {
   std::map<std::pair<std::string, std::string>, Drops> drops;  // By origin and kind.
   std::map<std::string, AlertDigest> stories;                  // By alert.
   EpisodeLog episodes;
-  Chart chart;
+  std::optional<TraceChart> chart;  // Filled only if it is given.
 
  private:
   bool follows(const engine::Spot& spot) override;

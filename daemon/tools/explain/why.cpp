@@ -9,6 +9,7 @@
 #include "base/time_text.h"
 #include "base/value_text.h"
 #include "control/client.h"
+#include "explain/alarm_periods.h"
 #include "explain/sentences.h"
 #include "explain/verdict.h"
 #include "plan/search.h"
@@ -29,12 +30,8 @@ bool keys_stand_alone(const control::Answer& status, const Focus& focus) {
                                         });
 }
 
-// The daemon's answer, or else that of its saved state.
 Result<std::string> look_up(const std::string& state_folder, const std::string& request) {
-  control::Answer answer = control::Client().ask(state_folder, request);
-  if (!answer && answer.error().code == control::Failure::Code::kNoDaemon) {
-    answer = control::ask_snapshot(state_folder, request);
-  }
+  const control::Answer answer = ask_or_recall(state_folder, request);
   if (!answer) {
     return Error{answer.error().message};
   }
@@ -159,26 +156,9 @@ std::vector<std::string> notes_on(const Question& question, const TraceDigest& d
   return notes;
 }
 
-// Those that the pipeline looks up, or one that bears on it.
-std::set<std::size_t> tables_behind(const plan::Plan& plan, const Focus& focus) {
-  std::set<std::size_t> tables;
-  for (const plan::Pipeline& pipeline : plan.pipelines) {
-    for (const plan::Step& step : pipeline.steps) {
-      const auto* lookup = std::get_if<plan::Lookup>(&step.work);
-      if (lookup != nullptr && focus.depends_on(pipeline.name)) {
-        tables.insert(lookup->table);
-      }
-    }
-  }
-  return tables;
-}
-
-// Tells of the cells that an operator has set, in rows that agree with the key as far as it goes.
-void note_overrides(const Question& question, const plan::Table& table, Value state,
-                    std::vector<std::string>& notes) {
-  if (state.is_null() || std::ranges::none_of(table.columns, &plan::Column::editable)) {
-    return;
-  }
+// The first rows that agree with the key as far as it goes.
+Result<control::Document> rows_of_key(const Question& question, const plan::Table& table,
+                                      Value state, bool only_changed) {
   std::vector<Member> shared;
   std::ranges::copy_if(
       members_of(state.member("key")), std::back_inserter(shared),
@@ -187,9 +167,35 @@ void note_overrides(const Question& question, const plan::Table& table, Value st
       look_up(question.state_folder,
               control::request_line("table", {{"table", Value::text(table.name)},
                                               {"key", Value::map(shared)},
-                                              {"changed", Value::boolean(true)},
+                                              {"changed", Value::boolean(only_changed)},
                                               {"limit", Value::integer(kKeysListed)}}));
-  const auto answer = listed ? control::Document::parse(*listed) : listed.error();
+  return listed ? control::Document::parse(*listed) : listed.error();
+}
+
+void confirm_limits(const Question& question, const plan::Plan& plan,
+                    const plan::Pipeline& pipeline, Value state, TraceChart& chart) {
+  const Time clock = read_time(state.member("clock")).value_or(TimeReading()).time;
+  for (const AlertLimit& each : limits_of(plan, pipeline)) {
+    const std::optional<Limit::Cell>& cell = each.limit.cell;
+    if (!cell) {
+      chart.confirm_limit(each, {}, clock);
+      continue;
+    }
+    const auto answer = rows_of_key(question, plan.tables[cell->table], state, false);
+    const std::span<const Value> rows = items_of(answer ? (*answer)["rows"] : Value());
+    chart.confirm_limit(
+        each, rows.size() == 1 ? rows[0].member("cells").member(cell->column) : Value::absent(),
+        clock);
+  }
+}
+
+// Tells of the cells that an operator has set.
+void note_overrides(const Question& question, const plan::Table& table, Value state,
+                    std::vector<std::string>& notes) {
+  if (state.is_null() || std::ranges::none_of(table.columns, &plan::Column::editable)) {
+    return;
+  }
+  const auto answer = rows_of_key(question, table, state, true);
   for (const Value row : items_of(answer ? (*answer)["rows"] : Value())) {
     for (const auto& [column, change] : members_of(row.member("changed"))) {
       const std::string why = text_in(change, "why");
@@ -297,18 +303,35 @@ void write_past(const TraceDigest& digest, JsonWriter& json) {
   json.end_list();
 }
 
-void write_chart(const TraceDigest& digest, Time since, JsonWriter& json) {
-  constexpr std::size_t kMostPeriods = 1000;
-  const std::span<const Episode> episodes = digest.episodes.episodes();
-  digest.chart.write(json.key("series"));
-  json.key("periods").begin_list();
-  for (const Episode& episode : episodes.last(std::min(episodes.size(), kMostPeriods))) {
-    if (episode.cleared >= since) {
-      write_episode(episode, json);
+// Hands the digest the trace, and keeps the periods of the key's alarms.
+class WhySink final : public engine::Sink {
+ public:
+  WhySink(TraceDigest& digest, const Focus& focus, const plan::Pipeline& pipeline)
+      : digest_(digest), focus_(focus), pipeline_(pipeline) {}
+
+  void publish(const engine::Publication& publication) override { digest_.published(publication); }
+  void warn(std::string_view /*message*/) override {}
+  engine::Tracer* tracer() override { return &digest_; }
+  void log(const engine::LogEvent& event) override {
+    const Value fields = Value::map(event.fields);
+    if (fields.member("pipeline") != Value::text(pipeline_.name)) {
+      return;
+    }
+    std::vector<Value> key;
+    std::ranges::transform(members_of(fields.member("key")), std::back_inserter(key),
+                           &Member::value);
+    if (key.size() == pipeline_.key.size() && focus_.covers(pipeline_, key)) {
+      periods.take(event);
     }
   }
-  json.end_list();
-}
+
+  AlarmPeriods periods;
+
+ private:
+  engine::Tracer& digest_;
+  const Focus& focus_;
+  const plan::Pipeline& pipeline_;
+};
 
 }  // namespace
 
@@ -323,8 +346,13 @@ Result<std::string> why(const Question& question) {
   }
   const control::Answer status =
       control::Client().ask(question.state_folder, control::request_line("status"));
+  const plan::Pipeline& pipeline = **plan::pipeline_named(**plan, question.pipeline);
+  const plan::Plan& holder = plan::holder_of(**plan, question.pipeline);
   TraceDigest digest(*focus, question.pipeline, question.since, question.latest);
-  engine::TracingSink sink(digest);
+  if (question.with_chart) {
+    digest.chart.emplace(question.pipeline, row_fields_of(holder, pipeline));
+  }
+  WhySink sink(digest, *focus, pipeline);
   const Relived past = relive_for(question, *plan, status, *focus, sink);
   digest.close();
 
@@ -348,7 +376,6 @@ Result<std::string> why(const Question& question) {
   json.key("pipeline").text(question.pipeline);
   json.key("key").text(*key);
   json.key("running").boolean(static_cast<bool>(status));
-  const plan::Pipeline& pipeline = **plan::pipeline_named(**plan, question.pipeline);
   write_verdicts(question, **plan, *key, state, digest, json.key("alerts"));
   write_switch(pipeline, state, digest, json.key("switch"));
   std::vector<std::string> notes = notes_on(question, digest, state, past, disk_fails);
@@ -361,8 +388,10 @@ Result<std::string> why(const Question& question) {
   json.key("until").value(past.reach.from ? Value::time(past.reach.until) : Value());
   write_sentences(horizon(past, question.since), json.key("horizon"));
   json.key("state").value(state);
-  if (question.with_chart) {
-    write_chart(digest, question.since, json);
+  if (digest.chart) {
+    confirm_limits(question, holder, pipeline, state, *digest.chart);
+    digest.chart->write(json.key("series"));
+    sink.periods.write(state, json.key("periods"));
   }
   json.end_object();
   return text;

@@ -50,12 +50,7 @@ std::vector<std::string> caveats_of(const Report& report, const Archive& archive
 
 }  // namespace
 
-Result<Report> make_report(Archive& archive, const Period& period, std::string_view table,
-                           Time now) {
-  const Result<const TableSubject*> only = table.empty() ? nullptr : archive.table(table);
-  if (!only) {
-    return only.error();
-  }
+Result<Report> make_alarm_report(Archive& archive, const Period& period, Time now) {
   Result<AlarmRecord> alarms = read_alarm_record(archive, period);
   if (!alarms) {
     return alarms.error();
@@ -64,18 +59,31 @@ Result<Report> make_report(Archive& archive, const Period& period, std::string_v
   report.health = measure_health(
       report.alarms.excursions,
       std::clamp(report.alarms.log_begins, period.since(), period.until()), period.until());
+  report.caveats = caveats_of(report, archive);
+  return report;
+}
+
+Result<Report> make_report(Archive& archive, const Period& period, std::string_view table,
+                           Time now) {
+  const Result<const TableSubject*> only = table.empty() ? nullptr : archive.table(table);
+  if (!only) {
+    return only.error();
+  }
+  Result<Report> report = make_alarm_report(archive, period, now);
+  if (!report) {
+    return report;
+  }
   for (const TableSubject& subject : archive.tables()) {
     if (*only != nullptr && *only != &subject) {
       continue;
     }
-    Result<TableRecord> record = read_table_record(archive, subject, period, report.alarms);
+    Result<TableRecord> record = read_table_record(archive, subject, period, report->alarms);
     if (!record) {
       return record.error();
     }
-    report.tables.push_back(std::move(*record));
+    report->tables.push_back(std::move(*record));
   }
-  report.other_excursions = unclaimed_excursions(report);
-  report.caveats = caveats_of(report, archive);
+  report->other_excursions = unclaimed_excursions(*report);
   return report;
 }
 

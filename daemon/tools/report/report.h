@@ -22,6 +22,8 @@ struct Report {
   std::vector<std::string> caveats;           // Sentences on what it lacks.
 };
 
+// One with no tables, and nothing in `other_excursions`.
+Result<Report> make_alarm_report(Archive& archive, const Period& period, Time now);
 // With no `table` it has them all.
 Result<Report> make_report(Archive& archive, const Period& period, std::string_view table,
                            Time now);

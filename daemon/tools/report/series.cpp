@@ -98,6 +98,7 @@ Result<std::string> series_json(Archive& archive, const SeriesQuery& query) {
   json.begin_object();
   json.key("table").text((*table)->name);
   json.key("complete").boolean(is_complete);
+  json.key("step").integer(blank.step() / kMillisecond);
   json.key("series").begin_list();
   for (const auto& [key, columns] : keys) {
     for (std::size_t column = 0; column < columns.size(); ++column) {

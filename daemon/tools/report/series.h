@@ -38,6 +38,7 @@ class Series {
 
   // A time outside its bounds counts as the nearest inside.
   void add(Time time, Value value);
+  Duration step() const { return step_; }
   bool empty() const { return steps_.empty(); }
   // In order of time. A step with no number has no point.
   std::vector<Point> points() const;
@@ -60,8 +61,9 @@ struct SeriesQuery {
   static constexpr std::size_t kMostPoints = 2000;
 };
 
-// Gives `{table, complete, series}`. That is a list of `{key, name, points}`, with one for each key
-// and column of numbers, and each point is `[milliseconds, min, mean, max]`.
+// Gives `{table, complete, step, series}`. The last is a list of `{key, name, points}`, with one
+// for each key and column of numbers. A point is `[time, min, mean, max]`. Times are in
+// milliseconds.
 Result<std::string> series_json(Archive& archive, const SeriesQuery& query);
 
 }  // namespace weir::report

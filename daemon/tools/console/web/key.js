@@ -1,27 +1,12 @@
 // One key: its chart, why its alerts stand as they do, its state, and the events behind them.
 
 import { alarmButtons } from "./actions.js";
-import { oneAtATime, post } from "./api.js";
-import { makeChart } from "./chart.js";
+import { route } from "./address.js";
 import { h, show } from "./dom.js";
 import * as format from "./format.js";
-import {
-  STRETCHES,
-  badge,
-  card,
-  choice,
-  empty,
-  entryLines,
-  failure,
-  note,
-  prose,
-  route,
-  table,
-  time,
-} from "./parts.js";
+import { keyChart, verdictList } from "./key_chart.js";
+import { badge, card, empty, entryLines, prose, table, time } from "./parts.js";
 
-// Each answer runs the journal again. This keeps that to a tenth of one processor.
-const REST_PER_WORK = 9;
 const WINDOWS_SHOWN = 5;
 
 /** @param {Why} why */
@@ -30,28 +15,18 @@ function alarmsIn(why) {
 }
 
 /**
- * An alert that was raised before the journal begins has no notice in it.
+ * One for each state that its alerts are in, and `quiet` only if they all are.
  * @param {Why} why
- * @returns {Episode[]}
  */
-function periodsOf(why) {
-  const raised = alarmsIn(why).filter((alarm) => alarm.state === "raised");
-  const isRaised = (/** @type {Episode} */ period) =>
-    raised.some((alarm) => alarm.alert === period.alert);
-  const unseen = raised
-    .filter(
-      (alarm) => !why.periods.some((period) => period.alert === alarm.alert && !period.cleared),
-    )
-    .map((alarm) => ({
-      pipeline: "",
-      key: "",
-      message: "",
-      alert: alarm.alert,
-      severity: alarm.severity || "",
-      raised: alarm.since || "",
-      cleared: null,
-    }));
-  return why.periods.filter((period) => period.cleared || isRaised(period)).concat(unseen);
+function stateBadges(why) {
+  const states = new Set(why.alerts.map((each) => each.state));
+  if (states.has("raised") || states.has("pending")) {
+    states.delete("cleared");
+  }
+  if (states.size > 1) {
+    states.delete("quiet");
+  }
+  return Array.from(states, (state) => badge(state));
 }
 
 /** @param {unknown} value */
@@ -81,11 +56,13 @@ function stateParts(state) {
           rows.length > 0 && table("compact", Object.keys(windows[0]), rows),
         ];
   });
+  const wasHeard = state.data_clock !== null || state.bad_clock;
+  const newest = state.newest + (state.bad_clock ? " (guessed)" : "");
   return [
     facts([
       ["Clock", state.clock],
-      ["Newest record", state.newest + (state.bad_clock ? " (guessed)" : "")],
-      ["Silent for", format.span(state.silent_for)],
+      ["Newest record", wasHeard ? newest : "None has come"],
+      [wasHeard ? "Silent while listening" : "Expected for", format.span(state.silent_for)],
       ["Memory", format.size(state.memory)],
     ]),
     ...steps,
@@ -126,71 +103,20 @@ function eventList(entries, pipeline) {
  */
 export function keyView(query) {
   const [pipeline, key] = [query.get("pipeline") || "", query.get("key") || ""];
-  const [states, verdicts, state, events, trouble] = [
-    h("div", "row"),
-    h("div", "verdicts"),
-    h("div"),
-    h("div"),
-    h("div"),
-  ];
-  const horizon = h("footer", "faint", "Reading the journal…");
-  const chart = makeChart();
-  const stretch = choice("How far back", STRETCHES, query.get("back") || "1h", () => {
-    chart.unzoom();
-    load();
-  });
-  let restUntil = 0;
-  let closed = false;
+  const [states, verdicts] = [h("div", "row"), h("div", "verdicts")];
+  const [state, events] = [h("div"), h("div")];
 
-  /** @param {Why} why */
-  function verdictList(why) {
-    const items = why.alerts.map((each) => {
-      const alarm = alarmsIn(why).find((other) => other.alert === each.alert);
-      return h(
-        "div",
-        "verdict",
-        h("p", "summary", prose(each.summary)),
-        h(
-          "ul",
-          "",
-          each.reasons.map((reason) => h("li", "", prose(reason))),
-        ),
-        alarm && why.state && h("div", "row", alarmButtons(alarm, why.state.key, load)),
+  const chart = keyChart({ pipeline, key }, (why) => {
+    const buttons = (/** @type {string} */ alert) => {
+      const alarm = alarmsIn(why).find((each) => each.alert === alert);
+      return (
+        alarm && why.state && h("div", "row", alarmButtons(alarm, why.state.key, chart.reload))
       );
-    });
-    return [
-      ...why.notes.map((text) => note("warn", prose(text))),
-      ...items,
-      !items.length && empty("This pipeline has no alerts."),
-    ];
-  }
-
-  const load = oneAtATime(async (isStale) => {
-    const began = performance.now();
-    try {
-      /** @type {Why} */
-      const why = await post("why", { pipeline, key, back: stretch.value });
-      if (closed || isStale()) {
-        return;
-      }
-      show(trouble);
-      show(
-        states,
-        why.alerts.map((each) => badge(each.state)),
-      );
-      show(verdicts, verdictList(why));
-      show(
-        state,
-        why.state ? stateParts(why.state) : empty("The pipeline does not hold this key."),
-      );
-      show(events, eventList(why.entries, pipeline));
-      show(horizon, h("span", "", prose(why.horizon.join(" "))));
-      chart.draw(why.series, periodsOf(why), Date.parse(why.until || ""));
-    } catch (error) {
-      show(trouble, failure(error));
-    } finally {
-      restUntil = performance.now() + REST_PER_WORK * (performance.now() - began);
-    }
+    };
+    show(states, why.running ? stateBadges(why) : badge("as last saved"));
+    show(verdicts, verdictList(why, buttons));
+    show(state, why.state ? stateParts(why.state) : empty("The pipeline does not hold this key."));
+    show(events, eventList(why.entries, pipeline));
   });
 
   return {
@@ -201,20 +127,16 @@ export function keyView(query) {
       h(
         "div",
         "title",
-        h("a", { href: "#" }, "Pipelines"),
+        h("a", { href: route("pipelines") }, "Pipelines"),
         h("a", { href: route("pipeline", { name: pipeline }) }, pipeline),
         h("h1", "", key || "(no key)"),
         states,
       ),
-      trouble,
-      card("Readings and results", stretch, chart.element, horizon),
+      chart.element,
       h("div", "split", card("Why", null, verdicts), card("State", null, state)),
       card("Events", null, events),
     ),
-    refresh: async () => (performance.now() < restUntil ? undefined : load()),
-    close() {
-      closed = true;
-      chart.close();
-    },
+    refresh: chart.refresh,
+    close: chart.close,
   };
 }

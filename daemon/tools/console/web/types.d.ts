@@ -114,15 +114,10 @@ interface Episode {
   cleared: string | null;
   message: string;
 }
-interface Series {
-  name: string;
-  kind: string;
-  used: boolean;
-  points: [number, number][];
-}
 interface KeyState {
   key: Key;
   clock: string;
+  data_clock: string | null;
   newest: string;
   silent_for: number;
   bad_clock: boolean;
@@ -130,6 +125,7 @@ interface KeyState {
   steps: { step: string; state: { alerts?: Alarm[]; windows?: Key[]; [name: string]: unknown } }[];
 }
 interface Why {
+  running: boolean;
   alerts: { alert: string; state: string; summary: string; reasons: string[] }[];
   notes: string[];
   entries: Entry[];
@@ -138,7 +134,7 @@ interface Why {
   until: string | null;
   state: KeyState | null;
   series: Series[];
-  periods: Episode[];
+  periods: Period[];
 }
 
 interface Diagnostic {
@@ -192,17 +188,6 @@ interface View {
   element: HTMLElement;
   refresh?(): Promise<void>;
   close?(): void;
-}
-
-declare class Dygraph {
-  static PLUGINS: unknown[];
-  static Plugins: { Axes: unknown; Grid: unknown };
-  constructor(element: HTMLElement, rows: unknown[], options: object);
-  updateOptions(options: object): void;
-  toDomXCoord(x: number): number;
-  isZoomed(axis: string): boolean;
-  resize(): void;
-  destroy(): void;
 }
 
 interface Window {

@@ -2,7 +2,9 @@
 
 import { alertsView } from "./alerts.js";
 import { editorView } from "./editor.js";
+import { historyView } from "./history.js";
 import { keyView } from "./key.js";
+import { limitsView } from "./limits.js";
 import { overviewView } from "./overview.js";
 import { pipelineView } from "./pipeline.js";
 
@@ -15,6 +17,8 @@ import { pipelineView } from "./pipeline.js";
 export const VIEWS = {
   "": { make: overviewView, tab: "" },
   alarms: { make: alertsView, tab: "alarms" },
+  limits: { make: limitsView, tab: "limits" },
+  history: { make: historyView, tab: "history" },
   pipelines: { make: overviewView, tab: "pipelines" },
   pipeline: { make: pipelineView, tab: "pipelines" },
   key: { make: keyView, tab: "pipelines" },
