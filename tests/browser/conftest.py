@@ -1,4 +1,4 @@
-"""One Chromium for all tests, and for each a daemon with a console. Screenshots go to
+"""One browser for all tests, and for each a daemon with a console. Screenshots go to
 build/screenshots."""
 
 import sys
@@ -8,14 +8,14 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-from chromium import Page  # noqa: E402
+from browser import open_browser  # noqa: E402
 from cold_store import COLD_STORE, write_limits  # noqa: E402
 from plant import Plant  # noqa: E402
 
 
 @pytest.fixture(scope="session")
-def chromium():
-    with Page() as page:
+def browser():
+    with open_browser() as page:
         yield page
 
 
@@ -35,13 +35,15 @@ def cold_store(tmp_path):
 
 
 @pytest.fixture
-def page(chromium, plant):
+def page(browser, plant):
     """Opened by the console's link. No script may have failed by the end."""
-    chromium.resize("desktop")
-    chromium.driver.get(plant.console.link)
-    chromium.errors()
-    yield chromium
-    assert not chromium.all("main img")
-    errors = chromium.errors()
-    chromium.driver.get("about:blank")
+    browser.resize("desktop")
+    browser.driver.get(plant.console.link)
+    browser.errors()
+    yield browser
+    assert not browser.all("main img")
+    errors = browser.errors()
+    # A later console may get the same port, and so the same storage.
+    browser.driver.execute_script("localStorage.clear(); sessionStorage.clear()")
+    browser.driver.get("about:blank")
     assert errors == []

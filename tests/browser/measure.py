@@ -10,8 +10,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-from chromium import Page  # noqa: E402
-from operating import ask  # noqa: E402
+from browser import open_browser  # noqa: E402
+from operating import ask, exchange, request  # noqa: E402
 from plant import Plant  # noqa: E402
 
 KEYS, RATE, BATCH = 10_000, 5_000, 100
@@ -28,9 +28,12 @@ pipelines:
 """
 # Each view's route, and what shows that it is complete.
 VIEWS = {
-    "Pipelines": ("", "a.node"),
+    "Site": ("", ".device"),
+    "Sparklines": ("", ".sparkline"),
+    "An alarm": ("alarm/too_warm/r0%2Ff0", ".standing"),
+    "Pipelines": ("pipelines", "a.node"),
     "Keys": ("pipeline?name=too_warm", ".keys a"),
-    "Alerts": ("alerts", ".stacked a"),
+    "Alarms": ("alarms", ".stacked a"),
     "A key's chart": ("key?pipeline=too_warm&key=r7/f7", ".plot canvas"),
 }
 TIME_TO_SHOW = """
@@ -101,8 +104,8 @@ def at_rest(plant, page, share):
     idle = used()
     for name, (route, selector) in VIEWS.items():
         page.driver.get("about:blank")
-        page.driver.get(f"{plant.console.link}#editor")
-        page.find("textarea")
+        page.driver.get(f"{plant.console.link}#nothing")
+        page.see("no such page")
         shown = page.driver.execute_async_script(TIME_TO_SHOW, route, selector)
         added = 100 * (used() - idle) / share
         verdict = "met" if added < 5 else "MISSED"
@@ -115,8 +118,22 @@ def at_rest(plant, page, share):
     print(f"The journal holds {ask(plant.weir, 'status')['disk']['journal_bytes'] >> 20} MiB")
 
 
+def longest_holds(plant):
+    """How long the engine's thread waits for a page of devices, beside what a status takes."""
+    for command, fields in (("status", {}), ("devices", {"limit": 50})):
+        before = cpu_seconds(plant.weir.process)
+        for _ in range(20):
+            exchange(plant.weir, request(command=command, **fields))
+        spent = (cpu_seconds(plant.weir.process) - before) / 20
+        print(f"`{command}` takes the daemon {1e3 * spent:.1f} ms")
+
+
 def main():
-    with tempfile.TemporaryDirectory() as folder, Plant(Path(folder), JOB) as plant, Page() as page:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Plant(Path(folder), JOB) as plant,
+        open_browser() as page,
+    ):
         stop = threading.Event()
         publisher = threading.Thread(target=publish, args=(plant, stop))
         publisher.start()
@@ -127,6 +144,7 @@ def main():
             stop.set()
             publisher.join()
         at_rest(plant, page, share)
+        longest_holds(plant)
 
 
 if __name__ == "__main__":

@@ -54,6 +54,7 @@ class Plant(ExitStack):
             broker = Broker(self.folder / "broker")
             stack.callback(broker.close)
             broker.start()
+            self.broker = broker
             self.weir = Daemon(
                 self.folder / "weir", {"main": {"url": broker.url}}, self.configuration
             )

@@ -5,7 +5,7 @@ import time
 from urllib.parse import quote
 
 from harness import wait_for
-from operating import alarms, run
+from operating import run
 from plant import FREEZERS, HOSTILE
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
@@ -20,13 +20,14 @@ return red.length / canvas.width;
 
 
 def test_the_link_leaves_no_token_in_the_address_and_lasts(page, plant):
-    page.see("Healthy")
+    page.see("2 alarms raised", "#bar")
     assert plant.console.token not in page.driver.current_url
     page.driver.refresh()
     page.see("too_warm")
 
 
 def test_the_graph_is_live(page, plant):
+    page.click("Pipelines")
     page.see("2 raised", "[data-name=too_warm]")
     assert len(page.all(".graph path")) == 3
     page.photograph("graph")
@@ -42,6 +43,7 @@ def test_the_graph_is_live(page, plant):
 
 
 def test_keys_are_found_among_many(page, plant):
+    page.click("Pipelines")
     page.click("too_warm", ".node")
     page.see(f"lab/{HOSTILE}", ".keys")
     page.see("when avg_temp > -15 for 3m", ".outline")
@@ -51,8 +53,14 @@ def test_keys_are_found_among_many(page, plant):
     page.see("1–50 of 304")
     page.click("Next")
     page.see("51–100 of 304")
-    page.find("input").send_keys("F299")
+    page.driver.refresh()
+    page.see("51–100 of 304")
+    page.find("input").send_keys(" F299 ")
     wait_for(lambda: page.text(".keys a") == "hall/f299", "the search")
+    page.click("hall/f299")
+    page.see("hall/f299", "h1")
+    page.driver.back()
+    wait_for(lambda: page.text(".keys a") == "hall/f299", "the same search")
 
 
 def test_a_key_has_its_chart_its_reasons_and_its_state(page):
@@ -75,35 +83,6 @@ def test_a_key_has_its_chart_its_reasons_and_its_state(page):
     page.see("open windows")
     assert page.driver.execute_script(SHADED) == 0
     page.photograph("state")
-
-
-def test_alerts_are_acknowledged_shelved_and_explained(page, plant):
-    page.click("Alerts")
-    page.see(f"{HOSTILE} averages")
-    page.find("input").send_keys("onerror")
-    page.click("Acknowledge")
-    page.find("dialog input").send_keys("<b>called</b>", Keys.ENTER)
-    page.see("by console: <b>called</b>")
-    page.click("Shelve")
-    Select(page.find("dialog select")).select_by_visible_text("8 hours")
-    page.photograph("dialog")
-    page.click("Shelve", "dialog button")
-    page.see("shelved until")
-    listed = alarms(plant.weir)
-    assert listed[HOSTILE]["acknowledged"]["why"] == "<b>called</b>"
-    assert "shelved" in listed[HOSTILE]
-    assert not {"acknowledged", "shelved"} & set(listed["freezer-3"])
-
-    page.click("Why")
-    page.see(f"lab/{HOSTILE}", "h1")
-    page.see(f"critical: {HOSTILE} averages", ".events")
-    assert not page.all("main img, main b")
-    page.driver.back()
-    page.see("freezer-3 averages")
-    page.photograph("alerts")
-    page.click("Unshelve")
-    page.click("Unshelve", "dialog button")
-    page.see("unshelved")
 
 
 def retype(page, old, new):
@@ -162,7 +141,7 @@ def test_a_capture_is_stepped_through_and_becomes_a_test(page, tmp_path):
 def test_a_key_that_does_not_exist_and_a_reload_are_told(page, plant):
     page.go(f"key?pipeline=too_warm&key={quote('lab/freezer-33')}")
     page.see("Did you mean lab/freezer-3?")
-    page.go("")
+    page.go("pipelines")
     page.see("silent", ".graph")
     plant.weir.configure(FREEZERS.replace("  silent:", "  quiet:"))
     run(plant.weir, "reload")

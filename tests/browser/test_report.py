@@ -5,7 +5,7 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
-from chromium import SCREENSHOTS
+from browser import BROWSER, SCREENSHOTS
 from harness import Broker, Daemon, Firehose, wait_for
 from operating import ask, run
 from plant import HOSTILE
@@ -43,15 +43,17 @@ def report_file(tmp_path):
     return file
 
 
-def test_the_page_keeps_text_as_text_and_prints_on_a4(chromium, report_file):
-    chromium.resize("desktop")
-    chromium.driver.get(report_file.as_uri())
-    chromium.see(HOSTILE, ".overview")
-    chromium.see("no data at all", ".overview")
-    assert len(chromium.all("figure > svg")) == 1 and not chromium.all("img, script")
-    assert chromium.errors() == []
+def test_the_page_keeps_text_as_text_and_prints_on_a4(browser, report_file):
+    browser.resize("desktop")
+    browser.driver.get(report_file.as_uri())
+    browser.see(HOSTILE, ".overview")
+    browser.see("no data at all", ".overview")
+    assert len(browser.all("figure > svg")) == 1 and not browser.all("img, script")
+    assert browser.errors() == []
+    if BROWSER != "chromium":
+        return  # Only there can a test leave the size of the paper to the page.
 
-    printed = chromium.driver.execute_cdp_cmd("Page.printToPDF", {"preferCSSPageSize": True})
+    printed = browser.driver.execute_cdp_cmd("Page.printToPDF", {"preferCSSPageSize": True})
     SCREENSHOTS.mkdir(parents=True, exist_ok=True)
     pdf = SCREENSHOTS / "report.pdf"
     pdf.write_bytes(base64.b64decode(printed["data"]))

@@ -18,6 +18,14 @@ class Console(Process):
         ).groups()
         self.port = int(port)
 
+    @property
+    def look_token(self):
+        return self.api("session")["look_token"]
+
+    @property
+    def look_link(self):
+        return self.link.replace(self.token, self.look_token)
+
     def __enter__(self):
         return self
 

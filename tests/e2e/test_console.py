@@ -170,3 +170,23 @@ def test_a_token_in_a_file_lasts_and_stays_out_of_logs(weir, tmp_path):
             assert console.request("/metrics").status == 200
     assert len(tokens) == 1
     assert file.stat().st_mode & 0o077 == 0
+
+
+def test_the_second_token_can_only_look(console):
+    console.wait_log("can only look")
+    token = console.look_token
+    assert f"?token={token}  (can only look)" in console.log and token != console.token
+
+    def ask_with_it(name, body=None):
+        return console.request(f"/api/{name}", body, Authorization=f"Bearer {token}")
+
+    for name in ("ack", "shelve", "draft", "check", "simulate"):
+        assert ask_with_it(name, {"alert": "warm"}).status == 403
+        assert ask_with_it(name).status == 403
+    assert json.loads(ask_with_it("session").text)["may_act"] is False
+    for name in ("session", "status", "plan", "alerts", "history", "devices"):
+        answer = ask_with_it(name)
+        assert answer.status == 200
+        for hidden in (SECRET, console.token, '"configuration"', '"payload"'):
+            assert hidden not in answer.text
+    assert ask_with_it("trends", {"keys": []}).status == 200

@@ -56,6 +56,7 @@ struct OpenWindow {
 
 enum class Save : std::uint8_t { kChanged, kAll };
 
+struct DeviceQuery;
 class Graph;
 class Notifications;
 class RetainedNotices;
@@ -138,6 +139,8 @@ class Engine {
   // Likewise, but only one line a key, for those whose label contains the text `search`.
   Status list_keys(std::string_view pipeline, std::string_view search, std::size_t skip,
                    std::size_t limit, JsonWriter& json, Duration later = 0) const;
+  // Writes an object with a page of devices, their alarms, and how many there are of each sort.
+  void list_devices(const DeviceQuery& query, JsonWriter& json, Duration later = 0) const;
   // Writes a list of the alarms that are raised, pending, shelved, or cleared but unacknowledged.
   void describe_alerts(JsonWriter& json) const;
   // Shows what each pipeline that writes to a table would write if its open windows closed now,

@@ -1,4 +1,6 @@
 // Looking inside the engine. Nothing here changes an output.
+#include "engine/inspect.h"
+
 #include <algorithm>
 
 #include "base/plural.h"
@@ -16,22 +18,6 @@ bool needs_attention(const steps::Alarm& alarm) {
          (occurrence != nullptr && (occurrence->shelved || !occurrence->planned.empty() ||
                                     occurrence->awaits_acknowledgement()));
 }
-
-// While it lives the world's time is ahead, over a stretch in which nothing happens.
-class LookAhead {
- public:
-  LookAhead(World& world, Duration later) : world_(world), now_(world.now) {
-    const Time quiet_until = world.timers.first_moment().time() - 1;
-    world.now = std::max(now_, Moment::after(std::min(now_.time() + later, quiet_until)));
-  }
-  LookAhead(const LookAhead&) = delete;
-  LookAhead& operator=(const LookAhead&) = delete;
-  ~LookAhead() { world_.now = now_; }
-
- private:
-  World& world_;
-  Moment now_;
-};
 
 std::string_view worst_state(std::span<const AlertHandle* const> handles, const Key& key) {
   std::string_view state = "quiet";
@@ -87,6 +73,7 @@ void describe_state(Pipeline& pipeline, Key& key, JsonWriter& json) {
       .value(run.clocks.data.finite() ? Value::time(run.clocks.data.time()) : Value());
   json.key("newest").time(key.clock.newest().time());
   json.key("silent_for").real(to_seconds(run.listening - key.heard));
+  write_age(age_of(pipeline, key), json);
   json.key("bad_clock").boolean(key.clock.guessing());
   if (key.senders && key.senders->size() > 1) {
     json.key("senders").integer(static_cast<std::int64_t>(key.senders->size()));
@@ -111,6 +98,17 @@ void describe_state(Pipeline& pipeline, Key& key, JsonWriter& json) {
 }
 
 }  // namespace
+
+std::optional<Duration> age_of(const Pipeline& pipeline, const Key& key) {
+  const Moment now = pipeline.world().now;
+  if (key.clock.read({}, now).data == Moment::dawn() && !key.clock.guessing()) {
+    return std::nullopt;
+  }
+  // Each can only be too long: the first for a record that came during an outage of another
+  // broker, and the second for one that did not move the key's clock.
+  return std::min(pipeline.clocks().listening.steady_since(key.heard, now.time()),
+                  now.time() - (key.clock.newest().time() + key.clock.lag()));
+}
 
 std::string BlindAlert::keys_text() const {
   constexpr std::size_t kMostNamed = 10;
@@ -208,6 +206,7 @@ Status Engine::list_keys(std::string_view pipeline, std::string_view search, std
       json.begin_object();
       json.key("label").text(key_label(key.values.values()));
       json.key("silent_for").real(to_seconds(Run(*found, key).listening - key.heard));
+      write_age(age_of(*found, key), json);
       json.key("alerts").value(handles.empty() ? Value() : Value::text(worst_state(handles, key)));
       json.end_object();
     }

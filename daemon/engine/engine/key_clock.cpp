@@ -64,6 +64,12 @@ Duration ListeningClock::stood_still_in(Duration length, Time steady) const {
   return ongoing + outages_.between(steady - length, steady);
 }
 
+Duration ListeningClock::steady_since(Time listening, Time steady) const {
+  const Time ran_until = std::min(steady, stopped_at_);
+  const Duration listened = at(steady) - listening;
+  return steady - ran_until + listened + outages_.within_listening(listened, ran_until);
+}
+
 void ListeningClock::save(ByteWriter& out) const {
   out.i64(lost_);
   out.i64(stopped_at_);

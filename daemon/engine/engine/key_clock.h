@@ -122,6 +122,8 @@ class ListeningClock {
   Duration stood_still_over(Duration length, Time steady) const {
     return outages_.within_listening(length, steady);
   }
+  // How much steady time has passed since it first showed `listening`.
+  Duration steady_since(Time listening, Time steady) const;
   // The outages have a row of their own, so `save` leaves them out.
   Outages& outages() { return outages_; }
 

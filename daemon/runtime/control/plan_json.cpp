@@ -4,6 +4,7 @@
 
 #include "delivery/subscriptions.h"
 #include "plan/describe.h"
+#include "plan/search.h"
 #include "plan/table_rows.h"
 
 namespace weir::control {
@@ -114,6 +115,7 @@ class PlanJson {
     objects("steps", pipeline.steps, [&](const plan::Step& step) {
       json_.key("step").text(step.kind);
       texts("description", step.description);
+      texts("alerts", plan::alerts_of(step), &plan::Alert::name);
     });
     outputs("to", pipeline.outputs);
     outputs("rejects", pipeline.rejects);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -9,6 +11,7 @@
 #include "control/plan_json.h"
 #include "control/table_json.h"
 #include "control/unstored.h"
+#include "engine/device_query.h"
 #include "engine/notifications.h"
 #include "input/command_text.h"
 #include "service/problems.h"
@@ -20,31 +23,82 @@ namespace {
 constexpr std::int64_t kUsualKeys = 20;
 constexpr std::int64_t kMostKeys = 1000;
 
-Outcome describe_state(const Document& request, const Subject& subject) {
+struct KeyRange {
+  std::size_t skip = 0;
+  std::size_t limit = 0;
+};
+
+Result<KeyRange, Failure> key_range_of(const Document& request) {
   const Value limit = request["limit"].is_null() ? Value::integer(kUsualKeys) : request["limit"];
   if (!limit.is(Type::kInt) || limit.as_int() < 1 || limit.as_int() > kMostKeys) {
     return Failure{Failure::Code::kBadRequest,
                    fmt::format("the limit must be from 1 to {}", kMostKeys)};
   }
-  if (!request["pipeline"].is(Type::kText)) {
-    return Failure{Failure::Code::kBadRequest, "name a `pipeline`"};
-  }
   const Value skip = request["skip"].is_null() ? Value::integer(0) : request["skip"];
   if (!skip.is(Type::kInt) || !std::in_range<std::uint32_t>(skip.as_int())) {
     return Failure{Failure::Code::kBadRequest, "`skip` must be a count"};
   }
+  return KeyRange{static_cast<std::size_t>(skip.as_int()),
+                  static_cast<std::size_t>(limit.as_int())};
+}
+
+std::optional<std::string> text_if_given(Value value) {
+  return value.is_null() ? std::nullopt : std::optional(to_text(value));
+}
+
+// How long a running engine has had no input.
+Duration idle_time_of(const Subject& subject) {
+  return subject.earlier != nullptr ? subject.wall - subject.machine.engine().now().wall : 0;
+}
+
+Outcome describe_devices(const Document& request, const Subject& subject) {
+  using engine::DeviceQuery;
+  // In the order of their enumerators.
+  constexpr auto kOnly = std::to_array<std::string_view>({"all", "raised", "silent", "blind"});
+  constexpr auto kOrders = std::to_array<std::string_view>({"worst", "name", "age"});
+  const auto* only = std::ranges::find(kOnly, text_if_given(request["only"]).value_or("all"));
+  const auto* order = std::ranges::find(kOrders, text_if_given(request["order"]).value_or("worst"));
+  if (only == kOnly.end() || order == kOrders.end()) {
+    return Failure{Failure::Code::kBadRequest,
+                   "`only` must be all, raised, silent or blind, and `order` worst, name or age"};
+  }
+  const Result<KeyRange, Failure> range = key_range_of(request);
+  if (!range) {
+    return range.error();
+  }
+  std::string text;
+  JsonWriter json(text);
+  subject.machine.engine().list_devices(
+      {.only = static_cast<DeviceQuery::Only>(only - kOnly.begin()),
+       .order = static_cast<DeviceQuery::Order>(order - kOrders.begin()),
+       .search = text_if_given(request["search"]).value_or(""),
+       .group_by = text_if_given(request["group_by"]),
+       .group = text_if_given(request["group"]),
+       .skip = range->skip,
+       .limit = range->limit},
+      json, idle_time_of(subject));
+  return text;
+}
+
+Outcome describe_state(const Document& request, const Subject& subject) {
+  const Result<KeyRange, Failure> range = key_range_of(request);
+  if (!range) {
+    return range.error();
+  }
+  if (!request["pipeline"].is(Type::kText)) {
+    return Failure{Failure::Code::kBadRequest, "name a `pipeline`"};
+  }
   const engine::Engine& engine = subject.machine.engine();
   const std::string_view pipeline = request["pipeline"].as_text();
-  const auto most = static_cast<std::size_t>(limit.as_int());
-  const Duration later = subject.earlier != nullptr ? subject.wall - engine.now().wall : 0;
+  const Duration later = idle_time_of(subject);
   std::string text;
   JsonWriter json(text);
   const Status described =
       request["command"].as_text() == "keys"
-          ? engine.list_keys(pipeline,
-                             request["search"].is_null() ? "" : to_text(request["search"]),
-                             static_cast<std::size_t>(skip.as_int()), most, json, later)
-          : engine.describe_keys(pipeline, input::key_selector(request["key"]), most, json, later);
+          ? engine.list_keys(pipeline, text_if_given(request["search"]).value_or(""), range->skip,
+                             range->limit, json, later)
+          : engine.describe_keys(pipeline, input::key_selector(request["key"]), range->limit, json,
+                                 later);
   if (!described) {
     return Failure{Failure::Code::kRefused, described.error().message};
   }
@@ -158,6 +212,9 @@ Outcome describe_subject(const Document& request, const Subject& subject) {
   if (command == "state" || command == "keys") {
     return describe_state(request, subject);
   }
+  if (command == "devices") {
+    return describe_devices(request, subject);
+  }
   if (command == "table") {
     return table_json(request, subject.machine.engine());
   }
@@ -182,7 +239,8 @@ Outcome describe_subject(const Document& request, const Subject& subject) {
 
 bool is_query(std::string_view command) {
   return command == "status" || command == "state" || command == "keys" || command == "alerts" ||
-         command == "plan" || command == "table" || command == "notify" || command == "unstored";
+         command == "plan" || command == "table" || command == "notify" || command == "unstored" ||
+         command == "devices";
 }
 
 Outcome answer_query(const Document& request, const Subject& subject) {

@@ -97,7 +97,9 @@ Result<std::string> obtain_token(const std::string& file) {
 }
 
 Access::Access(std::string token, std::vector<std::string> hosts)
-    : token_(std::move(token)), hosts_(std::move(hosts)) {
+    : token_(std::move(token)),
+      look_token_(digest_of("look " + token_).substr(0, 32)),
+      hosts_(std::move(hosts)) {
   const std::string digest = digest_of(token_);
   cookie_ = fmt::format("weir-{}={}", digest.substr(0, 8), digest.substr(8));
 }
@@ -120,7 +122,12 @@ bool Access::is_own_origin(std::string_view origin, std::string_view host) {
          equal_ignoring_case(origin, fmt::format("https://{}", host));
 }
 
-bool Access::is_token(std::string_view given) const { return is_same_secret(given, token_); }
+std::optional<Right> Access::right_of(std::string_view given) const {
+  if (is_same_secret(given, token_)) {
+    return Right::kAct;
+  }
+  return is_same_secret(given, look_token_) ? std::optional(Right::kLook) : std::nullopt;
+}
 
 bool Access::has_cookie(std::string_view header) const {
   const std::vector<std::string> cookies = absl::StrSplit(std::string(header), ';');

@@ -20,7 +20,8 @@ int give_up(int code, std::string_view message) {
   return code;
 }
 
-void print_link(const Settings& settings, int port, const std::string& token) {
+void print_link(const Settings& settings, int port, const std::string& token,
+                const std::string& look_token) {
   const std::string& address = settings.address;
   std::string host = address.find(':') == std::string::npos ? address : "[" + address + "]";
   host = address == "0.0.0.0" || address == "::" ? "localhost" : host;
@@ -28,6 +29,9 @@ void print_link(const Settings& settings, int port, const std::string& token) {
   const bool shown = settings.token_file.empty() || ::isatty(STDOUT_FILENO) == 1;
   fmt::print("http://{}:{}/?token={}\n", host, port,
              shown ? token : "<the content of " + settings.token_file + ">");
+  if (shown) {
+    fmt::print("http://{}:{}/?token={}  (can only look)\n", host, port, look_token);
+  }
   std::fflush(stdout);
   if (!address.starts_with("127.") && address != "::1" && address != "localhost") {
     fmt::print(stderr,
@@ -54,7 +58,7 @@ int serve(const Settings& settings) {
     return give_up(1, fmt::format("cannot listen on port {} of {}: {}; see --listen", settings.port,
                                   settings.address, std::generic_category().message(errno)));
   }
-  print_link(settings, port, *token);
+  print_link(settings, port, *token, site.look_token());
   return server.listen_after_bind() ? 0 : give_up(1, "the console can take no more connections");
 }
 

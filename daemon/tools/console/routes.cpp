@@ -12,6 +12,7 @@ namespace weir::console {
 const Route* route_named(std::string_view name) {
   for (const std::span<const Route> routes : {
            daemon_routes(),
+           trend_routes(),
            key_routes(),
            limit_routes(),
            history_routes(),

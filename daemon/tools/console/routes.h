@@ -4,7 +4,6 @@
 // A route that only looks and needs no process takes GET, and every other takes POST.
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,18 +11,16 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "base/value.h"
+#include "console/access.h"
 #include "console/daemon_line.h"
 #include "console/settings.h"
 
 namespace weir::console {
 
-// What a token grants, and what a route needs. Whatever changes something, takes a configuration or
-// shows its text needs `kAct`.
-enum class Right : std::uint8_t { kLook, kAct };
-
 struct Context {
   DaemonLine& daemon;
   const Settings& settings;
+  const Access& access;
   Right granted;
 };
 
@@ -41,6 +38,7 @@ struct Route {
 
 // To add a subject, declare its list here and name it in routes.cpp.
 std::span<const Route> daemon_routes();
+std::span<const Route> trend_routes();
 std::span<const Route> key_routes();
 std::span<const Route> limit_routes();
 std::span<const Route> history_routes();

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <vector>
 
 #include "base/value_text.h"
 #include "console/assets.h"
 #include "console/metrics.h"
-#include "console/routes.h"
 
 namespace weir::console {
 namespace {
@@ -62,6 +62,39 @@ std::string type_of(const Asset& asset) {
   return types.at(asset.name.substr(asset.name.rfind('.'))) + "; charset=utf-8";
 }
 
+bool send_asset(httplib::Response& response, int status, const Asset& asset) {
+  response.status = status;
+  response.set_content(std::string(asset.content), type_of(asset));
+  return true;
+}
+
+// A health check, and the page that asks for the token.
+bool needs_no_token(std::string_view path) {
+  constexpr auto kPaths =
+      std::to_array<std::string_view>({"/healthz", "/signin.html", "/signin.js", "/token.js",
+                                       "/theme.css", "/controls.css", "/base.css", "/icon.svg"});
+  return std::ranges::count(kPaths, path) > 0;
+}
+
+bool ask_for_token(const httplib::Request& request, httplib::Response& response) {
+  response.set_header("WWW-Authenticate", "Bearer");
+  return request.path == "/"
+             ? send_asset(response, 401, *asset_at("/signin.html"))
+             : say(response, 401, "Open the link that `weir console` printed; it holds the token.");
+}
+
+bool refuse_body(const httplib::Request& request, const Route& route, httplib::Response& response) {
+  const Value length = parse_number(request.get_header_value("Content-Length"));
+  if (!length.is(Type::kInt) || length.as_int() < 0 || request.has_header("Transfer-Encoding") ||
+      request.has_header("Content-Encoding") ||
+      !request.get_header_value("Content-Type").starts_with("application/json")) {
+    return say(response, 415, "Send plain application/json, with its length.");
+  }
+  const std::size_t most = route.job != nullptr ? kLargestBody : control::kLongestRequest / 2;
+  return std::cmp_greater(length.as_int(), most) &&
+         say(response, 413, fmt::format("this is larger than {} KiB", most >> 10U));
+}
+
 }  // namespace
 
 Site::Site(const Settings& settings, const std::string& token, HttpServer& server)
@@ -85,10 +118,14 @@ Site::Site(const Settings& settings, const std::string& token, HttpServer& serve
   });
 }
 
-bool Site::has_token(const httplib::Request& request) const {
+std::optional<Right> Site::right_of(const httplib::Request& request) const {
   constexpr std::string_view kScheme = "Bearer ";
   const std::string header = request.get_header_value("Authorization");
-  return header.starts_with(kScheme) && access_.is_token(header.substr(kScheme.size()));
+  return access_.right_of(header.starts_with(kScheme) ? header.substr(kScheme.size()) : "");
+}
+
+Context Site::context_of(const httplib::Request& request) {
+  return {daemon_, settings_, access_, right_of(request).value_or(Right::kLook)};
 }
 
 bool Site::refuse(const httplib::Request& request, httplib::Response& response) const {
@@ -100,33 +137,32 @@ bool Site::refuse(const httplib::Request& request, httplib::Response& response) 
       !Access::is_own_origin(request.get_header_value("Origin"), host)) {
     return say(response, 403, "Only the console's own pages may ask it.");
   }
-  const bool is_link = request.path == "/" && access_.is_token(request.get_param_value("token"));
+  const bool is_link =
+      request.path == "/" && access_.right_of(request.get_param_value("token")).has_value();
   const bool is_page_file =
       asset_at(request.path) != nullptr && access_.has_cookie(request.get_header_value("Cookie"));
-  if (request.path != "/healthz" && !is_link && !is_page_file && !has_token(request)) {
-    response.set_header("WWW-Authenticate", "Bearer");
-    return say(response, 401, "Open the link that `weir console` printed; it holds the token.");
+  const std::optional<Right> right = right_of(request);
+  // A link with a wrong token is refused whatever the cookie, or the page would keep that token.
+  const bool is_open =
+      request.has_param("token") ? is_link : is_page_file || needs_no_token(request.path);
+  if (!is_open && !right) {
+    return ask_for_token(request, response);
   }
   if (is_link) {
     response.set_header("Set-Cookie",
                         access_.cookie() + "; Path=/; HttpOnly; SameSite=Lax; Max-Age=31536000");
   }
+  const Route* route = route_named(api_name(request));
+  if (route != nullptr && route->needs == Right::kAct && right != Right::kAct) {
+    return say(response, 403, "This token can only look.");
+  }
   if (request.method == "GET" || request.method == "HEAD") {
     return false;
   }
-  const Route* route = route_named(api_name(request));
   if (request.method != "POST" || route == nullptr || route->takes_get()) {
     return say(response, 405, "That cannot be done here.");
   }
-  const Value length = parse_number(request.get_header_value("Content-Length"));
-  if (!length.is(Type::kInt) || length.as_int() < 0 || request.has_header("Transfer-Encoding") ||
-      request.has_header("Content-Encoding") ||
-      !request.get_header_value("Content-Type").starts_with("application/json")) {
-    return say(response, 415, "Send plain application/json, with its length.");
-  }
-  const std::size_t most = route->job != nullptr ? kLargestBody : control::kLongestRequest / 2;
-  return std::cmp_greater(length.as_int(), most) &&
-         say(response, 413, fmt::format("this is larger than {} KiB", most >> 10U));
+  return refuse_body(request, *route, response);
 }
 
 bool Site::get(const httplib::Request& request, httplib::Response& response) {
@@ -134,9 +170,7 @@ bool Site::get(const httplib::Request& request, httplib::Response& response) {
     return false;
   }
   if (const Asset* asset = asset_at(request.path)) {
-    response.status = 200;
-    response.set_content(std::string(asset->content), type_of(*asset));
-    return true;
+    return send_asset(response, 200, *asset);
   }
   if (request.path == "/healthz") {
     return daemon_.look(request_line("status")) ? say(response, 200, "ok")
@@ -158,7 +192,7 @@ bool Site::get(const httplib::Request& request, httplib::Response& response) {
   for (const auto& [name, value] : request.params) {
     parameters.push_back({name, Value::text(value)});
   }
-  return answer(response, route->answer(Value::map(parameters), {daemon_, settings_, Right::kAct}));
+  return answer(response, route->answer(Value::map(parameters), context_of(request)));
 }
 
 void Site::post(const httplib::Request& request, httplib::Response& response) {
@@ -172,7 +206,7 @@ void Site::post(const httplib::Request& request, httplib::Response& response) {
     say(response, 400, given.error().message);
     return;
   }
-  answer(response, route.answer(given->root(), {daemon_, settings_, Right::kAct}));
+  answer(response, route.answer(given->root(), context_of(request)));
 }
 
 }  // namespace weir::console

@@ -1,13 +1,29 @@
-// The alerts that need attention, and the history of notices and actions.
+// The alarms that need attention, and the latest notices and actions.
 
 import { alarmButtons } from "./actions.js";
+import { remember } from "./address.js";
+import * as say from "./alarm_words.js";
 import { get } from "./api.js";
 import { h, show } from "./dom.js";
 import * as format from "./format.js";
-import { badge, card, empty, keyLink, pager, route, table, time, toneOf } from "./parts.js";
+import {
+  badge,
+  card,
+  empty,
+  keyLink,
+  pager,
+  searchBox,
+  table,
+  time,
+  toneOf,
+  words,
+} from "./parts.js";
+import { session } from "./session.js";
 
 const PAGE = 25;
 const URGENCY = ["raised critical", "raised warning", "raised info"];
+// The server shares a long list between pages for longer. Beyond this its age is shown.
+const OLD_MS = 5000;
 
 /** @param {ListedAlarm} alarm */
 function rank(alarm) {
@@ -16,72 +32,75 @@ function rank(alarm) {
   return 2 * (place < 0 ? others : place) + (alarm.acknowledged || alarm.shelved ? 1 : 0);
 }
 
-/** @param {ListedAlarm} alarm */
-function remarks(alarm) {
-  const { acknowledged, shelved } = alarm;
-  return [
-    alarm.state === "raised" && alarm.reason === "no_data" && badge("no data"),
-    alarm.inhibited && badge("held back"),
-    acknowledged && badge(`acknowledged by ${acknowledged.by}`),
-    shelved && badge(`shelved until ${format.time(shelved.until || "")}`),
-  ];
+/** @param {{alert: string, key: Key}} each */
+function alarmLink({ alert, key }) {
+  return h("a", { class: "alert", href: say.alarmRoute(alert, format.label(key)) }, alert);
 }
 
-/** @param {ListedAlarm} alarm */
-function timing(alarm) {
-  /** @type {Record<string, [string, string | undefined]>} */
-  const moments = {
-    raised: ["since ", alarm.since],
-    pending: ["due ", alarm.raises_at],
-    cleared: ["cleared ", alarm.time],
-  };
-  const [word, moment] = moments[alarm.state] || [];
-  return moment && h("span", "faint nowrap", word, time(moment));
+/** @param {Happening} each */
+function eventWord(each) {
+  return each.reminder ? "reminder" : each.event;
+}
+
+/**
+ * A reason comes first, because it says that no reading brought the event on.
+ * @param {Happening} each
+ */
+function eventText(each) {
+  const reason = say.reasonText(each.reason);
+  if (each.event === "raised" || each.event === "cleared") {
+    const lead = reason.charAt(0).toUpperCase() + reason.slice(1);
+    return [lead, each.message].filter(Boolean).join(". Last: ");
+  }
+  const until = each.until && `until ${format.time(each.until)}`;
+  return [reason && `${reason};`, until, say.signed(each)].filter(Boolean).join(" ");
 }
 
 /** @param {Happening} each */
 function historyRow(each) {
-  const event = each.reminder ? "reminder" : each.event;
+  const event = eventWord(each);
+  const unmeasured = event === "cleared" && each.reason;
   return [
-    badge(event, toneOf(event === "raised" ? each.severity || "" : event)),
-    h("strong", "", each.alert),
+    badge(event, unmeasured ? "plain" : toneOf(event === "raised" ? each.severity || "" : event)),
+    alarmLink(each),
     keyLink(each.pipeline, format.label(each.key)),
-    each.by ? `by ${each.by}${each.why ? `: ${each.why}` : ""}` : each.message,
+    eventText(each),
     h("span", "faint nowrap", time(each.at)),
   ];
 }
 
-/** @returns {View} */
-export function alertsView() {
-  const [present, past] = [h("div"), h("div")];
-  const skips = { present: 0, past: 0 };
-  const search = h("input", {
-    type: "search",
-    placeholder: "Find an alert or key",
-    "aria-label": "Find an alert or key",
-    oninput: draw,
-  });
+/** @param {string} text */
+function searchable(text) {
+  return text.toLowerCase().replace(/_/g, " ");
+}
+
+/**
+ * @param {URLSearchParams} query
+ * @returns {View}
+ */
+export function alertsView(query) {
+  const [present, past, asOf] = [h("div"), h("div"), h("span", "faint")];
+  const skips = { present: Number(query.get("present")), past: Number(query.get("past")) };
+  const search = searchBox("Search", query.get("search") || "", () =>
+    turn({ present: 0, past: 0 }),
+  );
   let alarms = /** @type {ListedAlarm[]} */ ([]);
   let history = /** @type {Happening[]} */ ([]);
+  let closed = false;
 
   /** @param {ListedAlarm} alarm */
   function alarmRow(alarm) {
-    const key = format.label(alarm.key);
+    const [word, moment] = say.momentOf(alarm);
     return [
-      badge(alarm.state === "raised" ? alarm.severity || "" : alarm.state),
-      h("strong", "", alarm.alert),
-      keyLink(alarm.pipeline, key),
-      h("div", "row", alarm.message && h("span", "", alarm.message), remarks(alarm)),
-      timing(alarm),
+      say.stateBadge(alarm),
+      alarmLink(alarm),
+      keyLink(alarm.pipeline, format.label(alarm.key)),
+      [say.alarmText(alarm), ...say.remarks(alarm).map((text) => h("p", "remark", text))],
+      moment && h("span", "faint nowrap", `${word} `, time(moment)),
       h(
         "div",
         "row buttons",
-        h(
-          "a",
-          { class: "button", href: route("key", { pipeline: alarm.pipeline, key, back: "all" }) },
-          "Why",
-        ),
-        alarmButtons(alarm, alarm.key, refresh),
+        alarmButtons(alarm, alarm.key, () => refresh().catch(() => {})),
       ),
     ];
   }
@@ -90,56 +109,83 @@ export function alertsView() {
    * @template {{alert: string, key: Key}} Item
    * @param {"present" | "past"} list
    * @param {Item[]} items
-   * @param {string} nothing
+   * @param {(item: Item) => string[]} shown the other words of its row
    * @param {(page: Item[]) => HTMLElement} tabulate
    */
-  function paged(list, items, nothing, tabulate) {
-    const wanted = search.value.toLowerCase();
+  function paged(list, items, shown, tabulate) {
+    const wanted = searchable(words(search));
     const found = items.filter(
-      (each) => !wanted || `${each.alert} ${format.label(each.key)}`.toLowerCase().includes(wanted),
+      (each) =>
+        !wanted ||
+        searchable([each.alert, format.label(each.key), ...shown(each)].join(" ")).includes(wanted),
     );
     const skip = skips[list] < found.length ? skips[list] : 0;
-    const turn = (/** @type {number} */ to) => {
-      skips[list] = to;
-      draw();
-    };
+    const turnTo = (/** @type {number} */ to) => turn({ [list]: to });
+    const nothing = list === "present" ? "All is quiet." : "No alarm has been raised yet.";
     return found.length
-      ? [tabulate(found.slice(skip, skip + PAGE)), pager(skip, PAGE, found.length, turn)]
+      ? [tabulate(found.slice(skip, skip + PAGE)), pager(skip, PAGE, found.length, turnTo)]
       : empty(wanted ? "Nothing matches." : nothing);
   }
 
+  /** @param {Partial<typeof skips>} to */
+  function turn(to) {
+    remember(Object.assign({ search: words(search) }, Object.assign(skips, to)));
+    draw();
+  }
+
   function draw() {
+    const alarmWords = (/** @type {Alarm} */ alarm) =>
+      [alarm.state, say.stateWord(alarm), say.alarmText(alarm)].concat(say.remarks(alarm));
     show(
       present,
-      paged("present", alarms, "All is quiet.", (page) =>
-        table("stacked", ["State", "Alert", "Key", "Message", "When", ""], page.map(alarmRow)),
+      paged("present", alarms, alarmWords, (page) =>
+        table(
+          "stacked",
+          ["State", "Alert", "Key", "Message", "When", ""],
+          page.map(alarmRow),
+          page.map((alarm) => JSON.stringify([alarm.alert, alarm.key])),
+        ),
       ),
     );
+    const eventWords = (/** @type {Happening} */ each) => [eventWord(each), eventText(each)];
     show(
       past,
-      paged("past", history, "No alert has been raised yet.", (page) =>
-        table("stacked", ["Event", "Alert", "Key", "Message", "When"], page.map(historyRow)),
+      paged("past", history, eventWords, (page) =>
+        table(
+          "stacked",
+          ["Event", "Alert", "Key", "Message", "When"],
+          page.map(historyRow),
+          page.map((each) => JSON.stringify([each.at, each.alert, each.key])),
+        ),
       ),
     );
   }
 
   async function refresh() {
     const [listed, logged] = await Promise.all([get("alerts"), get("history")]);
+    if (closed) {
+      return;
+    }
     alarms = /** @type {ListedAlarm[]} */ (listed.alerts).sort(
       (left, right) => rank(left) - rank(right),
     );
     history = logged.history.reverse();
+    const behind = session.status && Date.parse(session.status.as_of) - Date.parse(listed.as_of);
+    show(asOf, Number(behind) > OLD_MS && ["as of ", time(listed.as_of)]);
     draw();
   }
 
   return {
-    title: "Alerts",
+    title: "Alarms",
     element: h(
       "div",
       "stack",
-      card("Needing attention", search, present),
-      card("History", null, past),
+      card("Needing attention", [asOf, search], present),
+      card("Latest events", null, past),
     ),
     refresh,
+    close() {
+      closed = true;
+    },
   };
 }

@@ -1,15 +1,6 @@
 // Asking the console's server.
 
-const TOKEN = "weir-token";
-
-/** Moves the link's token out of the address bar, where it would be seen and shared. */
-export function takeToken() {
-  const token = new URLSearchParams(location.search).get("token");
-  if (token) {
-    localStorage.setItem(TOKEN, token);
-    history.replaceState(null, "", location.pathname + location.hash);
-  }
-}
+import { storedToken } from "./token.js";
 
 /** How long an answer is waited for, in seconds. The server says how long a job may take. */
 export const patience = { get: 10, post: 45 };
@@ -46,7 +37,7 @@ export class Refusal extends Error {
  */
 async function request(path, options, seconds) {
   const headers = {
-    Authorization: `Bearer ${localStorage.getItem(TOKEN)}`,
+    Authorization: `Bearer ${storedToken()}`,
     "Content-Type": "application/json",
   };
   const stop = new AbortController();

@@ -1,100 +1,119 @@
-// The frame: the bar, the routes, and refreshing for as long as the page can be seen.
+// The frame: showing the view that the address names, and refreshing it while it can be seen.
 
 import { address } from "./address.js";
-import { oneAtATime, takeToken } from "./api.js";
+import { oneAtATime } from "./api.js";
+import { contactNote, drawBar, drawFooter, signInAddress } from "./bar.js";
 import { h, show } from "./dom.js";
-import * as format from "./format.js";
-import { badge, failure } from "./parts.js";
-import { canAct, refreshSession, session } from "./session.js";
-import { TABS, VIEWS } from "./views.js";
+import { advanceAges, empty, failure } from "./parts.js";
+import { canAct, expireSession, refreshSession, session } from "./session.js";
+import { takeToken } from "./token.js";
+import { VIEWS } from "./views.js";
 
 const REFRESH_MS = 2000;
+const TICK_MS = 1000;
 
-const bar = /** @type {HTMLElement} */ (document.getElementById("bar"));
 const main = /** @type {HTMLElement} */ (document.getElementById("view"));
-const trouble = h("div");
+const trouble = h("div", "trouble");
 
-/** @type {View | undefined} */
-let view;
-let section = "";
+/** @typedef {{view: View, tab: string, offline?: boolean, error?: unknown}} OpenView */
 
-/** @param {Status | null} known */
-function health(known) {
-  if (!known) {
-    return badge("No contact", "bad");
-  }
-  const problems = known.problems.filter((problem) => problem.severity !== "info");
-  const tone = problems.every((problem) => problem.severity === "warning") ? "warn" : "bad";
-  const role = known.failover ? ` · ${known.failover.role}` : "";
-  return problems.length
-    ? badge(format.count(problems.length, "problem"), tone)
-    : badge(`Healthy${role}`, "good");
-}
+/** @type {OpenView | undefined} */
+let open;
 
-function drawBar() {
-  const status = session.live ? session.status : null;
-  const raised = status ? status.pipelines.reduce((sum, each) => sum + each.alerts_raised, 0) : 0;
-  const tab = (/** @type {string} */ name, /** @type {string} */ text) =>
-    h(
-      "a",
-      { href: `#/${name}`, "aria-current": section === name && "page" },
-      text,
-      name === "alarms" && raised > 0 && h("span", "count", format.number(raised)),
-    );
-  show(
-    bar,
-    h(
-      "a",
-      { class: "brand", href: "#" },
-      h("img", { src: "icon.svg", alt: "" }),
-      h("span", "", "Weir"),
-    ),
-    h(
-      "nav",
-      "",
-      Object.entries(TABS).map(([name, text]) => tab(name, text)),
-    ),
-    h("a", { class: "health", href: "#/pipelines" }, health(status)),
-  );
-}
-
-const refreshBar = oneAtATime(async () => {
-  await refreshSession();
+function drawFrame() {
   document.body.classList.toggle("can-act", canAct());
-  drawBar();
+  drawBar(open ? open.tab : "");
+  drawFooter();
+  const error = open && open.error;
+  show(trouble, contactNote() || (error ? failure(error) : null));
+  if (open) {
+    open.view.element.classList.toggle("stale", !open.offline && (!session.live || Boolean(error)));
+  }
+}
+
+const askSession = oneAtATime(async () => {
+  await refreshSession();
+  drawFrame();
 });
 
-/** @param {View} shown */
+/** @param {OpenView} shown */
 async function keepFresh(shown) {
-  while (view === shown) {
+  while (open === shown && shown.view.refresh) {
     if (!document.hidden) {
-      refreshBar();
-      const error = shown.refresh && (await shown.refresh().catch(failure));
-      if (view === shown) {
-        show(trouble, error || null);
-        shown.element.classList.toggle("stale", Boolean(error));
-      }
+      shown.error = await shown.view.refresh().then(
+        () => undefined,
+        (error) => error,
+      );
+      drawFrame();
     }
-    await new Promise((resume) => setTimeout(resume, REFRESH_MS));
+    await new Promise((resume) => {
+      const wake = () => {
+        document.removeEventListener("visibilitychange", wake);
+        resume(undefined);
+      };
+      document.addEventListener("visibilitychange", wake);
+      setTimeout(wake, REFRESH_MS);
+    });
   }
+}
+
+/**
+ * @param {string} title
+ * @param {string} text
+ * @returns {View}
+ */
+function refusalView(title, text) {
+  return { title, element: h("section", "card", empty(text)) };
+}
+
+/** @returns {OpenView} */
+function viewAtAddress() {
+  const { name, parts, query } = address();
+  if (!Object.keys(VIEWS).includes(name)) {
+    return { view: refusalView("No such page", "There is no such page."), tab: name };
+  }
+  const { make, tab, acts, offline } = VIEWS[name];
+  return acts && !session.mayAct
+    ? { view: refusalView("Look only", "This token can only look."), tab }
+    : { view: make(query, parts), tab, offline };
 }
 
 function navigate() {
-  const { name, parts, query } = address();
-  if (view && view.close) {
-    view.close();
+  if (open && open.view.close) {
+    open.view.close();
   }
-  const { make, tab } = VIEWS[Object.keys(VIEWS).includes(name) ? name : ""];
-  view = make(query, parts);
-  section = tab;
-  document.title = `${view.title} · Weir`;
-  show(trouble);
-  main.replaceChildren(trouble, view.element);
+  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+  open = viewAtAddress();
+  document.title = `${open.view.title} · Weir`;
+  main.replaceChildren(trouble, open.view.element);
   scrollTo(0, 0);
-  drawBar();
-  keepFresh(view);
+  drawFrame();
+  keepFresh(open);
 }
 
-takeToken();
-addEventListener("hashchange", navigate);
-refreshBar().then(navigate);
+async function start() {
+  takeToken();
+  await askSession();
+  if (session.signedOut) {
+    location.replace(signInAddress());
+    return;
+  }
+  addEventListener("hashchange", navigate);
+  navigate();
+  const poll = () => document.hidden || askSession();
+  const tick = () => {
+    if (!document.hidden) {
+      expireSession();
+      advanceAges();
+      drawFrame();
+    }
+  };
+  setInterval(poll, REFRESH_MS);
+  setInterval(tick, TICK_MS);
+  document.addEventListener("visibilitychange", () => {
+    tick();
+    poll();
+  });
+}
+
+start();

@@ -4,6 +4,19 @@ import { h, show } from "./dom.js";
 import { button, failure } from "./parts.js";
 import { canAct, operatorName, setOperatorName } from "./session.js";
 
+// The second click of a double click would land on whatever the first has put under the pointer.
+addEventListener(
+  "click",
+  (event) => {
+    const target = event.target;
+    if (event.detail > 1 && target instanceof Element && target.closest(".act, dialog button")) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  },
+  { capture: true },
+);
+
 /**
  * The style sheet hides it whenever the token can only look, or the daemon does not answer.
  * @param {string} text

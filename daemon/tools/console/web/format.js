@@ -1,6 +1,7 @@
 // Values as people read them, in the browser's own locale and zone.
 
 const NUMBER = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 6 });
+const READING = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 4 });
 const TIME = /** @type {const} */ ({
   hour: "2-digit",
   minute: "2-digit",
@@ -12,6 +13,14 @@ const OTHER_DAY = new Intl.DateTimeFormat(
   undefined,
   Object.assign(/** @type {const} */ ({ month: "short", day: "numeric" }), TIME),
 );
+
+/**
+ * A measurement, short enough for a list.
+ * @param {number} value
+ */
+export function reading(value) {
+  return Math.abs(value) >= 1000 ? number(Math.round(value)) : READING.format(value);
+}
 
 /** @param {number} value */
 export function number(value) {

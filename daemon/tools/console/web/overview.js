@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { h, show } from "./dom.js";
 import * as format from "./format.js";
 import { makeGraph } from "./graph.js";
-import { card, note, prose, tiles, toneOf } from "./parts.js";
+import { card, problemNote, tiles } from "./parts.js";
 
 /** @param {Status} status */
 function figures(status) {
@@ -13,7 +13,7 @@ function figures(status) {
   const dropped = sum(Object.values(status.drops));
   const connected = status.brokers.filter((broker) => broker.connected).length;
   return tiles([
-    ["Alerts raised", format.number(raised), raised ? "bad" : ""],
+    ["Alarms raised", format.number(raised), raised ? "bad" : ""],
     ["Messages in", format.rate(status.messages_per_second)],
     ["Published", format.rate(status.published_per_second)],
     ["Dropped", format.number(dropped), dropped ? "warn" : ""],
@@ -24,17 +24,6 @@ function figures(status) {
       connected < status.brokers.length ? "bad" : "",
     ],
   ]);
-}
-
-/** @param {Problem} problem */
-function problemNote(problem) {
-  return note(
-    toneOf(problem.severity),
-    h("strong", "", `${problem.subject}:`),
-    " ",
-    prose(problem.message),
-    h("p", "", prose(problem.advice)),
-  );
 }
 
 /** @returns {View} */

@@ -1,7 +1,7 @@
 // Pieces that several views use.
 
 import { route } from "./address.js";
-import { h } from "./dom.js";
+import { h, show } from "./dom.js";
 import * as format from "./format.js";
 
 export { route };
@@ -16,6 +16,7 @@ const TONES = {
   new: "bad",
   pending: "warn",
   warning: "warn",
+  blind: "warn",
   moved: "warn",
   cleared: "good",
   gone: "good",
@@ -38,6 +39,29 @@ export function badge(text, tone = toneOf(text)) {
 /** @param {string} moment */
 export function time(moment) {
   return h("time", { datetime: moment, title: moment }, format.time(moment));
+}
+
+/** @param {number} at on the browser's clock */
+function ageText(at) {
+  return `${format.span((Date.now() - at) / 1000)} ago`;
+}
+
+/**
+ * It goes on counting by itself, so it stays true when no answer comes.
+ * @param {number | null} seconds null for never
+ */
+export function age(seconds) {
+  if (seconds === null) {
+    return h("span", "", "never");
+  }
+  const at = Date.now() - 1000 * seconds;
+  return h("span", { class: "nowrap", "data-at": at }, ageText(at));
+}
+
+export function advanceAges() {
+  for (const element of Array.from(document.querySelectorAll("[data-at]"))) {
+    show(element, ageText(Number(element.getAttribute("data-at"))));
+  }
 }
 
 /**
@@ -94,6 +118,17 @@ export function failure(error) {
   return note("bad", prose(error instanceof Error ? error.message : String(error)));
 }
 
+/** @param {Problem} problem */
+export function problemNote(problem) {
+  return note(
+    toneOf(problem.severity),
+    h("strong", "", `${problem.subject}:`),
+    " ",
+    prose(problem.message),
+    h("p", "", prose(problem.advice)),
+  );
+}
+
 /**
  * On a phone, each row of a table with the class `stacked` becomes a block.
  * @param {string} kind its class
@@ -121,7 +156,7 @@ export function table(kind, headings, rows, ids = []) {
  * @param {string} name for screen readers
  * @param {Record<string, string>} options the text of each value
  * @param {string} chosen
- * @param {() => void} onchange
+ * @param {(event: any) => void} onchange
  */
 export function choice(name, options, chosen, onchange = () => {}) {
   const items = Object.entries(options).map(([value, text]) =>

@@ -1,9 +1,22 @@
 // One pipeline: its steps, and its keys a page at a time.
 
+import { remember } from "./address.js";
 import { get, oneAtATime } from "./api.js";
 import { h, show } from "./dom.js";
 import * as format from "./format.js";
-import { badge, card, dropBadges, empty, keyLink, pager, table, tiles } from "./parts.js";
+import {
+  age,
+  badge,
+  card,
+  dropBadges,
+  empty,
+  keyLink,
+  pager,
+  searchBox,
+  table,
+  tiles,
+  words,
+} from "./parts.js";
 
 const PAGE = 50; // As the server's.
 
@@ -31,27 +44,23 @@ function outline(pipeline) {
 export function pipelineView(query) {
   const name = query.get("name") || "";
   const [figures, drops, steps, keys] = [h("div"), h("div", "row"), h("div"), h("div")];
-  const search = h("input", {
-    type: "search",
-    placeholder: "Find a key",
-    "aria-label": "Find a key",
-    oninput: () => turn(0),
-  });
-  let skip = 0;
+  const search = searchBox("Find a key", query.get("search") || "", () => turn(0));
+  let skip = Number(query.get("skip")) || 0;
 
   const listKeys = oneAtATime(async () => {
     const from = skip;
     /** @type {KeyPage} */
-    const page = await get("keys", { pipeline: name, search: search.value, skip: String(from) });
+    const page = await get("keys", { pipeline: name, search: words(search), skip: String(from) });
     const rows = page.keys.map((key) => [
       keyLink(name, key.label),
       key.alerts && badge(key.alerts),
-      `${format.span(key.silent_for)} ago`,
+      age(key.age),
     ]);
-    const nothing = search.value ? "No key contains that." : "No record has come yet.";
+    const labels = page.keys.map((key) => key.label);
+    const nothing = words(search) ? "No key contains that." : "No record has come yet.";
     show(
       keys,
-      rows.length ? table("keys", ["Key", "Alerts", "Last record"], rows) : empty(nothing),
+      rows.length ? table("keys", ["Key", "Alerts", "Last record"], rows, labels) : empty(nothing),
       pager(from, PAGE, page.matched, turn),
     );
   });
@@ -59,6 +68,7 @@ export function pipelineView(query) {
   /** @param {number} to */
   function turn(to) {
     skip = to;
+    remember({ search: words(search), skip });
     listKeys().catch(() => {}); // The next refresh reports it.
   }
 
@@ -67,7 +77,7 @@ export function pipelineView(query) {
     element: h(
       "div",
       "stack",
-      h("div", "title", h("a", { href: "#" }, "Pipelines"), h("h1", "", name), drops),
+      h("div", "title", h("a", { href: "#/pipelines" }, "Pipelines"), h("h1", "", name), drops),
       figures,
       h("div", "split", card("Keys", search, keys), card("Steps", null, steps)),
     ),
@@ -83,7 +93,7 @@ export function pipelineView(query) {
         figures,
         live &&
           tiles([
-            ["Alerts raised", format.number(live.alerts_raised), live.alerts_raised ? "bad" : ""],
+            ["Alarms raised", format.number(live.alerts_raised), live.alerts_raised ? "bad" : ""],
             ["Keys", format.number(live.keys)],
             ["Records in", format.rate(live.in_per_second)],
             ["Records out", format.rate(live.out_per_second)],

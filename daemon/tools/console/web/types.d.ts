@@ -49,17 +49,19 @@ interface PlanPipeline {
   name: string;
   from: string[];
   key: string[];
-  steps: { step: string; description: string[] }[];
+  steps: { step: string; description: string[]; alerts: string[] }[];
   to: { topic?: string }[];
 }
 interface Plan {
+  // It changes with the configuration.
+  edition: string;
   sources: PlanSource[];
   pipelines: PlanPipeline[];
 }
 
 interface KeyPage {
   matched: number;
-  keys: { label: string; silent_for: number; alerts: string | null }[];
+  keys: { label: string; age: number | null; alerts: string | null }[];
 }
 
 interface Action {
@@ -77,6 +79,11 @@ interface Alarm {
   raises_at?: string;
   reason?: string;
   message: string | null;
+  data?: Record<string, unknown>;
+  reminds_at?: string;
+  no_data_at?: string;
+  blind?: string;
+  schedule?: string;
   inhibited?: boolean;
   acknowledged?: Action;
   shelved?: Action;
@@ -94,6 +101,8 @@ interface Happening {
   severity?: string;
   message?: string;
   reminder?: number;
+  reason?: string;
+  until?: string;
   by?: string;
   why?: string;
 }
@@ -120,6 +129,7 @@ interface KeyState {
   data_clock: string | null;
   newest: string;
   silent_for: number;
+  age: number | null;
   bad_clock: boolean;
   memory: number;
   steps: { step: string; state: { alerts?: Alarm[]; windows?: Key[]; [name: string]: unknown } }[];
