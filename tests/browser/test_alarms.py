@@ -129,8 +129,8 @@ def test_reasons_are_shown_and_found(page, plant):
     plant.weir.configure(PROBES.replace("  warm:", "  hot:"))
     run(plant.weir, "reload")
     page.see("The configuration was reloaded. Last:")
-    page.see("its time was up; battery")
-    assert re.search(r"until [\w :,]+ by Ann: battery", page.text())
+    page.see("Its time was up. It was for: battery")
+    assert re.search(r"Until [\w :,]+ by Ann: battery", page.text())
     page.photograph("alarms")
 
     page.find("[type=search]").send_keys(" No data ")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 from contextlib import suppress
@@ -24,6 +25,12 @@ pipelines:
   echo: {from: freezers, to: "echo/{device}"}
 """
 PROMTOOL = Path(__file__).resolve().parents[2] / "tools/promtool"
+ROUTES = Path(__file__).resolve().parents[2] / "daemon/tools/console"
+# Every other route must refuse the token that can only look.
+LOOKING = set(
+    """session status plan alerts history keys devices state told trends why stored series report
+    tunable tune table changes""".split()
+)
 SECRET = "a-secret-that-must-stay-in"
 
 
@@ -180,9 +187,12 @@ def test_the_second_token_can_only_look(console):
     def ask_with_it(name, body=None):
         return console.request(f"/api/{name}", body, Authorization=f"Bearer {token}")
 
-    for name in ("ack", "shelve", "draft", "check", "simulate"):
-        assert ask_with_it(name, {"alert": "warm"}).status == 403
-        assert ask_with_it(name).status == 403
+    sources = "".join(file.read_text() for file in ROUTES.glob("*_routes.cpp"))
+    routes = set(re.findall(r'\.name = "(\w+)", \.needs', sources))
+    assert {"ack", "shelve", "set", "draft"} <= routes - LOOKING
+    for name in routes:
+        for body in (None, {}):
+            assert (ask_with_it(name, body).status != 403) == (name in LOOKING), name
     assert json.loads(ask_with_it("session").text)["may_act"] is False
     for name in ("session", "status", "plan", "alerts", "history", "devices"):
         answer = ask_with_it(name)

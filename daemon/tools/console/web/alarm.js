@@ -44,7 +44,7 @@ function standing(alarm, state, changed) {
       h(
         "p",
         "moments faint",
-        moment && fact(word.charAt(0).toUpperCase() + word.slice(1), time(moment)),
+        moment && fact(format.sentence(word), time(moment)),
         alarm.alert !== OWN && fact("Last record", age(state.age)),
         alarm.reminds_at && fact("Next reminder", time(alarm.reminds_at)),
       ),

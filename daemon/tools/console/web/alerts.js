@@ -49,11 +49,13 @@ function eventWord(each) {
 function eventText(each) {
   const reason = say.reasonText(each.reason);
   if (each.event === "raised" || each.event === "cleared") {
-    const lead = reason.charAt(0).toUpperCase() + reason.slice(1);
-    return [lead, each.message].filter(Boolean).join(". Last: ");
+    return [format.sentence(reason), each.message].filter(Boolean).join(". Last: ");
   }
   const until = each.until && `until ${format.time(each.until)}`;
-  return [reason && `${reason};`, until, say.signed(each)].filter(Boolean).join(" ");
+  const parts = reason
+    ? [`${reason}.`, each.why && `It was for: ${each.why}`]
+    : [until, say.signed(each)];
+  return format.sentence(parts.filter(Boolean).join(" "));
 }
 
 /** @param {Happening} each */

@@ -1,5 +1,6 @@
 // Asking the console's server.
 
+import { sentence } from "./format.js";
 import { storedToken } from "./token.js";
 
 /** How long an answer is waited for, in seconds. The server says how long a job may take. */
@@ -24,7 +25,7 @@ export class Refusal extends Error {
    * @param {string} reason
    */
   constructor(status, reason) {
-    super(reason.charAt(0).toUpperCase() + reason.slice(1));
+    super(sentence(reason));
     this.status = status;
   }
 }

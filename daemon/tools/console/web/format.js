@@ -74,6 +74,11 @@ export function time(moment) {
   return (date.toDateString() === new Date().toDateString() ? TODAY : OTHER_DAY).format(date);
 }
 
+/** @param {string} text which then begins with a capital */
+export function sentence(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /** @param {unknown} value */
 export function plain(value) {
   return typeof value === "string" ? value : JSON.stringify(value);
