@@ -7,7 +7,7 @@ from urllib.parse import quote
 from harness import wait_for
 from operating import run
 from plant import FREEZERS, HOSTILE
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import ActionChains
 from selenium.webdriver.support.select import Select
 
 # The share of the chart's columns whose top is tinted.

@@ -29,9 +29,8 @@ def expect_devices(page, *names):
 
 
 def test_devices_are_shown_worst_first_in_their_groups(page):
-    expect_devices(
-        page, *"freezer-2 freezer-1 freezer-10 cold-room ice-cream dairy drinks meat".split()
-    )
+    kitchen, store = ("freezer-2", "freezer-1", "freezer-10"), ("cold-room", "ice-cream")
+    expect_devices(page, *kitchen, *store, "dairy", "drinks", "meat")
     assert page.text(".group h2 button").split() == ["kitchen", "store", "floor"]
     page.see("max -15", row("freezer-2"))
     page.see("critical", row("freezer-2"))

@@ -27,10 +27,8 @@ pipelines:
 PROMTOOL = Path(__file__).resolve().parents[2] / "tools/promtool"
 ROUTES = Path(__file__).resolve().parents[2] / "daemon/tools/console"
 # Every other route must refuse the token that can only look.
-LOOKING = set(
-    """session status plan alerts history keys devices state told trends why stored series report
-    tunable tune table changes""".split()
-)
+LOOKING = {"session", "status", "plan", "alerts", "history", "keys", "devices", "state", "told"}
+LOOKING |= {"trends", "why", "stored", "series", "report", "tunable", "tune", "table", "changes"}
 SECRET = "a-secret-that-must-stay-in"
 
 
