@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/value_text.h"
-#include "codec/flat_json.h"
 #include "codec/json.h"
 #include "expr/compiler.h"
 
@@ -82,18 +81,12 @@ std::span<Value> Decoder::absent_slots(Arena& arena) const {
 Decoder::Records Decoder::pick_from(std::string_view object, std::span<const Pick> picks,
                                     Arena& arena) {
   const std::span<Value> slots = absent_slots(arena);
-  if (flat_rests_for_ > 0 || !pick_flat(object, picks, slots)) {
-    // A source whose payloads are not flat should seldom pay for finding that out.
-    constexpr unsigned kRestAfterMiss = 31;
-    flat_rests_for_ = flat_rests_for_ > 0 ? flat_rests_for_ - 1 : kRestAfterMiss;
-    const Result<std::string_view, Unreadable> text = json_.pick(object, picks, slots, arena);
-    if (!text) {
-      return text.error();
-    }
-    object = *text;
+  const Result<std::string_view, Unreadable> text = json_.pick(object, picks, slots, arena);
+  if (!text) {
+    return text.error();
   }
   const std::span<Record> records = arena.allocate<Record>(1);
-  records.front() = {.slots = slots, .rest = Value::text(object)};
+  records.front() = {.slots = slots, .rest = Value::text(*text)};
   return records;
 }
 

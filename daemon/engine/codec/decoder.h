@@ -59,7 +59,6 @@ class Decoder {
   std::vector<Slot> level_slots_;
   std::optional<Slot> index_slot_;
   std::vector<Unreadable> remarks_;
-  unsigned flat_rests_for_ = 0;  // So many objects go straight to the general parser.
 };
 
 }  // namespace weir::codec
