@@ -10,9 +10,16 @@ endif()
 
 find_file(WEIR_DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED
           NO_CMAKE_FIND_ROOT_PATH DOC "The chart library of the console")
+find_path(WEIR_CODEMIRROR lib/codemirror.js PATHS /usr/share/javascript/codemirror REQUIRED
+          NO_CMAKE_FIND_ROOT_PATH DOC "The code editor of the console")
+find_file(WEIR_JSDIFF diff.js PATHS /usr/share/nodejs/diff/dist REQUIRED NO_CMAKE_FIND_ROOT_PATH
+          DOC "The library with which the console compares texts")
+set(codemirror lib/codemirror.js lib/codemirror.css mode/yaml/yaml.js addon/comment/comment.js
+               addon/hint/show-hint.js addon/hint/show-hint.css)
+list(TRANSFORM codemirror PREPEND ${WEIR_CODEMIRROR}/)
 set(web tools/console/web)
 file(GLOB page CONFIGURE_DEPENDS ${web}/*.html ${web}/*.css ${web}/*.js ${web}/*.svg)
-list(APPEND page ${WEIR_DYGRAPHS})
+list(APPEND page ${WEIR_DYGRAPHS} ${WEIR_JSDIFF} ${codemirror})
 add_custom_command(
   OUTPUT console_assets.cpp
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=console_assets.cpp "-DFILES=${page}" -P

@@ -68,6 +68,6 @@ if(WEIR_PORTABLE)
 endif()
 
 if(WEIR_CONSOLE)
-  weir_layer(tools/console weir_report PkgConfig::httplib OpenSSL::Crypto)
+  weir_layer(tools/console weir_discover weir_report PkgConfig::httplib OpenSSL::Crypto)
   include(${PROJECT_SOURCE_DIR}/cmake/console.cmake)
 endif()

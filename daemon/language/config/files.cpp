@@ -13,11 +13,12 @@
 #include <system_error>
 
 #include "base/encoding.h"
-#include "config/editor.h"
+#include "config/amend.h"
 #include "config/readers.h"
 #include "config/section.h"
 #include "config/values.h"
 #include "config/yaml.h"
+#include "config/yaml_text.h"
 
 namespace weir::config {
 namespace {
@@ -196,15 +197,20 @@ class Gatherer {
 
   void add(const File& file, std::size_t depth) {
     const Node* top = parser_.parse(file);
-    if (top == nullptr || (documents_.from_editor() && !check_keys_are_safe(*top, report_))) {
+    if (top == nullptr) {
       complete_ = false;
       return;
     }
     const Section section(*top, kFileSection, report_);
     complete_ = complete_ && section.understood();
+    for (const Section& amendments : section.sections("amend")) {
+      for (const Section::Given& given : amendments.given()) {
+        amend_section(given);
+      }
+    }
     for (const Section::Given& given : section.given()) {
       if (given.key->section != nullptr && given.key->section != &kIncludeSection &&
-          !given.value->is(Node::Kind::kNull)) {
+          given.key->section != &kAmendSection && !given.value->is(Node::Kind::kNull)) {
         join(given);
       }
     }
@@ -265,6 +271,22 @@ class Gatherer {
     }
     included_bytes_ += kInclusionWeight + content->size();
     return &documents_.add_file(path, *content, variables, entry);
+  }
+
+  void amend_section(const Section::Given& given) {
+    if (!given.value->is(Node::Kind::kMap) && !given.value->is(Node::Kind::kNull)) {
+      report_mismatch(*given.value, "a map of names", report_);
+    }
+    const auto found = sections_.find(given.key->name);
+    Node& whole = found != sections_.end()
+                      ? *found->second
+                      : documents_.add_node(Node::Kind::kMap, given.value->place);
+    for (const Node::Entry& entry : given.value->entries) {
+      amend(whole, given.key->name, entry, documents_, report_);
+      if (find_entry(whole, entry.key->text) == nullptr) {
+        names_.erase({whole.id, entry.key->text});
+      }
+    }
   }
 
   // Adds one file's part of a top-level section to the whole.

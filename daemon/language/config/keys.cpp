@@ -1,12 +1,13 @@
 #include "config/keys.h"
 
+#include "config/amend.h"
 #include "config/readers.h"
 
 namespace weir::config {
 namespace {
 
 constexpr auto kFileKeys = std::to_array<Key>({
-    safe(nested("brokers", kNamed, kBrokerSection, "MQTT brokers, by name")),
+    nested("brokers", kNamed, kBrokerSection, "MQTT brokers, by name"),
     safe(nested("sources", kNamed, kSourceSection, "Topics to read, by name")),
     safe(nested("pipelines", kNamed, kPipelineSection, "What to compute and publish, by name")),
     safe(nested("tables", kNamed, kTableSection, "Rows for `lookup` and `watch`, by name")),
@@ -14,11 +15,12 @@ constexpr auto kFileKeys = std::to_array<Key>({
     safe(nested("contacts", kNamed, kOutputSection, "Who can be told of alarms, by name")),
     safe(nested("notify", kNamed, kPolicySection, "Who is told of which alarms and when, by name")),
     nested("models", kNamed, kModelSection, "Trained models for `predict`, by name"),
-    safe(nested("state", kSection, kStateSection, "How state is kept on disk")),
-    safe(nested("limits", kSection, kLimitsSection, "Bounds on input and memory")),
+    nested("state", kSection, kStateSection, "How state is kept on disk"),
+    nested("limits", kSection, kLimitsSection, "Bounds on input and memory"),
     nested("failover", kSection, kFailoverSection, "Pairs two daemons as active and standby"),
     safe(nested("tests", kList, kTestSection, "Examples that `weir test` runs")),
     {"plugins", kTexts, "", "Plugin files or folders, searched before the installed folder"},
+    nested("amend", kSection, kAmendSection, "Changes to what earlier files define"),
     nested("include", kSections, kIncludeSection, "More files to read; they may be globs"),
 });
 

@@ -262,8 +262,15 @@ Loaded load_text(std::string_view yaml, const std::filesystem::path& file) {
   return load({file, yaml});
 }
 
-Loaded load_from_editor(std::string_view yaml) {
-  return Loading({"draft.yaml", yaml}, true).finish({}, false);
+Loaded load_rewritten(const plan::Plan& running, const Plugins& plugins, const Rewrite& rewrite,
+                      const Revision& revise) {
+  Loading loading(saved_file(running.expanded), true);
+  loading.gathered.root = rewrite(*loading.gathered.root, loading.documents, loading.report);
+  if (loading.gathered.root == nullptr) {
+    return {.diagnostics = loading.report.diagnostics()};
+  }
+  loading.revise = revise;
+  return loading.finish(plugins, true, {.in_memory = running.models});
 }
 
 Loaded load_query(std::string_view query, const std::filesystem::path& file,

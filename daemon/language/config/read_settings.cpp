@@ -9,33 +9,33 @@ namespace weir::config {
 namespace {
 
 constexpr auto kBrokerKeys = std::to_array<Key>({
-    safe({"url", kText, "mqtt://localhost:1883", "Starts with mqtt://, mqtts://, ws:// or wss://"}),
-    safe({"client_id", kText, "", "By default, one that is unique to the state folder"}),
+    {"url", kText, "mqtt://localhost:1883", "Starts with mqtt://, mqtts://, ws:// or wss://"},
+    {"client_id", kText, "", "By default, one that is unique to the state folder"},
     {"username", kText, "", "The user to log in as"},
     {"password", kText, "", "The user's password"},
     {"password_file", kFile, "", "A file that holds the password"},
     {"ca_file", kFile, "", "The certificates to trust"},
     {"cert_file", kFile, "", "The client's certificate"},
     {"key_file", kFile, "", "The private key of that certificate"},
-    safe({"version", kChoice, "auto", "Of MQTT; `auto` tries 5, then 3.1.1", "auto 5 3.1.1"}),
-    safe({"status_topic", kTopic, "", "Where to keep a retained `online` or `offline`"}),
-    safe({"command_topic", kTopic, "", "Where to listen for commands about alerts"}),
-    safe({"rate", kRate, "", "The most messages to publish in a second"}),
+    {"version", kChoice, "auto", "Of MQTT; `auto` tries 5, then 3.1.1", "auto 5 3.1.1"},
+    {"status_topic", kTopic, "", "Where to keep a retained `online` or `offline`"},
+    {"command_topic", kTopic, "", "Where to listen for commands about alerts"},
+    {"rate", kRate, "", "The most messages to publish in a second"},
 });
 
 constexpr auto kStateKeys = std::to_array<Key>({
-    safe({"journal", kSize, "256MiB", "How much recent input to keep on disk", "false"}),
-    safe({"sync", kPeriod, "5s", "The most input that a power cut may lose", "always"}),
-    safe({"recover_within", kPeriod, "2s", "How long a start after a crash may take"}),
-    safe({"write_budget", kSize, "", "The most bytes to write in a day"}),
-    safe({"snapshot_every", kPeriod, "auto", "The time between snapshots", "auto"}),
+    {"journal", kSize, "256MiB", "How much recent input to keep on disk", "false"},
+    {"sync", kPeriod, "5s", "The most input that a power cut may lose", "always"},
+    {"recover_within", kPeriod, "2s", "How long a start after a crash may take"},
+    {"write_budget", kSize, "", "The most bytes to write in a day"},
+    {"snapshot_every", kPeriod, "auto", "The time between snapshots", "auto"},
 });
 
 constexpr auto kLimitsKeys = std::to_array<Key>({
-    safe({"payload", kSize, "1MiB", "Larger messages are dropped"}),
-    safe({"depth", kCount, "64", "Payloads that are nested deeper are dropped"}),
-    safe({"queue", kSize, "64MiB", "For outputs that wait for a broker"}),
-    safe({"memory", kSize, "256MiB", "For the state of all pipelines"}),
+    {"payload", kSize, "1MiB", "Larger messages are dropped"},
+    {"depth", kCount, "64", "Payloads that are nested deeper are dropped"},
+    {"queue", kSize, "64MiB", "For outputs that wait for a broker"},
+    {"memory", kSize, "256MiB", "For the state of all pipelines"},
 });
 
 constexpr auto kFailoverKeys = std::to_array<Key>({

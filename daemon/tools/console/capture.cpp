@@ -40,6 +40,10 @@ Result<std::vector<Arrived>> read_capture(std::string_view text, std::string_vie
   return messages;
 }
 
+bool has_hidden_payload(const engine::Publication& publication) {
+  return publication.output.plugin() != nullptr && publication.output.payload;
+}
+
 engine::Stats run_capture(const std::shared_ptr<const plan::Plan>& plan,
                           std::span<const Arrived> messages, Time start, Time until,
                           engine::Sink& sink, const std::function<void(const Arrived&)>& before) {

@@ -25,6 +25,9 @@ struct Arrived {
 // The messages whose topic contains `topic_part`, in times that never fall. Fails if there is none.
 Result<std::vector<Arrived>> read_capture(std::string_view text, std::string_view topic_part);
 
+// Whether a plugin's output made the payload from a template, which the editor does not show.
+bool has_hidden_payload(const engine::Publication& publication);
+
 // Runs them from `start` to `until`, calling `before` ahead of each.
 engine::Stats run_capture(const std::shared_ptr<const plan::Plan>& plan,
                           std::span<const Arrived> messages, Time start, Time until,

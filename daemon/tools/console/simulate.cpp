@@ -1,17 +1,21 @@
 #include "console/simulate.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "console/stepper.h"
+#include "control/client.h"
 #include "control/protocol.h"
 #include "explain/episodes.h"
 #include "explain/past.h"
+#include "os/clocks.h"
 #include "replay/summary.h"
 
 namespace weir::console {
 namespace {
 
-constexpr std::size_t kMostAlertsListed = 100;
+constexpr std::size_t kMostAlertsListed = 2000;
 
 class StepperFeed final : public input::Observer {
  public:
@@ -41,6 +45,7 @@ class Simulator {
     const explain::Reach reach{.from = messages->front().time,
                                .until = std::min(messages->back().time + trial_.run_on, kLastTime),
                                .messages = messages->size()};
+    json_.key("last_message").time(messages->back().time);
     run_capture(trial_.plan, *messages, *reach.from, reach.until, stepper_,
                 [&](const Arrived& message) { stepper_.received(message); });
     write(reach, run_capture(trial_.plan, *messages, *reach.from, reach.until, alerts_sink_));
@@ -48,23 +53,30 @@ class Simulator {
   }
 
   Status on_journal(const std::string& state_folder) {
-    const auto running = explain::running_plan_with_tables(state_folder);
-    if (!running) {
-      return running.error();
-    }
+    const plan::Plan& running = *trial_.running;
     explain::EpisodeLog present_alerts;
     engine::TracingSink present_sink(present_alerts);
-    explain::StandIn present(**running, **running, present_sink);
-    explain::StandIn silent(*trial_.plan, **running, alerts_sink_);
-    explain::StandIn narrated(*trial_.plan, **running, stepper_);
+    explain::StandIn present(running, running, present_sink);
+    explain::StandIn silent(*trial_.plan, running, alerts_sink_);
+    explain::StandIn narrated(*trial_.plan, running, stepper_);
     narrated.machine().observe(std::make_shared<StepperFeed>(stepper_));
     const auto wanted = [&](const input::MessageInput& message) {
       return message.topic.find(trial_.topic_part) != std::string_view::npos;
     };
-    const Result<explain::Reach> reach = explain::rerun(
-        state_folder, {.since = trial_.since, .wanted = wanted}, {&present, &silent, &narrated});
+    explain::Stretch stretch{.since = trial_.since, .wanted = wanted};
+    if (control::Client().ask(state_folder, control::request_line("plan"))) {
+      stretch.until = os::wall_now();
+    }
+    const Result<explain::Reach> reach =
+        explain::rerun(state_folder, stretch, {&present, &silent, &narrated});
     if (!reach) {
       return reach.error();
+    }
+    if (reach->messages == 0) {
+      return Error{
+          trial_.topic_part.empty()
+              ? "the journal has no message from that time; try a longer one, or a capture"
+              : fmt::format("no message from that time has `{}` in its topic", trial_.topic_part)};
     }
     write(*reach, silent.machine().engine().stats());
     explain::write_comparison(present_alerts, alerts_, kMostAlertsListed, json_.key("comparison"));
@@ -82,6 +94,13 @@ class Simulator {
     json_.key("summary").begin_list();
     for (const std::string& line : replay::describe(stats)) {
       json_.text(line);
+    }
+    json_.end_list();
+    json_.key("silent_sources").begin_list();
+    for (const engine::SourceStats& source : stats.sources) {
+      if (source.messages == 0 && source.name != plan::kHealthSource) {
+        json_.text(source.name);
+      }
     }
     json_.end_list();
     json_.key("alerts").begin_list();

@@ -63,7 +63,9 @@ void Stepper::add(explain::Entry entry) {
   }
 }
 
-void Stepper::publish(const engine::Publication& publication) {
+void Stepper::publish(const engine::Publication& whole) {
+  engine::Publication publication = whole;
+  publication.payload = has_hidden_payload(whole) ? "(hidden)" : whole.payload;
   teller_.published(publication);
   if (spend(publication.topic.size() + publication.payload.size())) {
     step_at(publication.at.wall).outputs.emplace_back(publication.topic, publication.payload);

@@ -42,7 +42,7 @@ class Stepper final : public engine::Sink {
     Stepper& stepper_;
   };
 
-  void publish(const engine::Publication& publication) override;
+  void publish(const engine::Publication& whole) override;
   void warn(std::string_view /*message*/) override {}
   engine::Tracer* tracer() override { return &teller_; }
 

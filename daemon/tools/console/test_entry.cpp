@@ -54,6 +54,10 @@ class Expectations final : public engine::Sink {
   explicit Expectations(Time start) : start_(start) {}
 
   void publish(const engine::Publication& out) override {
+    // A test passes over these.
+    if (out.is_announcement || out.is_upkeep) {
+      return;
+    }
     if (++count_ <= kMostExpected) {
       text_ +=
           fmt::format("\n      - {{at: {}, topic: {}{}}}", format_duration(out.at.wall - start_),
@@ -67,6 +71,9 @@ class Expectations final : public engine::Sink {
 
  private:
   std::string payload_of(const engine::Publication& out) {
+    if (has_hidden_payload(out)) {
+      return "";
+    }
     const Arena::Scope scope(arena_);
     const auto parsed = parser_.parse(out.payload, arena_);
     if (!out.is_json || !parsed) {
@@ -92,16 +99,14 @@ class Expectations final : public engine::Sink {
   Arena arena_;
 };
 
-Time cut_to(Duration grain, Time time) { return floor_div(time, grain) * grain; }
-
 }  // namespace
 
 Result<std::string> test_entry(const std::shared_ptr<const plan::Plan>& plan,
-                               std::vector<Arrived> messages, Time until, const std::string& name) {
+                               std::span<const Arrived> messages, Time until,
+                               const std::string& name) {
   std::string inputs;
-  const Time start = cut_to(kMillisecond, messages.front().time);
-  for (Arrived& message : messages) {
-    message.time = cut_to(kMillisecond, message.time);
+  const Time start = messages.front().time;
+  for (const Arrived& message : messages) {
     inputs += fmt::format("\n      - {{at: {}, topic: {}, {}{}}}",
                           format_duration(message.time - start), yaml_text(message.topic),
                           is_printable(message.payload)
@@ -109,7 +114,7 @@ Result<std::string> test_entry(const std::shared_ptr<const plan::Plan>& plan,
                               : "payload_base64: " + yaml_text(absl::Base64Escape(message.payload)),
                           message.retain ? ", retain: true" : "");
   }
-  until = std::max(messages.back().time, cut_to(kMillisecond, until + kMillisecond - 1));
+  until = std::max(messages.back().time, until);
   Expectations expected(start);
   run_capture(plan, messages, start, until, expected);
   if (expected.count() > kMostExpected) {

@@ -1,21 +1,10 @@
-// Running the draft on the journal or on a capture, and what came of it.
+// Running the draft on the journal or on a capture.
 
 import { post } from "./api.js";
 import { h, show } from "./dom.js";
 import * as format from "./format.js";
-import {
-  STRETCHES,
-  badge,
-  button,
-  card,
-  choice,
-  empty,
-  failure,
-  note,
-  prose,
-  table,
-  time,
-} from "./parts.js";
+import { outcome } from "./outcome.js";
+import { STRETCHES, button, card, choice, empty, failure, note, prose } from "./parts.js";
 import { stepperCard } from "./stepper.js";
 
 const LARGEST_CAPTURE = 6 * 1024 * 1024; // With its quoting, it must fit the server's limit.
@@ -26,86 +15,21 @@ const RUN_ON = {
   "24h": "Run on 1 day",
 };
 
-/** @param {Episode} episode */
-function period(episode) {
-  return [time(episode.raised), " – ", episode.cleared ? time(episode.cleared) : "still raised"];
-}
-
-/**
- * @param {HTMLElement} mark
- * @param {Episode} episode
- * @param {Episode} [before]
- */
-function episodeRow(mark, episode, before) {
-  return [
-    mark,
-    [h("strong", "", episode.alert), " ", h("span", "key", episode.key)],
-    [
-      h("div", "nowrap", period(episode)),
-      before && h("div", "faint nowrap", "was ", period(before)),
-    ],
-  ];
-}
-
-/** @param {NonNullable<Simulation["comparison"]>} comparison */
-function differences(comparison) {
-  const rows = comparison.changes.map(({ change, before, after }) =>
-    episodeRow(badge(change), /** @type {Episode} */ (after || before), after && before),
-  );
-  return [
-    h(
-      "h3",
-      "",
-      "Against the running configuration: ",
-      `${comparison.new} new, ${comparison.gone} gone, ${comparison.moved} moved, `,
-      `${comparison.same} the same`,
-    ),
-    rows.length > 0 && table("stacked compact short changes", ["Change", "Alert", "Raised"], rows),
-  ];
-}
-
-/** @param {Simulation} result */
-function outcome(result) {
-  const rows = result.alerts.map((each) => episodeRow(badge(each.severity), each));
-  return [
-    h(
-      "p",
-      "outcome",
-      `${format.count(result.messages, "message")} from `,
-      time(result.from),
-      " to ",
-      time(result.until),
-      ` raised ${format.count(result.raised, "alert")}`,
-      `, and published ${format.count(result.published, "message")}.`,
-    ),
-    ...result.notes.map((text) => note("warn", prose(text))),
-    ...(result.comparison ? differences(result.comparison) : []),
-    rows.length > 0 &&
-      h(
-        "details",
-        { open: !result.comparison },
-        h(
-          "summary",
-          "",
-          rows.length < result.raised ? `The first ${rows.length} alerts` : "All alerts",
-        ),
-        table("stacked compact short", ["Severity", "Alert", "Raised"], rows),
-      ),
-    h("details", "", h("summary", "", "Counts"), h("pre", "", result.summary.join("\n"))),
-  ];
-}
-
 /**
  * @param {() => string} draft
- * @param {(entry: string) => void} addTest
+ * @param {(route: string, request: object) => Promise<void>} extendDraft
  */
-export function makeSimulator(draft, addTest) {
+export function makeSimulator(draft, extendDraft) {
   const results = h(
     "div",
     "results",
-    empty("Try the draft on what really happened, or on a capture from weir record."),
+    h("p", "empty", prose("Try the draft on what really happened, or on a `weir record` capture.")),
   );
-  const stepping = h("div");
+  const [stepping, warning] = [h("div"), h("div")];
+  /** The running configuration, and the texts that the results on show came from. */
+  let running = "";
+  /** @type {{yaml: string, running: string} | null} */
+  let tried = null;
   const input = choice(
     "Input",
     { journal: "The journal", capture: "A capture" },
@@ -114,7 +38,7 @@ export function makeSimulator(draft, addTest) {
   );
   const back = choice("How far back", STRETCHES, "1h");
   const file = h("input", { type: "file", "aria-label": "Capture file" });
-  const runOn = choice("After the last message", RUN_ON, "0");
+  const runOn = choice("After the last message", RUN_ON, "1h");
   const topic = h("input", {
     type: "search",
     placeholder: "Only topics containing…",
@@ -139,9 +63,19 @@ export function makeSimulator(draft, addTest) {
     return chosen.text();
   }
 
+  function markIfOutdated() {
+    const isEdited = tried !== null && tried.yaml !== draft();
+    const isOutdated = isEdited || (tried !== null && tried.running !== running);
+    const what = isEdited ? "The draft" : "The running configuration";
+    show(warning, isOutdated && note("warn", `${what} has changed since this run.`));
+    element.classList.toggle("outdated", isOutdated);
+  }
+
   async function simulate() {
-    const yaml = draft();
+    const [yaml, against] = [draft(), running];
     run.disabled = true;
+    tried = null;
+    markIfOutdated();
     stepping.replaceChildren();
     results.replaceChildren(empty("Running…"));
     try {
@@ -151,21 +85,30 @@ export function makeSimulator(draft, addTest) {
           : { back: back.value };
       /** @type {Simulation} */
       const result = await post("simulate", Object.assign({ yaml, topic: topic.value }, source));
-      show(results, outcome(result));
+      results.replaceChildren(outcome(result));
+      tried = { yaml, running: against };
       if (result.steps.length > 0) {
-        stepping.append(stepperCard(result, yaml, addTest));
+        stepping.append(stepperCard(result, extendDraft));
       }
     } catch (error) {
-      show(results, failure(error));
+      results.replaceChildren(failure(error));
     }
     run.disabled = false;
+    markIfOutdated();
   }
 
   showFields();
-  return h(
-    "div",
-    "stack",
-    card("Simulate", null, h("div", "controls", input, back, file, runOn, topic, run), results),
-    stepping,
-  );
+  const controls = h("div", "controls", input, back, file, runOn, topic, run);
+  const element = h("div", "stack", card("Simulate", null, controls, warning, results), stepping);
+  return {
+    element,
+    /**
+     * To be called when the draft or the running configuration may have changed.
+     * @param {string} present the running one
+     */
+    review(present) {
+      running = present;
+      markIfOutdated();
+    },
+  };
 }

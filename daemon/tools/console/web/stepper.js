@@ -1,6 +1,5 @@
 // Going through a simulation one record at a time, and making a test of the way so far.
 
-import { post } from "./api.js";
 import { h, show } from "./dom.js";
 import * as format from "./format.js";
 import { button, card, empty, entryLines, failure, note, time } from "./parts.js";
@@ -49,10 +48,9 @@ function stepParts(step) {
 
 /**
  * @param {Simulation} result
- * @param {string} yaml that it came from
- * @param {(entry: string) => void} addTest
+ * @param {(route: string, request: object) => Promise<void>} extendDraft
  */
-export function stepperCard({ steps, more_steps }, yaml, addTest) {
+export function stepperCard({ steps, more_steps }, extendDraft) {
   const [moves, position, body, trouble] = [
     h("div", "row"),
     h("span", "position"),
@@ -73,6 +71,7 @@ export function stepperCard({ steps, more_steps }, yaml, addTest) {
     placeholder: "What the test shows",
     "aria-label": "Name of the test",
   });
+  const add = button("Add a test up to here", makeTest);
 
   /** @param {number} index */
   function go(index) {
@@ -95,18 +94,18 @@ export function stepperCard({ steps, more_steps }, yaml, addTest) {
   async function makeTest() {
     const taken = steps.slice(0, slider.valueAsNumber + 1);
     const capture = taken.map((step) => step.capture || "").join("");
+    add.disabled = true;
     try {
-      const made = await post("test", {
-        yaml,
+      await extendDraft("test", {
         capture,
         until: taken[taken.length - 1].at,
         name: name.value || "from a simulation",
       });
       show(trouble);
-      addTest(made.yaml);
     } catch (error) {
       show(trouble, failure(error));
     }
+    add.disabled = false;
   }
 
   go(0);
@@ -121,6 +120,6 @@ export function stepperCard({ steps, more_steps }, yaml, addTest) {
       ),
     body,
     trouble,
-    h("footer", "", name, button("Add a test up to here", makeTest)),
+    h("footer", "", name, add),
   );
 }

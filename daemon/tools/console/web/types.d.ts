@@ -147,45 +147,6 @@ interface Why {
   periods: Period[];
 }
 
-interface Diagnostic {
-  level: string;
-  line: number;
-  column: number;
-  message: string;
-  help: string;
-}
-interface Verdict {
-  valid: boolean;
-  diagnostics: Diagnostic[];
-  tests?: { name: string; differences: string[] }[];
-}
-interface Change {
-  change: string;
-  before?: Episode;
-  after?: Episode;
-}
-interface Step {
-  at: string;
-  topic?: string;
-  payload?: string;
-  capture?: string;
-  entries: Entry[];
-  outputs: { topic: string; payload: string }[];
-}
-interface Simulation {
-  from: string;
-  until: string;
-  messages: number;
-  published: number;
-  raised: number;
-  summary: string[];
-  notes: string[];
-  alerts: Episode[];
-  steps: Step[];
-  more_steps: boolean;
-  comparison?: { same: number; new: number; gone: number; moved: number; changes: Change[] };
-}
-
 // Who does something, and why.
 interface Signature {
   by: string;
