@@ -82,7 +82,7 @@ function makeEditor(parent, running, schema) {
   let heard = [];
   let [pause, showsChanges] = [0, false];
 
-  const [badges, tools, outdated] = [h("div", "row"), h("div", "toolbar"), h("div")];
+  const [badges, tools, outdated] = [h("div", "row"), h("div", "draft-tools"), h("div")];
   const [area, changes] = [h("div", "code"), h("div", "code")];
   const [help, summary] = [h("p", "key-help", prose(KEYS_HELP)), h("span", "faint")];
   const findings = h("div", { class: "findings", "aria-live": "polite" });
