@@ -1,6 +1,5 @@
 """Each view of the console."""
 
-import json
 import time
 from urllib.parse import quote
 
@@ -8,7 +7,6 @@ from harness import wait_for
 from operating import run
 from plant import FREEZERS, HOSTILE
 from selenium.webdriver import ActionChains
-from selenium.webdriver.support.select import Select
 
 # The share of the chart's columns whose top is tinted.
 SHADED = """
@@ -83,59 +81,6 @@ def test_a_key_has_its_chart_its_reasons_and_its_state(page):
     page.see("open windows")
     assert page.driver.execute_script(SHADED) == 0
     page.photograph("state")
-
-
-def retype(page, old, new):
-    area = page.find("textarea")
-    wait_for(lambda: old in area.get_property("value"), "the draft")
-    script = """const [area, old] = arguments, at = area.value.indexOf(old);
-        area.focus(); area.setSelectionRange(at, at + old.length)"""
-    page.driver.execute_script(script, area, old)
-    ActionChains(page.driver).send_keys(new).perform()
-
-
-def test_the_editor_checks_as_you_type_and_back_tests(page, plant):
-    written = plant.weir.file.read_bytes()
-    page.click("Editor")
-    page.see("Valid")
-    retype(page, "avg_temp > -15", "avg_tmp > -15")
-    page.see("avg_tmp", ".findings")
-    assert "when: avg_tmp" in page.text(".backdrop .error")
-    page.photograph("diagnostics")
-    retype(page, "avg_tmp > -15", "avg_temp > -6.4")
-    page.see("Valid")
-    page.click("Simulate")
-    page.see("0 new, 2 gone, 1 moved")
-    page.see(HOSTILE, ".changes")
-    page.click("Next notice")
-    page.see("raises too_warm", ".stepped")
-    page.photograph("editor")
-    assert plant.weir.file.read_bytes() == written
-
-
-def test_a_capture_is_stepped_through_and_becomes_a_test(page, tmp_path):
-    start = 1767225600
-    lines = (
-        {"tst": start + at, "topic": f"site/a/{HOSTILE}", "payload": {"temp": -5, "ts": start + at}}
-        for at in range(0, 600, 60)
-    )
-    (tmp_path / "capture.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    page.go("editor")
-    page.see("Valid")
-    Select(page.find("[aria-label=Input]")).select_by_value("capture")
-    page.find("[type=file]").send_keys(str(tmp_path / "capture.jsonl"))
-    page.click("Simulate")
-    page.see("1 of 10", ".position")
-    page.see("temp < 60 is true: -5 < 60", ".stepped")
-    page.click("Next")
-    page.see("is pending", ".stepped")
-    page.click("Next notice")
-    page.see("Published on", ".stepped")
-    page.find("[aria-label='Name of the test']").send_keys("it warms up")
-    page.click("Add a test up to here")
-    page.see("1 of 1 test passing")
-    retype(page, "for: 3m", "for: 4m")
-    page.see("The test “it warms up” fails.")
 
 
 def test_a_key_that_does_not_exist_and_a_reload_are_told(page, plant):

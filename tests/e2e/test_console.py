@@ -1,4 +1,4 @@
-"""The console's guards, its metrics and its editor's server side. tests/browser has its pages."""
+"""The console's guards and its metrics. tests/browser has its pages."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from console import Console
-from harness import PATIENCE, program, wait_for
+from harness import PATIENCE, wait_for
 from operating import ask
 
 WARM = """
@@ -106,50 +106,6 @@ def test_a_simulation_has_limits(weir):
         with Console(weir, "--memory-limit", "64") as console:
             hungry = {"yaml": "x-list: [" + "1," * 1_000_000 + "1]"}
             assert "more than 64 MiB" in console.request("/api/check", hungry).text
-
-
-def test_the_editor_reaches_nothing_outside(console, tmp_path):
-    (tmp_path / "more.yaml").write_text(f"{SECRET}: 1\n")
-    path = tmp_path / "more.yaml"
-    pipeline = "sources: {s: {topic: a}}\npipelines: {p: {from: s, %s}}"
-    refused = [
-        f"include: {path}",
-        f"x-a: &a {{include: {path}}}\n<<: *a",
-        f"plugins: [{tmp_path}]",
-        f"models: {{m: {path}}}",
-        f"brokers: {{b: {{password_file: {path}}}}}",
-        f"tables: {{t: {{key: k, file: {path}}}}}",
-        f"tables: {{t: {{key: k, sqlite: {path}, query: select 1}}}}",
-        pipeline % f"to: [{{file: {{path: {path}}}}}]",
-        pipeline % f"rejects: {{webhook: {{url: 'http://127.0.0.1:{console.port}'}}}}",
-    ]
-    for yaml in refused:
-        verdict = console.api("check", {"yaml": yaml})
-        assert "cannot be used in the editor" in verdict["diagnostics"][0]["message"], yaml
-        assert console.request("/api/simulate", {"yaml": yaml}).status == 422
-    for yaml, said in [
-        (pipeline % "to: '${HIDDEN}'", "HIDDEN is not set"),
-        (pipeline % "steps: [{aggregate: {window: 1m, fields: {h: 'crest(v)'}}}]", "crest"),
-        (f"sources: {{s: {{topic: a, time: t, timezone: {path}}}}}", "zone"),
-    ]:
-        assert said in console.api("check", {"yaml": yaml})["diagnostics"][0]["message"]
-    assert SECRET not in console.request("/api/plan").text + console.api("draft", {})["yaml"]
-
-
-def test_a_simulation_becomes_a_test_that_passes(console, tmp_path):
-    draft = console.api("draft", {})["yaml"]
-    odd = {"temp": -10.5, "it's": ["${X}", None, "\n", {"null": "1"}], "": 0}
-    capture = capture_of((0.0004, "in/a", odd), (30, "in/b", "\x01"), (90, "in/a", {"temp": -20}))
-    result = console.api("simulate", {"yaml": draft, "capture": capture})
-    assert [step.get("topic") for step in result["steps"]] == ["in/a", "in/b", None, "in/a"]
-    assert result["alerts"][0]["message"] == "a: it's -10.5 # $a"
-
-    steps = result["steps"][:3]
-    wanted = {"capture": "".join(s.get("capture", "") for s in steps), "until": steps[-1]["at"]}
-    entry = console.api("test", {"yaml": draft, "name": "it's warm", **wanted})["yaml"]
-    assert "{at: 1m, topic: 'out/a', payload: {state: 'raised'" in entry
-    (tmp_path / "tested.yaml").write_text(f"{WARM}tests:\n{entry}")
-    subprocess.run([program(), "test", "-c", tmp_path / "tested.yaml"], check=True)
 
 
 def test_prometheus_accepts_the_metrics(console, weir, client):
