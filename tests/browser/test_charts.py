@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from cold_store import readings, share
+from cold_store import COLD_STORE, readings, share
 from harness import wait_for
 from operating import run
 from selenium.webdriver import ActionChains
@@ -124,3 +124,15 @@ def test_one_slow_answer_does_not_delay_the_next(page, plant):
     open_chart(page)
     plant.send(messages[-1:])
     wait_for(lambda: page.text(TEMP) == "-17", "the next answer", patience=25)
+
+
+def test_the_heading_has_one_state_and_a_silent_key_no_last_record(page, plant):
+    alerts = """alert: [{name: cold, when: temp < -26}, {name: hot, when: temp > 0},
+        {name: silent, missing: 1h, watch: [f9]}]"""
+    plant.weir.configure(COLD_STORE.replace("alert: {when: temp < -26}", alerts))
+    run(plant.weir, "reload")
+    plant.send(readings("f1", [-27, -28]))
+    open_chart(page, pipeline="too_cold")
+    assert page.text(".title .badge") == "raised"
+    page.go("/key?pipeline=too_cold&key=f9")
+    page.see("Last record\nnever", ".facts")

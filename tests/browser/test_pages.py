@@ -69,6 +69,7 @@ def test_a_key_has_its_chart_its_reasons_and_its_state(page):
     assert [each.text.split()[:2] for each in page.all(".legend [aria-pressed=true]")] == [
         ["temp", "reading"],
         ["avg_temp", "result"],
+        ["too_warm,", "above"],
     ]
     assert 0.15 < page.driver.execute_script(SHADED) < 0.4
     page.photograph("key")

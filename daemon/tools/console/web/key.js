@@ -5,7 +5,7 @@ import { route } from "./address.js";
 import { h, show } from "./dom.js";
 import * as format from "./format.js";
 import { keyChart, verdictList } from "./key_chart.js";
-import { badge, card, empty, entryLines, prose, table, time } from "./parts.js";
+import { age, badge, card, empty, entryLines, prose, table, time } from "./parts.js";
 
 const WINDOWS_SHOWN = 5;
 
@@ -31,6 +31,9 @@ function stateBadges(why) {
 
 /** @param {unknown} value */
 function valueText(value) {
+  if (value instanceof Node) {
+    return value;
+  }
   return typeof value === "number" ? format.number(value) : prose(format.plain(value));
 }
 
@@ -56,13 +59,12 @@ function stateParts(state) {
           rows.length > 0 && table("compact", Object.keys(windows[0]), rows),
         ];
   });
-  const wasHeard = state.data_clock !== null || state.bad_clock;
   const newest = state.newest + (state.bad_clock ? " (guessed)" : "");
   return [
     facts([
       ["Clock", state.clock],
-      ["Newest record", wasHeard ? newest : "None has come"],
-      [wasHeard ? "Silent while listening" : "Expected for", format.span(state.silent_for)],
+      ["Last record", age(state.age)],
+      ["Its time", state.age === null ? "–" : newest],
       ["Memory", format.size(state.memory)],
     ]),
     ...steps,

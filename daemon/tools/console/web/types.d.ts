@@ -126,7 +126,6 @@ interface Episode {
 interface KeyState {
   key: Key;
   clock: string;
-  data_clock: string | null;
   newest: string;
   silent_for: number;
   age: number | null;
