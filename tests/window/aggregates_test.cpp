@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <random>
@@ -72,6 +73,38 @@ TEST_CASE("increase tells glitches, resets and replacements apart") {
   CHECK(json_of(limited, {500, 200, 205}) == "5");
   CHECK(json_of(limited, {500, 9000, 9010}) == "10");
   CHECK(json_of(builtin("increase"), {500, 200, 205}) == "205");
+}
+
+TEST_CASE("a running percentile is exact while slices of any size enter and leave") {
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const Function function = builtin("percentile", {Value::real(seed / 5.0)});
+    const RowFormat format({&function, 1});
+    constexpr int kSlices = 150;
+    Rows rows(format, kSlices + 1);
+    std::byte* total = rows[kSlices];
+    std::vector<Value> values;
+    std::vector<std::ptrdiff_t> starts;
+    int oldest = 0;
+    for (int slice = 0; slice < kSlices; ++slice) {
+      starts.push_back(std::ssize(values));
+      for (auto left = random() % (random() % 20 == 0 ? 600 : 4); left > 0; --left) {
+        // Few different values, a rising ramp, or any.
+        const std::array choices = {random() % 3, decltype(random())(values.size()), random()};
+        values.push_back(Value::real(static_cast<double>(choices[seed % 3])));
+        format.lift(rows[slice], &values.back(), Moment());
+      }
+      function->combine(total, rows[slice]);
+      const int leaving = random() % 60 == 0 ? slice - oldest : static_cast<int>(random() % 2);
+      for (const int end = std::min(slice, oldest + leaving); oldest < end; ++oldest) {
+        function->invert(total, rows[oldest]);
+      }
+      Arena arena;
+      const std::vector<Value> window(values.begin() + starts[oldest], values.end());
+      REQUIRE(function->lower(total, {}, arena) == aggregate_of(function, window).value.get());
+    }
+  }
 }
 
 TEST_CASE("approx_percentile keeps its stated error and size, however it is sliced") {

@@ -1,13 +1,17 @@
 // median, percentile and approx_percentile.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
 #include <vector>
 
-#include "base/check.h"
 #include "base/value_text.h"
 #include "window/function.h"
+#include "window/ranked_numbers.h"
 #include "window/sorted.h"
 
 namespace weir::window {
@@ -31,78 +35,156 @@ struct Position {
   double fraction;
 };
 
-struct AllNumbers {
+// A slice only gathers its numbers, and a result sorts them. A total that is used again ranks them
+// instead, and from then on pays only for those that enter and leave.
+class AllNumbers {
+ public:
   static AggregateProperties properties() {
     return {.state = "numbers", .storage = AggregateProperties::Storage::kGrowing};
   }
 
-  mutable std::vector<double> numbers;  // Their order means nothing.
+  AllNumbers() { clear(); }
 
   void lift(Arguments arguments, Moment /*moment*/) {
     if (const Value number = to_number(arguments[0]); !number.is_null()) {
-      numbers.push_back(number.number());
+      add(number.number());
     }
   }
 
   void combine(const AllNumbers& later) {
-    numbers.insert(numbers.end(), later.numbers.begin(), later.numbers.end());
+    std::vector<double>& numbers = many().numbers;
+    later.for_each_run([&](Run run) { numbers.insert(numbers.end(), run.begin(), run.end()); });
   }
 
   void invert(const AllNumbers& earliest) {
-    if (earliest.numbers.empty()) {
-      return;
+    RankedNumbers& ranked = rank();
+    if (earliest.many_) {
+      std::ranges::sort(earliest.many_->numbers);
     }
-    sort();
-    earliest.sort();
-    auto kept = std::ranges::lower_bound(numbers, earliest.numbers.front());
-    auto next = kept;
-    for (const double leaving : earliest.numbers) {
-      while (next != numbers.end() && *next < leaving) {
-        *kept++ = *next++;
-      }
-      check(next != numbers.end(), "only numbers that a total has can leave it");
-      ++next;
-    }
-    numbers.erase(kept, next);
+    earliest.for_each_run([&](Run run) { ranked.remove(run); });
   }
 
-  // A running total is in order but for its latest numbers, so this is mostly one quick pass.
-  void sort() const {
-    const auto rest = std::ranges::is_sorted_until(numbers);
-    std::sort(rest, numbers.end());
-    std::ranges::inplace_merge(numbers, rest);
-  }
-
-  // Adding zero makes the two zeros one, so that their order does not show.
   Value percentile(double share, Arena& /*arena*/) const {
-    if (numbers.empty()) {
+    if (size() == 0) {
       return {};
     }
-    sort();
-    const Position position(share, numbers.size());
-    return position.between(numbers[static_cast<std::size_t>(position.below)] + 0.0,
-                            numbers[static_cast<std::size_t>(position.above)] + 0.0);
+    const Position position(share, size());
+    return position.between(at_rank(position.below), at_rank(position.above));
   }
 
-  void clear() { numbers.clear(); }
-  std::size_t owned_bytes() const { return numbers.size() * sizeof(double); }
+  void clear() {
+    for (Unaligned<double>& place : few_) {
+      place.set(kUnused);
+    }
+    if (many_) {
+      many_->numbers.clear();
+      many_->ranked.reset();
+      many_->sorted = 0;
+    }
+  }
+  std::size_t owned_bytes() const { return size() * sizeof(double); }
 
   void save(ByteWriter& out) const {
-    out.count(numbers.size());
-    for (const double number : numbers) {
-      out.f64(number);
-    }
+    out.count(size());
+    for_each_run([&](Run run) {
+      for (const double number : run) {
+        out.f64(number);
+      }
+    });
   }
 
   void restore(ByteReader& in) {
-    numbers.resize(in.count(sizeof(double)));
-    for (double& number : numbers) {
-      number = in.f64();
+    for (std::size_t left = in.count(sizeof(double)); left > 0; --left) {
+      const double number = in.f64();
       if (!std::isfinite(number)) {
         in.fail();
+        return;
       }
+      add(number);
     }
   }
+
+ private:
+  using Run = std::span<const double>;
+  static constexpr double kUnused = std::numeric_limits<double>::quiet_NaN();
+
+  struct Many {
+    std::vector<double> numbers;
+    std::unique_ptr<RankedNumbers> ranked;
+    std::size_t sorted = 0;  // How many numbers there were when a result sorted them.
+  };
+
+  static bool is_unused(const Unaligned<double>& place) { return std::isnan(place.get()); }
+
+  std::size_t size() const {
+    if (many_) {
+      return many_->numbers.size() + (many_->ranked ? many_->ranked->size() : 0);
+    }
+    return static_cast<std::size_t>(std::ranges::find_if(few_, is_unused) - few_.begin());
+  }
+
+  template <typename Visit>
+  void for_each_run(const Visit& visit) const {
+    if (!many_) {
+      for (const Unaligned<double>& place : std::span(few_).first(size())) {
+        visit(std::array{place.get()});
+      }
+      return;
+    }
+    visit(many_->numbers);
+    if (many_->ranked) {
+      std::ranges::for_each(many_->ranked->blocks(), visit);
+    }
+  }
+
+  void add(double number) {
+    if (!many_ && size() < few_.size()) {
+      few_[size()].set(number);
+    } else {
+      many().numbers.push_back(number);
+    }
+  }
+
+  Many& many() const {
+    if (!many_) {
+      auto made = std::make_unique<Many>();
+      for_each_run([&](Run run) { made->numbers.push_back(run.front()); });
+      many_ = std::move(made);
+    }
+    return *many_;
+  }
+
+  RankedNumbers& rank() const {
+    constexpr std::size_t kSpareNumbers = 64;
+    auto& [numbers, ranked, sorted] = many();
+    if (!ranked) {
+      ranked = std::make_unique<RankedNumbers>();
+    }
+    std::ranges::sort(numbers);
+    ranked->add(numbers);
+    // The next slice's numbers do not need the room of a whole window.
+    if (numbers.size() > std::max(kSpareNumbers, ranked->size() / 2)) {
+      numbers = std::vector<double>();
+    }
+    numbers.clear();
+    return *ranked;
+  }
+
+  // Adding zero makes the two zeros one, so that their order does not show.
+  double at_rank(std::uint64_t place) const {
+    auto& [numbers, ranked, sorted] = many();
+    if (!ranked && sorted == 0) {
+      std::ranges::sort(numbers);
+      sorted = numbers.size();
+    }
+    const auto index = static_cast<std::size_t>(place);
+    return (!ranked && sorted == numbers.size() ? numbers[index] : rank().at(index)) + 0.0;
+  }
+
+  // The numbers of a slice of one record need no allocation. Once there is `many_`, it has them
+  // all. Their order means nothing.
+  std::array<Unaligned<double>, 2 * sizeof(void*) / sizeof(double)> few_;
+  mutable std::unique_ptr<Many> many_;
 };
 
 // A histogram whose bins are doubles with their last `dropped` bits cut off: as few as leaves at
