@@ -197,6 +197,35 @@ double buckets_ns(Design design, const Loop& loop) {
   });
 }
 
+// The time for so many different readings, a second apart, with a median for each.
+double median_ms(const KindPtr& kind, std::int64_t records) {
+  Bench bench(design_of({kind}, {"median"}));
+  const auto run = [&] {
+    std::mt19937_64 random(3);
+    Slicer slicer(bench.design);
+    for (std::int64_t i = 0; i < records; ++i) {
+      const Value value = Value::real(static_cast<double>(random() % 1'000'000) / 100);
+      bench.driver.take(slicer, kStart + (i * kSecond), &value);
+    }
+  };
+  const double ms = best_ns(1, run, kRuns) / 1e6;
+  check(bench.driver.results >= kRuns * (records - 1), "the workload lacks results");
+  return ms;
+}
+
+// Each window holds half of the records.
+void medians() {
+  constexpr std::int64_t kFew = 10'000;
+  const auto compare = [](std::string_view name, const auto& kind_of) {
+    ratio(name, median_ms(kind_of(10 * kFew * kSecond / 2), 10 * kFew),
+          median_ms(kind_of(kFew * kSecond / 2), kFew), "ms", at_most(15));
+  };
+  heading("A median, 100,000 records against 10,000");
+  compare("at every record", window::per_record_kind);
+  compare("sliding, every second",
+          [](Duration size) { return window::time_kind(size, kSecond, 0); });
+}
+
 struct ManyKeys {
   double ns = 0;
   double bytes_a_key = 0;
@@ -243,12 +272,12 @@ void workloads() {
   ratio("W2: sum and max, 10m every 1s", w2, floor, "ns", at_most(4));
   ratio("W3: 1,000 tumbling and a session, 20% behind",
         one_key_ns(design_of(many, {"sum"}), bursty_loop(), 2, 2 * kSecond), floor, "ns",
-        at_most(10));
+        at_most(7));
   const ManyKeys w4 = many_keys(sliding(), 1000, 600);
-  ratio("W4: W2 over 1,000 keys, a result a record", w4.ns, floor, "ns", at_most(50));
+  ratio("W4: W2 over 1,000 keys, a result a record", w4.ns, floor, "ns", at_most(40));
   ratio("W5: sum, count 1,000 every 10",
         one_key_ns(design_of({window::count_kind(1000, 10)}, {"sum"}), millis, 500), floor, "ns",
-        at_most(6));
+        at_most(4));
 
   heading("Windows, scaling");
   speedup("W2 against a bucket for each open window", w2, buckets_ns(sliding(), millis), "ns",
@@ -275,4 +304,7 @@ void workloads() {
 }  // namespace
 }  // namespace weir::bench
 
-int main() { weir::bench::workloads(); }
+int main() {
+  weir::bench::workloads();
+  weir::bench::medians();
+}

@@ -20,6 +20,7 @@ struct Surroundings {
   std::function<const std::shared_ptr<const plan::TableRows>&(std::size_t table)> rows_of;
   // Registers the alerts with the engine, and gives a link for each.
   std::function<std::vector<AlertLink*>(const plan::Alerts& alerts)> links_of;
+  bool shares_windows = false;  // Other pipelines have the same; see engine/sharing.h.
 };
 
 std::unique_ptr<Step> make_step(const plan::Where& plan, const Surroundings& around);

@@ -23,6 +23,10 @@ namespace weir::expr {
 class ScheduleSource;
 }  // namespace weir::expr
 
+namespace weir::window {
+class SharedSlicer;
+}  // namespace weir::window
+
 namespace weir::steps {
 
 // A key's two clocks, with `data <= clock`. `data` never falls, except by a shift; `clock` can fall
@@ -45,6 +49,10 @@ struct Due {
     data = std::min(data, other.data);
     steady = std::min(steady, other.steady);
     listening = std::min(listening, other.listening);
+  }
+  bool has_earlier_than(const Due& known) const {
+    return clock < known.clock || data < known.data || steady < known.steady ||
+           listening < known.listening;
   }
 };
 
@@ -182,6 +190,9 @@ class StepState {
   // step's states.
   virtual const Alarm* look_at_alarm(std::size_t index) { return alarm(index); }
   virtual SwitchState* as_switch() { return nullptr; }
+  // For an aggregate that may share its windows. A wrapper forwards neither, so it shares none.
+  virtual window::SharedSlicer* shared_windows() { return nullptr; }
+  virtual void stop_sharing(Context& /*context*/) {}
 };
 
 // What an ordered step is told of a record older than one that it has handled.

@@ -58,9 +58,9 @@ Pane AlignedWindow::pane(WindowId id, const KeyView& view) const {
   return pane;
 }
 
-WindowId AlignedWindow::first_filled(WindowId id, const KeyView& view) const {
+WindowId AlignedWindow::first_filled(WindowId id, const KeyView& view, SliceId& slice) const {
   while (true) {
-    const SliceId slice = view.slices.find(Moment::at(start(id, view)));
+    slice = view.slices.find(Moment::at(start(id, view)));
     if (slice == view.slices.end()) {
       return kNone;
     }
@@ -143,7 +143,7 @@ void AlignedWindow::reopen(WindowId id, const KeyView& view) {
   entry->emission.owed = true;
 }
 
-Span AlignedWindow::cell(Moment moment, KeyView& view) {
+[[gnu::flatten]] Span AlignedWindow::cell(Moment moment, KeyView& view) {
   const Time wall = view.wall_map().wall(time_within(moment));
   const WindowId first = grid_.first_ending_after(wall, next_);
   const WindowId last = grid_.last_starting_by(wall, first);
@@ -155,7 +155,7 @@ Span AlignedWindow::cell(Moment moment, KeyView& view) {
           Moment::at(std::min(start(last + 1, view), end(first, view)))};
 }
 
-void AlignedWindow::expect_vacancies(WindowId from, const KeyView& view) {
+[[gnu::noinline]] void AlignedWindow::expect_vacancies(WindowId from, const KeyView& view) {
   if (!emits_vacant(view)) {
     return;
   }
@@ -171,9 +171,9 @@ void AlignedWindow::expect_vacancies(WindowId from, const KeyView& view) {
   }
 }
 
-WindowNeeds AlignedWindow::needs(KeyView& view) {
+[[gnu::flatten]] WindowNeeds AlignedWindow::needs(KeyView& view) {
   WindowNeeds needs;
-  filled_ = first_filled(next_, view);
+  filled_ = first_filled(next_, view, needs.keep);
   WindowId needed = std::min(filled_, first_ending_after(view.horizon, view));
   if (const WindowId due = std::min(filled_, clearing_); due != kNone) {
     needs.due.clock = Moment::before(end(due, view));
@@ -191,7 +191,9 @@ WindowNeeds AlignedWindow::needs(KeyView& view) {
       }
     }
   }
-  needs.keep = view.slices.find(Moment::at(start(needed, view)));
+  if (needed != filled_) {
+    needs.keep = view.slices.find(Moment::at(start(needed, view)));
+  }
   needs.apart = needs.keep;
   if (fold_) {
     fold_->release(view.slices, needs.keep);
@@ -199,7 +201,7 @@ WindowNeeds AlignedWindow::needs(KeyView& view) {
   return needs;
 }
 
-void AlignedWindow::fire(KeyView& view) {
+[[gnu::flatten]] void AlignedWindow::fire(KeyView& view) {
   const auto reached = [&](WindowId id, Moment clock) {
     return id != kNone && Moment::before(end(id, view)) <= clock ? id : kNone;
   };
@@ -223,7 +225,7 @@ void AlignedWindow::fire(KeyView& view) {
   }
 }
 
-void AlignedWindow::emit_clearing(KeyView& view) {
+[[gnu::noinline]] void AlignedWindow::emit_clearing(KeyView& view) {
   const WindowId id = std::exchange(clearing_, kNone);
   Pane empty = pane(id, view);
   if (!view.options().feeds_alert || !empty.slices.empty()) {
@@ -245,7 +247,7 @@ void AlignedWindow::passed(WindowId id, bool had_values, const KeyView& view) {
   clearing_ = had_values && view.options().feeds_alert ? first_lasting(next_, view) : kNone;
 }
 
-void AlignedWindow::emit_reopened(WindowId before, KeyView& view) {
+[[gnu::noinline]] void AlignedWindow::emit_reopened(WindowId before, KeyView& view) {
   std::vector<Reopened>& reopened = revisions_->reopened;
   for (auto each = reopened.begin(); revisions_->owed > 0 && each != reopened.end(); ++each) {
     if (each->id <= before && each->emission.ready(end(each->id, view), view)) {
@@ -258,7 +260,7 @@ void AlignedWindow::emit_reopened(WindowId before, KeyView& view) {
                  }));
 }
 
-void AlignedWindow::emit_vacant(KeyView& view) {
+[[gnu::noinline]] void AlignedWindow::emit_vacant(KeyView& view) {
   Revisions& book = *revisions_;
   const WindowId id = book.vacant;
   if (const WindowId lasting = first_lasting(id, view); lasting != id) {
@@ -379,6 +381,19 @@ void AlignedWindow::show(KeyView& view) const {
 std::size_t AlignedWindow::bytes() const {
   return sizeof(*this) +
          (revisions_ ? sizeof(Revisions) + (revisions_->reopened.size() * sizeof(Reopened)) : 0);
+}
+
+bool AlignedWindow::park(Bookmark& bookmark) const {
+  bookmark = {next_, clearing_};
+  return !revisions_ || (revisions_->reopened.empty() && revisions_->vacant == kNone);
+}
+
+void AlignedWindow::unpark(const Bookmark& bookmark, const KeyView& view) {
+  next_ = bookmark[0];
+  clearing_ = bookmark[1];
+  filled_ = first_filled(next_, view);
+  fold_.reset();
+  revisions_.reset();
 }
 
 void AlignedWindow::save(ByteWriter& out) const {

@@ -25,6 +25,8 @@ class AlignedWindow final : public Window {
   void flush(Time wall, KeyView& view) override;
   Moment held_until(KeyView& view) const override;
   void show(KeyView& view) const override;
+  bool park(Bookmark& bookmark) const override;
+  void unpark(const Bookmark& bookmark, const KeyView& view) override;
   void save(ByteWriter& out) const override;
   void restore(ByteReader& in, const KeyView& view) override;
   std::size_t bytes() const override;
@@ -64,8 +66,12 @@ class AlignedWindow final : public Window {
   }
 
   Pane pane(WindowId id, const KeyView& view) const;
-  // The first window from `id` on that has a record, or kNone.
-  WindowId first_filled(WindowId id, const KeyView& view) const;
+  // The first window from `id` on that has a record, or kNone. `slice` gets its first.
+  WindowId first_filled(WindowId id, const KeyView& view, SliceId& slice) const;
+  WindowId first_filled(WindowId id, const KeyView& view) const {
+    SliceId slice = 0;
+    return first_filled(id, view, slice);
+  }
   // The first window from `id` on that a step of the clock has not skipped whole.
   WindowId first_lasting(WindowId id, const KeyView& view) const;
   WindowId vacant(const KeyView& view) const;

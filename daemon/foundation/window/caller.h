@@ -48,12 +48,9 @@ struct Deadline {
 // Room to compute a result in, shared by all the keys of one thread.
 struct Workspace {
   explicit Workspace(const Design& design)
-      : scratch(design.format(), 1),
-        totals(design.format().columns().size()),
-        values(design.outputs().size()) {}
+      : scratch(design.format(), 1), values(design.outputs().size()) {}
 
   Rows scratch;
-  std::vector<const std::byte*> totals;
   std::vector<Value> values;
 };
 

@@ -16,13 +16,14 @@ class CountWindow final : public Window {
  public:
   explicit CountWindow(const CountShape& shape) : shape_(shape), until_full_(shape.count) {}
 
-  bool absorb(Moment /*moment*/, const Value* /*arguments*/) override {
-    if (until_start_ == 0 || until_full_ == 1) {
-      return false;
-    }
-    --until_start_;
-    --until_full_;
-    return true;
+  Leeway leeway(const KeyView& /*view*/) const override {
+    return {static_cast<std::uint32_t>(
+        std::min<std::int64_t>({until_start_, until_full_ - 1, Leeway::kMostRecords}))};
+  }
+
+  void passed_by(std::uint32_t records, Moment /*newest*/) override {
+    until_start_ -= records;
+    until_full_ -= records;
   }
 
   void enter(const Input& input, bool /*on_time*/, KeyView& view) override {
@@ -38,11 +39,14 @@ class CountWindow final : public Window {
   }
 
   WindowNeeds needs(KeyView& view) override {
+    if (until_full_ == 0) {
+      return {{.clock = Moment::dawn()}, 0, 0};
+    }
     const SliceId keep = is_open() ? starts_[oldest_].slice : view.slices.end();
     if (fold_) {
       fold_->release(view.slices, keep);
     }
-    return {{.clock = until_full_ == 0 ? Moment::dawn() : Moment::never()}, keep, keep};
+    return {.keep = keep, .apart = keep};
   }
 
   void fire(KeyView& view) override {

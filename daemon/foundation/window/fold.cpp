@@ -2,32 +2,26 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace weir::window {
 
-void Fold::sum_up(const Slices& slices, const Range& range, std::byte* scratch,
-                  std::span<const std::byte*> totals) {
-  if (!format_.columns(Path::kInvert).empty()) {
-    move_running(slices, range);
-  }
-  const std::byte* front = nullptr;
+const std::byte* Fold::sum_up(const Slices& slices, const Range& range, std::byte* scratch) {
   if (!format_.columns(Path::kStacks).empty()) {
-    move_stacks(slices, range);
-    front = before_pivot(slices, pivot_ - range.first);
+    move_stacks(slices, range, scratch);
   }
-  auto total = totals.begin();
-  for (const Column& column : format_.columns()) {
-    *total++ = column.path == Path::kInvert ? rows_[kRunningRow] : scratch;
-    if (column.path == Path::kStacks) {
-      column.join(scratch, front, rows_[kRunningRow]);
-    } else if (column.path == Path::kRefold) {
-      column.clear(scratch);
-      slices.fold(column, range, scratch);
-    }
+  for (const Column& column : format_.columns(Path::kRefold)) {
+    column.clear(scratch);
+    slices.fold(column, range, scratch);
   }
+  if (format_.columns(Path::kInvert).empty()) {
+    return scratch;
+  }
+  move_running(slices, range);
+  return rows_[kRunningRow];
 }
 
-void Fold::move_running(const Slices& slices, const Range& range) {
+[[gnu::noinline]] void Fold::move_running(const Slices& slices, const Range& range) {
   std::byte* running = rows_[kRunningRow];
   if (range.first < running_.first || range.first >= running_.end || range.end < running_.end ||
       running_.empty()) {
@@ -50,7 +44,7 @@ void Fold::drop_from_running(const Slices& slices, SliceId first) {
   }
 }
 
-void Fold::move_stacks(const Slices& slices, const Range& range) {
+void Fold::move_stacks(const Slices& slices, const Range& range, std::byte* total) {
   const auto differing = static_cast<std::uint64_t>(range.first ^ range.end);
   const SliceId pivot = range.end & -static_cast<SliceId>(std::bit_floor(differing));
   if (pivot != pivot_ || range.end < stacked_end_) {
@@ -60,18 +54,33 @@ void Fold::move_stacks(const Slices& slices, const Range& range) {
     blocks_ = 0;
     filled_ = 0;
   }
-  for_columns(Path::kStacks, [&](const Column& column) {
-    slices.fold(column, {stacked_end_, range.end}, rows_[kRunningRow]);
-  });
-  stacked_end_ = range.end;
+  const std::byte* front = before_pivot(slices, pivot - range.first);
+  const Range added{std::exchange(stacked_end_, range.end), range.end};
+  const std::byte* only = added.size() == 1 ? slices.row(added.first) : nullptr;
+  std::byte* running = rows_[kRunningRow];
+  for (const Column& column : format_.columns(Path::kStacks)) {
+    if (only != nullptr) {
+      column.combine(running, only);
+    } else {
+      slices.fold(column, added, running);
+    }
+    column.join(total, front, running);
+  }
 }
 
 const std::byte* Fold::before_pivot(const Slices& slices, std::int64_t depth) {
+  const std::int64_t place = depth - 1 - (block_ * kBlock);
+  if (place < 0 || place >= filled_) {
+    return fill_block(slices, depth);
+  }
+  // With many keys, the rows for the next results may have left the cache.
+  __builtin_prefetch(rows_[kSliceRows + std::max<std::int64_t>(place - 2, 0)]);
+  return rows_[kSliceRows + place];
+}
+
+[[gnu::noinline]] const std::byte* Fold::fill_block(const Slices& slices, std::int64_t depth) {
   const std::int64_t block = (depth - 1) / kBlock;
   const std::int64_t wanted = depth - (block * kBlock);
-  if (block == block_ && wanted <= filled_) {
-    return rows_[kSliceRows + wanted - 1];
-  }
   rows_.grow(static_cast<std::size_t>(kBlockRows + block + 1));
   while (blocks_ < block) {
     add_block(slices);
@@ -87,7 +96,7 @@ const std::byte* Fold::before_pivot(const Slices& slices, std::int64_t depth) {
   return later;
 }
 
-void Fold::add_block(const Slices& slices) {
+[[gnu::noinline]] void Fold::add_block(const Slices& slices) {
   std::byte* total = rows_[kBlockRows + blocks_ + 1];
   const SliceId end = pivot_ - (blocks_ * kBlock);
   for_columns(Path::kStacks, [&](const Column& column) {

@@ -10,7 +10,6 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 
 #include "window/row.h"
 #include "window/slices.h"
@@ -26,9 +25,8 @@ class Fold {
 
   explicit Fold(const RowFormat& format) : format_(format), rows_(format, 1) {}
 
-  // Points each of `totals` at a row that has that column's total: `scratch`, or one of its own.
-  void sum_up(const Slices& slices, const Range& range, std::byte* scratch,
-              std::span<const std::byte*> totals);
+  // Returns the row that has the totals of the inverted columns. `scratch` gets the others.
+  const std::byte* sum_up(const Slices& slices, const Range& range, std::byte* scratch);
   // To be called before the slices below `keep` are evicted.
   void release(const Slices& slices, SliceId keep) {
     if (running_.first < keep && !running_.empty()) {
@@ -52,9 +50,10 @@ class Fold {
 
   void move_running(const Slices& slices, const Range& range);
   void drop_from_running(const Slices& slices, SliceId first);
-  void move_stacks(const Slices& slices, const Range& range);
+  void move_stacks(const Slices& slices, const Range& range, std::byte* total);
   // The total of the `depth` slices before the pivot.
   const std::byte* before_pivot(const Slices& slices, std::int64_t depth);
+  const std::byte* fill_block(const Slices& slices, std::int64_t depth);
   void add_block(const Slices& slices);
 
   template <typename Visit>

@@ -44,7 +44,7 @@ void Grid::find_limits() {
   highest_ = floor_div(kLastTime + size_, every_) + 2;
 }
 
-Time Grid::local_start(WindowId id) const {
+[[gnu::noinline]] Time Grid::local_start(WindowId id) const {
   if (unit_ == CalendarUnit::kHour) {
     // Counted in UTC, so that an hour that a wall shows twice is two windows.
     const Duration lag = offset_ - zone_.local(id * kHour).utc_offset;
@@ -65,7 +65,7 @@ Time Grid::local_start(WindowId id) const {
   return zone_.instants(civil).earlier + (offset_ % kSecond);
 }
 
-WindowId Grid::local_window(Time time) const {
+[[gnu::noinline]] WindowId Grid::local_window(Time time) const {
   WindowId id = floor_div(time - offset_, every_);
   while (local_start(id) > time) {
     --id;

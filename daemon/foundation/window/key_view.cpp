@@ -23,22 +23,18 @@ bool KeyView::has_news(Range range, Moment tick) const {
   return false;
 }
 
-void KeyView::sum_up(const Range& range, std::unique_ptr<Fold>* fold) const {
+KeyView::Totals KeyView::sum_up(const Range& range, std::unique_ptr<Fold>* fold) const {
   const RowFormat& format = design().format();
-  Workspace& workspace = caller->workspace;
-  std::byte* scratch = workspace.scratch[0];
+  std::byte* scratch = caller->workspace.scratch[0];
   if (fold != nullptr && range.size() > Fold::kFewSlices) {
     if (!*fold) {
       *fold = std::make_unique<Fold>(format);
     }
-    (*fold)->sum_up(slices, range, scratch, workspace.totals);
-    return;
+    return {(*fold)->sum_up(slices, range, scratch), scratch};
   }
   if (range.size() == 1) {
-    std::ranges::fill(workspace.totals, slices.row(range.first));
-    return;
+    return {slices.row(range.first), slices.row(range.first)};
   }
-  std::ranges::fill(workspace.totals, scratch);
   for (const Column& column : format.columns()) {
     column.clear(scratch);
     slices.fold(column, range, scratch);
@@ -46,6 +42,7 @@ void KeyView::sum_up(const Range& range, std::unique_ptr<Fold>* fold) const {
   if (range.empty() && range.first > slices.first()) {
     format.follow(scratch, slices.row(range.first - 1));
   }
+  return {scratch, scratch};
 }
 
 Flags KeyView::content_flags(Range range) const {
@@ -57,7 +54,7 @@ Flags KeyView::content_flags(Range range) const {
   return range.empty() ? kEmpty : kBadTime;
 }
 
-void KeyView::blank_incomplete(Time start) const {
+[[gnu::noinline]] void KeyView::blank_incomplete(Time start) const {
   for (std::size_t i = 0; i < design().outputs().size(); ++i) {
     if (start < extra.complete_from[design().outputs()[i].column]) {
       caller->workspace.values[i] = Value();
@@ -65,8 +62,8 @@ void KeyView::blank_incomplete(Time start) const {
   }
 }
 
-void KeyView::emit(const Pane& pane, std::unique_ptr<Fold>* fold) {
-  sum_up(pane.slices, fold);
+[[gnu::flatten, gnu::noinline]] void KeyView::emit(const Pane& pane, std::unique_ptr<Fold>* fold) {
+  const Totals totals = sum_up(pane.slices, fold);
 
   const Time end = (pane.flags & kPartial) != 0 ? pane.moment.time() : std::min(pane.end, present);
   const Extent extent{pane.start, end, std::min(end, extra.input_end)};
@@ -74,8 +71,10 @@ void KeyView::emit(const Pane& pane, std::unique_ptr<Fold>* fold) {
   Workspace& workspace = caller->workspace;
   Value* value = workspace.values.data();
   for (const Output& output : design().outputs()) {
-    *value++ = output.function->lower(workspace.totals[output.column] + output.offset, extent,
-                                      caller->arena);
+    const bool is_apart = totals.inverted != totals.others &&
+                          design().format().columns()[output.column].path == Path::kInvert;
+    const std::byte* row = is_apart ? totals.inverted : totals.others;
+    *value++ = output.function->lower(row + output.offset, extent, caller->arena);
   }
   if (!extra.complete_from.empty()) [[unlikely]] {
     blank_incomplete(pane.start);

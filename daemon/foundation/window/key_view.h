@@ -21,6 +21,9 @@ constexpr Time time_within(Moment moment) { return (moment.bits() - 1) >> 2; }
 
 constexpr Moment just_after(Moment moment) { return Moment::from_bits(moment.bits() + 1); }
 
+// The first moment that lies outside all the windows that have ended by `moment`.
+constexpr Moment on_time_from(Moment moment) { return Moment::at(moment.time()); }
+
 // The first of the times `origin + k * step` that is after `time`.
 constexpr Time next_multiple(Time time, Duration step, Time origin) {
   return origin + ((floor_div(time - origin, step) + 1) * step);
@@ -90,7 +93,13 @@ struct KeyView {
   void emit(const Pane& pane, std::unique_ptr<Fold>* fold = nullptr);
 
  private:
-  void sum_up(const Range& range, std::unique_ptr<Fold>* fold) const;
+  // The rows that have a window's totals, by the path of the column.
+  struct Totals {
+    const std::byte* inverted;
+    const std::byte* others;
+  };
+
+  Totals sum_up(const Range& range, std::unique_ptr<Fold>* fold) const;
   Flags content_flags(Range range) const;
   void blank_incomplete(Time start) const;
 };

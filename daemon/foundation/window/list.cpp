@@ -30,8 +30,23 @@ class WindowList final : public Window {
     }
   }
 
-  bool absorb(Moment moment, const Value* arguments) override {
-    return watchers_.size() == 1 && windows_[watchers_.front()].window->absorb(moment, arguments);
+  Leeway leeway(const KeyView& view) const override {
+    Leeway least{Leeway::kMostRecords};
+    for (const std::size_t index : watchers_) {
+      const Leeway own = windows_[index].window->leeway(view);
+      least = {std::min(least.records, own.records), least.span.within(own.span)};
+    }
+    return least;
+  }
+
+  void passed_by(std::uint32_t records, Moment newest) override {
+    for (const std::size_t index : watchers_) {
+      windows_[index].window->passed_by(records, newest);
+    }
+  }
+
+  bool absorb(const Value* arguments) override {
+    return watchers_.size() == 1 && windows_[watchers_.front()].window->absorb(arguments);
   }
 
   Admission judge(Moment moment, const KeyView& view) const override {
@@ -198,7 +213,7 @@ class WindowList final : public Window {
   // Returns the end of that window's own cell.
   Moment narrow(Span& cell, std::size_t index, Moment moment, KeyView& view) {
     const Span own = at(index, view).cell(moment, view);
-    cell = {std::max(cell.start, own.start), std::min(cell.end, own.end)};
+    cell = cell.within(own);
     if (view.slices.empty() && !windows_[index].watches) {
       tree_[leaves_ + index].edge = own.end;
     }

@@ -17,15 +17,18 @@ class SessionWindow final : public Window {
  public:
   explicit SessionWindow(const SessionShape& shape) : shape_(shape) {}
 
-  bool absorb(Moment moment, const Value* /*arguments*/) override {
-    if (sessions_.empty() || !sessions_.back().span.contains(moment)) {
-      return false;
+  Leeway leeway(const KeyView& view) const override {
+    if (sessions_.empty() || sessions_.back().last != view.newest) {
+      return {};
     }
+    return {Leeway::kMostRecords, sessions_.back().span};
+  }
+
+  void passed_by(std::uint32_t /*records*/, Moment newest) override {
     Session& session = sessions_.back();
-    session.last = std::max(session.last, moment);
-    session.span.end = reach(session.span.start, session.last);
+    session.last = newest;
+    session.span.end = reach(session.span.start, newest);
     outgrown_ = true;
-    return true;
   }
 
   Admission judge(Moment moment, const KeyView& view) const override {

@@ -1,31 +1,36 @@
+// What runs for each slice and result is flattened into a few functions, and what is rare is kept
+// out of them, here and in the files that they call.
 #include "window/slicer.h"
+
+#include <cstring>
+#include <utility>
 
 namespace weir::window {
 namespace {
 
 constexpr Span kNoMoments{Moment::never(), Moment::never()};
-// No record can add a flag to a slice that has these, so `take_quickly` need not set any.
-constexpr std::uint8_t kMarked = Slice::kChanged | Slice::kBelieved;
 // An endless window's slices are merged each time this many have been cut.
 constexpr SliceId kCompactEvery = 256;
 
 const ExtraState kNoExtraState;
-
-// The first moment that lies outside all the windows that have ended by `moment`.
-Moment on_time_from(Moment moment) { return Moment::at(moment.time()); }
 
 constexpr std::uint8_t kSlicerVersion = 1;
 
 }  // namespace
 
 KeyView Slicer::view_for(Caller& caller) const {
-  const bool stepped = skew_ != 0;
-  const Moment data = stepped ? caller.data.shifted(-skew_) : caller.data;
+  report_passed();
+  Moment clock = caller.clock;
+  Moment data = caller.data;
+  if (skew_ != 0) [[unlikely]] {
+    clock = clock.shifted(-skew_);
+    data = data.shifted(-skew_);
+  }
   // The time of dawn is far from the limits of 64 bits.
   return {.slices = slices_,
           .extra = extra_ ? *extra_ : kNoExtraState,
           .caller = &caller,
-          .clock = stepped ? caller.clock.shifted(-skew_) : caller.clock,
+          .clock = clock,
           .data = data,
           .steady = caller.steady,
           .horizon = std::max(horizon_, data.time() - slices_.design().options().lateness),
@@ -34,6 +39,7 @@ KeyView Slicer::view_for(Caller& caller) const {
 }
 
 KeyView Slicer::view_without_clocks() const {
+  report_passed();
   return {.slices = slices_,
           .extra = extra_ ? *extra_ : kNoExtraState,
           .horizon = horizon_,
@@ -41,21 +47,23 @@ KeyView Slicer::view_without_clocks() const {
           .closed_until = closed_until_};
 }
 
-ExtraState& Slicer::extra() {
+[[gnu::noinline]] ExtraState& Slicer::extra() {
   if (!extra_) {
     extra_ = std::make_unique<ExtraState>();
   }
   return *extra_;
 }
 
-Admission Slicer::take(const Input& given, Caller& caller) {
+[[gnu::flatten]] Admission Slicer::take(const Input& given, Caller& caller) {
   const Options& options = slices_.design().options();
   if (options.early > 0) {
     extra();
   }
   KeyView view = view_for(caller);
-  const Moment earliest =
-      std::max(Moment::at(view.wall_map().last_step()), options.ordered ? newest_ : Moment::dawn());
+  Moment earliest = options.ordered ? newest_ : Moment::dawn();
+  if (extra_) [[unlikely]] {
+    earliest = std::max(earliest, Moment::at(extra_->wall_map.last_step()));
+  }
   const Input input{std::max(given.moment - skew_, earliest), given.arguments, given.believed};
 
   const bool on_time = input.moment >= on_time_from(std::max(closed_until_, view.data));
@@ -64,15 +72,14 @@ Admission Slicer::take(const Input& given, Caller& caller) {
     return admission;
   }
   if (!on_time || slices_.design().watches()) {
-    cached_span_ = on_time ? cached_span_ : kNoMoments;
     view.closed_until = on_time ? closed_until_ : std::max(closed_until_, view.data);
     windows_->enter(input, on_time, view);
     closed_until_ = view.closed_until;
   }
 
-  const SliceId id = slice_for(input.moment, view);
-  slices_[id].flags |= input.believed ? kMarked : Slice::kChanged;
-  slices_.lift(slices_.row(id), input.arguments, input.moment);
+  std::byte* row = row_for(input.moment, view);
+  slices_.header(row).flags |= input.believed ? Slice::kMarked : Slice::kChanged;
+  slices_.lift(row, input.arguments, input.moment);
   newest_ = std::max(newest_, input.moment);
   view.newest = newest_;
   if (options.early > 0 && !extra_->ticking) {
@@ -83,60 +90,69 @@ Admission Slicer::take(const Input& given, Caller& caller) {
   if (view.replan || view.review) {
     settle(view);
   }
-  if (id == slices_.end() - 1 && !slices_.empty()) {
-    cache_slice(id);
-  }
+  cache_last_slice(view);
   return admission;
 }
 
-void Slicer::cache_slice(SliceId id) {
-  const Slice& slice = slices_[id];
-  if (slice.flags == kMarked) {
-    cached_span_.start = std::max(slice.start.get(), on_time_from(closed_until_));
-    cached_span_.end = slice.end.get();
-    cached_row_ = slices_.row(id);
+inline void Slicer::cache_last_slice(const KeyView& view) {
+  if (slices_.empty() || slices_.last().flags != Slice::kMarked) {
+    forget_cached_slice();
+    return;
+  }
+  const Slice& slice = slices_.last();
+  const Leeway leeway = design().watches() ? windows_->leeway(view) : Leeway{Leeway::kMostRecords};
+  const Moment from = std::max(on_time_from(closed_until_), leeway.span.start);
+  leeway_ = reported_leeway_ = leeway.records;
+  cached_span_ = Span{slice.start.get(), slice.end.get()}.within({from, leeway.span.end});
+  cached_row_ = slices_.last_row();
+  behind_from_ = design().options().ordered
+                     ? Moment::never()
+                     : std::max(from, Moment::at(view.wall_map().last_step()));
+}
+
+inline void Slicer::forget_cached_slice() {
+  cached_span_ = kNoMoments;
+  behind_from_ = Moment::never();
+}
+
+inline void Slicer::report_passed() const {
+  if (reported_leeway_ != leeway_ && design().watches()) {
+    windows_->passed_by(std::exchange(reported_leeway_, leeway_) - leeway_, newest_);
   }
 }
 
-bool Slicer::take_behind(Moment moment, const Value* arguments) {
-  const Design& design = slices_.design();
-  if (design.options().ordered || moment < on_time_from(closed_until_) ||
-      (extra_ && moment < Moment::at(extra_->wall_map.last_step()))) {
-    return false;
+std::byte* Slicer::row_behind(Moment moment) {
+  std::byte* row = slices_.recent_row(moment);
+  if (row == nullptr) {
+    return nullptr;
   }
-  const SliceId id = slices_.find(just_after(moment)) - 1;
-  if (id < slices_.first() || moment >= slices_[id].end.get() || slices_[id].flags != kMarked ||
-      (design.watches() && !windows_->absorb(moment, arguments))) {
-    return false;
-  }
-  slices_.lift(slices_.row(id), arguments, moment);
-  return true;
+  const Slice& slice = slices_.header(row);
+  return moment < slice.end.get() && slice.flags == Slice::kMarked ? row : nullptr;
 }
 
-SliceId Slicer::slice_for(Moment moment, KeyView& view) {
+std::byte* Slicer::row_for(Moment moment, KeyView& view) {
   const SliceId next = moment >= newest_ ? slices_.end() : slices_.find(just_after(moment));
+  std::byte* before = nullptr;
   if (next > slices_.first()) {
-    const Slice& slice = slices_[next - 1];
+    before = next == slices_.end() ? slices_.last_row() : slices_.row(next - 1);
+    const Slice& slice = slices_.header(before);
     if (moment < slice.end.get() && !slice.has(Slice::kClosed)) {
-      return next - 1;
+      return before;
     }
   }
-  return cut(next, moment, view);
+  return cut(next, before, moment, view);
 }
 
-SliceId Slicer::cut(SliceId next, Moment moment, KeyView& view) {
+std::byte* Slicer::cut(SliceId next, std::byte* before, Moment moment, KeyView& view) {
   view.changed = true;
-  cached_span_ = kNoMoments;
   const Span cell = windows_->cell(moment, view);
-  Span span = cell;
-  if (next < slices_.end()) {
-    span.end = std::min(span.end, slices_.start(next));
-  }
-  if (next > slices_.first()) {
-    Slice& previous = slices_[next - 1];
+  const bool is_last = next == slices_.end();
+  Span span{cell.start, is_last ? cell.end : std::min(cell.end, slices_.start(next))};
+  if (before != nullptr) {
+    Slice& previous = slices_.header(before);
     if (previous.start.get() >= cell.start && !previous.has(Slice::kClosed)) {
       previous.end.set(span.end);
-      return next - 1;
+      return before;
     }
     previous.end.set(std::min(previous.end.get(), moment));
     span.start = std::max(span.start, previous.end.get());
@@ -144,17 +160,16 @@ SliceId Slicer::cut(SliceId next, Moment moment, KeyView& view) {
   if (view.options().ordered) {
     span.start = moment;
   }
-  if (next < slices_.end() && slices_[next].end.get() <= cell.end) {
+  if (!is_last && slices_[next].end.get() <= cell.end) {
     slices_[next].start.set(span.start);
-    return next;
+    return slices_.row(next);
   }
-  slices_.insert(next, span);
-  view.review = slices_.design().compacts() && slices_.end() % kCompactEvery == 0;
-  return next;
+  std::byte* added = slices_.insert(next, span);
+  view.review = design().compacts() && slices_.end() % kCompactEvery == 0;
+  return added;
 }
 
-void Slicer::advance(Caller& caller) {
-  slices_.prefetch_ends();
+[[gnu::flatten]] void Slicer::advance(Caller& caller) {
   KeyView view = view_for(caller);
   // The caller came for a window's deadline, unless partial results may be what is due.
   if (!view.extra.ticking) {
@@ -163,7 +178,7 @@ void Slicer::advance(Caller& caller) {
   settle(view);
 }
 
-void Slicer::settle(KeyView& view) {
+[[gnu::flatten, gnu::noinline]] void Slicer::settle(KeyView& view) {
   const bool compacting = view.review;
   while (true) {
     const WindowNeeds needs = windows_->needs(view);
@@ -173,7 +188,7 @@ void Slicer::settle(KeyView& view) {
     } else if (view.reached(needs.due)) {
       windows_->fire(view);
     } else {
-      cached_span_ = kNoMoments;
+      forget_cached_slice();
       closed_until_ = view.closed_until;
       set_due(needs.due);
       if (view.changed) {
@@ -187,7 +202,7 @@ void Slicer::settle(KeyView& view) {
   }
 }
 
-void Slicer::compact(const WindowNeeds& needs) {
+[[gnu::noinline]] void Slicer::compact(const WindowNeeds& needs) {
   // The last slice stays out of it, since it may still be cut short.
   const SliceId apart = std::min(needs.apart, slices_.end() - 1);
   if (needs.keep + 1 < apart) {
@@ -220,18 +235,20 @@ void Slicer::evict(const WindowNeeds& needs, KeyView& view) {
 }
 
 void Slicer::set_due(const Deadline& due) {
-  const bool ticking = extra_ && extra_->ticking;
-  const Moment clock = ticking ? std::min(due.clock, extra_->tick) : due.clock;
-  due_ = {clock.shifted(skew_), due.data.shifted(skew_), due.steady};
+  due_ = due;
+  if (extra_) [[unlikely]] {
+    const Moment clock = extra_->ticking ? std::min(due.clock, extra_->tick) : due.clock;
+    due_ = {clock.shifted(skew_), due.data.shifted(skew_), due.steady};
+  }
 }
 
 void Slicer::review(KeyView& view) {
   view.review = true;
-  cached_span_ = kNoMoments;
+  forget_cached_slice();
   set_due(windows_->needs(view).due);
 }
 
-void Slicer::start_ticking(Time after) {
+[[gnu::noinline]] void Slicer::start_ticking(Time after) {
   if (extra_->tick.finite()) {
     after = std::max(after, extra_->tick.time());
   }
@@ -245,7 +262,7 @@ bool Slicer::tick_is_first(const Deadline& due, const KeyView& view) const {
          view.steady < due.steady;
 }
 
-void Slicer::tick(KeyView& view) {
+[[gnu::noinline]] void Slicer::tick(KeyView& view) {
   const Moment tick = extra_->tick;
   windows_->preview(tick, view);
   extra_->ticking = false;
@@ -320,7 +337,32 @@ std::size_t Slicer::bytes() const {
   return slices_.bytes() + windows_->bytes() + rare;
 }
 
+bool Slicer::park(Parked& parked, std::byte* row) const {
+  if (extra_ || slice_count() > 1 || !windows_->park(parked.bookmark)) {
+    return false;
+  }
+  parked = {newest_, closed_until_, due_.clock, horizon_, slices_.first(), parked.bookmark};
+  if (slices_.empty()) {
+    slice_of(row, design().slice_bytes()).flags = Slice::kAbsent;
+  } else {
+    std::memcpy(row, slices_.row(slices_.first()), design().slice_bytes());
+  }
+  return true;
+}
+
+void Slicer::unpark(const Parked& parked, const std::byte* row) {
+  const bool is_absent = slice_of(row, design().slice_bytes()).flags == Slice::kAbsent;
+  slices_.assign(parked.first, is_absent ? nullptr : row);
+  forget_cached_slice();
+  newest_ = parked.newest;
+  closed_until_ = parked.closed_until;
+  due_ = {.clock = parked.due};
+  horizon_ = parked.horizon;
+  windows_->unpark(parked.bookmark, view_without_clocks());
+}
+
 void Slicer::save(ByteWriter& out) const {
+  report_passed();
   out.u8(kSlicerVersion);
   out.moment(newest_);
   out.moment(closed_until_);
@@ -333,6 +375,16 @@ void Slicer::save(ByteWriter& out) const {
   }
   slices_.save(out);
   windows_->save(out);
+}
+
+std::string Slicer::saved() const {
+  std::string bytes;
+  ByteWriter out(bytes);
+  save(out);
+  for (std::size_t column = 0; column < design().format().columns().size(); ++column) {
+    save_column(column, out);
+  }
+  return bytes;
 }
 
 void Slicer::restore(ByteReader& in) {

@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <string>
 
 #include "base/bytes.h"
 #include "window/caller.h"
@@ -24,6 +25,16 @@
 
 namespace weir::window {
 
+// All but the slice of a slicer that has at most one, and nothing unusual in hand.
+struct Parked {
+  Moment newest;
+  Moment closed_until;
+  Moment due;
+  Time horizon = 0;
+  SliceId first = 0;
+  Bookmark bookmark{};
+};
+
 class Slicer {
  public:
   // The design must outlive the slicer.
@@ -31,18 +42,25 @@ class Slicer {
 
   // Takes a record that falls in a slice already cut and has no other effect, as most do. If it
   // returns false it has done nothing, and `take` must follow.
-  bool take_quickly(const Input& input) {
-    const Design& design = slices_.design();
-    const Moment moment = input.moment - skew_;
+  [[gnu::always_inline]] bool take_quickly(const Input& input) {
+    Moment moment = input.moment - skew_;
+    std::byte* row = cached_row_;
     if (moment < cached_span_.start) [[unlikely]] {
-      return cached_span_.start != Moment::never() && take_behind(moment, input.arguments);
+      row = moment < behind_from_ ? nullptr : row_behind(moment);
+      if (row == nullptr) {
+        return false;
+      }
+    } else if (moment >= cached_span_.end) [[unlikely]] {
+      return false;
     }
-    if (moment >= cached_span_.end ||
-        (design.watches() && !windows_->absorb(moment, input.arguments))) [[unlikely]] {
+    if (leeway_ > 0) [[likely]] {
+      --leeway_;
+    } else if (!windows_->absorb(input.arguments)) {
       return false;
     }
     newest_ = std::max(newest_, moment);
-    slices_.lift(cached_row_, input.arguments, design.options().ordered ? newest_ : moment);
+    moment = design().options().ordered ? newest_ : moment;
+    slices_.lift(row, input.arguments, moment);
     return true;
   }
   // Where records come in order, one that does not is taken as of the latest time.
@@ -69,7 +87,15 @@ class Slicer {
   // For a column that was not saved: it gives null for the windows that have begun.
   void start_column(std::size_t column, Caller& caller);
   void restored(Caller& caller);
+  // What `save` writes, followed by each column.
+  std::string saved() const;
 
+  // Copies its state out, if it can; `row` gets the slice, or is marked as absent.
+  bool park(Parked& parked, std::byte* row) const;
+  // Becomes the slicer that was parked. It could itself be parked.
+  void unpark(const Parked& parked, const std::byte* row);
+
+  const Design& design() const { return slices_.design(); }
   // Emits each window that is next to close, as it stands, and changes nothing.
   void show(Caller& caller) const;
   std::int64_t slice_count() const { return slices_.end() - slices_.first(); }
@@ -82,13 +108,17 @@ class Slicer {
   ExtraState& extra();
   void set_complete_from(std::size_t column, Time from);
 
-  // Lets `take_quickly` add records to this slice, unless one could still change its flags.
-  void cache_slice(SliceId id);
-  // Does what `take_quickly` does, for a record that is older than that slice.
-  bool take_behind(Moment moment, const Value* arguments);
-  // The slice for a record, which is cut or stretched if need be.
-  SliceId slice_for(Moment moment, KeyView& view);
-  SliceId cut(SliceId next, Moment moment, KeyView& view);
+  // Lets `take_quickly` add records to the last slice, unless one could still change its flags.
+  void cache_last_slice(const KeyView& view);
+  void forget_cached_slice();
+  // The row that `take_quickly` may add an older record to, or null.
+  std::byte* row_behind(Moment moment);
+  // Tells the windows of the records that they have not seen. It changes nothing that can be asked.
+  void report_passed() const;
+  // The row of the slice for a record, which is cut or stretched if need be.
+  std::byte* row_for(Moment moment, KeyView& view);
+  // `before` is the row before `next`, or null.
+  std::byte* cut(SliceId next, std::byte* before, Moment moment, KeyView& view);
   // Does all that is due, and then drops the slices that are no longer needed.
   void settle(KeyView& view);
   void evict(const WindowNeeds& needs, KeyView& view);
@@ -103,6 +133,10 @@ class Slicer {
   // The moments that `take_quickly` accepts, and the row of the slice that they fall in.
   Span cached_span_{Moment::never(), Moment::never()};
   std::byte* cached_row_ = nullptr;
+  Moment behind_from_ = Moment::never();  // It looks for a slice for older ones from here on.
+  // How many more records the windows need not see, and how many that was when they last heard.
+  std::uint32_t leeway_ = 0;
+  mutable std::uint32_t reported_leeway_ = 0;
   Duration skew_ = 0;  // A copy of the wall clock map's skew.
   Moment newest_ = Moment::dawn();
   mutable Slices slices_;  // A KeyView refers to them, also in calls that only read.

@@ -1,6 +1,7 @@
 #include "window/slices.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <new>
 
@@ -11,10 +12,18 @@ namespace {
 
 // A ring of up to this many is never worth shrinking.
 constexpr std::uint32_t kSmallRing = 32;
+constexpr std::uint32_t kSlicesFetchedAhead = 4;
 // A row that owned more than this does not keep it for the next slice.
 constexpr std::size_t kSpareOwnedBytes = 1024;
 
 }  // namespace
+
+Slices::Slices(const Design& design)
+    : design_(design), stride_(static_cast<std::uint32_t>(design.slice_bytes())) {
+  if (const RowFormat& format = design.format(); format.arguments() == 1 && !format.owns()) {
+    only_ = format.columns().front().function.get();
+  }
+}
 
 Slices::~Slices() {
   if (design_.format().owns()) {
@@ -25,28 +34,46 @@ Slices::~Slices() {
 }
 
 // Requires that the first slice starts before `moment`, and that the last does not.
-SliceId Slices::search(Moment moment) const {
-  if (moment <= start(first_ + 1)) {
-    return first_ + 1;
-  }
-  // The ring is two runs of memory; the answer is just after a slice of one of them.
-  const std::size_t unwrapped = std::min(size_, capacity_ - head_);
-  const bool wrapped = unwrapped < size_ && start(first_ + unwrapped) < moment;
-  SliceId before = first_ + (wrapped ? unwrapped : 0);
-  std::byte* at = row(before);
-  // Halves without a branch, which would be mispredicted every other time.
-  for (std::size_t count = wrapped ? size_ - unwrapped : unwrapped; count > 1;) {
-    const std::size_t half = count / 2;
-    std::byte* middle = at + (half * stride_);
-    const bool early = header(middle).start.get() < moment;
-    at = early ? middle : at;
-    before += static_cast<SliceId>(half & -static_cast<std::size_t>(early));
-    count -= half;
-  }
-  return before + 1;
+[[gnu::noinline]] SliceId Slices::search(Moment moment) const {
+  const auto at = static_cast<std::size_t>(bisect(first_, moment) - place(0)) / stride_;
+  return first_ + static_cast<SliceId>((at < head_ ? at + capacity_ : at) - head_) + 1;
 }
 
-void Slices::reallocate(std::uint32_t capacity) {
+std::byte* Slices::bisect(SliceId from, Moment moment) const {
+  // The ring is two runs of memory, and the answer is in one of them.
+  const std::size_t first = index(from);
+  std::size_t count = static_cast<std::size_t>(end() - from);
+  std::byte* at = place(first);
+  if (const std::size_t unwrapped = capacity_ - first; unwrapped < count) {
+    const bool is_wrapped = start_at(0) < moment;
+    at = is_wrapped ? place(0) : at;
+    count = is_wrapped ? count - unwrapped : unwrapped;
+  }
+  // The first step leaves a power of two. None branches, which would be mispredicted half the time.
+  const auto step = [&, stride = stride_](std::size_t bytes) {
+    at = slice_of(at + bytes, stride).start.get() < moment ? at + bytes : at;
+  };
+  const std::size_t left = std::bit_floor(count);
+  step((count - left) * stride_);
+  for (std::size_t bytes = left * stride_; bytes > stride_;) {
+    bytes /= 2;
+    step(bytes);
+  }
+  return at;
+}
+
+std::byte* Slices::recent_row(Moment moment) {
+  while (recent_ < size_ && start(end() - static_cast<SliceId>(recent_)) > moment) {
+    recent_ *= 2;
+  }
+  if (recent_ >= size_ && (empty() || start_at(head_) > moment)) {
+    return nullptr;
+  }
+  const auto count = static_cast<SliceId>(std::min<std::size_t>(recent_, size_));
+  return bisect(end() - count, Moment::from_bits(moment.bits() + 1));
+}
+
+[[gnu::noinline]] void Slices::reallocate(std::uint32_t capacity) {
   const RowFormat& format = design_.format();
   const std::size_t stride = stride_;
   auto block = std::make_unique<std::byte[]>(capacity * stride);  // NOLINT(*-avoid-c-arrays)
@@ -64,22 +91,29 @@ void Slices::reallocate(std::uint32_t capacity) {
   block_ = std::move(block);
   capacity_ = capacity;
   head_ = 0;
+  last_row_ = empty() ? nullptr : place(size_ - 1);
 }
 
-void Slices::insert(SliceId id, const Span& span) {
+// Stops at what the windows are known to need, and goes past it in smaller steps.
+void Slices::grow() {
+  const std::uint64_t needed = design_.most_slices();
+  const std::uint64_t wanted = size_ < needed ? std::min(needed, (std::uint64_t{size_} * 2) + 1)
+                                              : std::uint64_t{size_} + (size_ / 8) + 1;
+  reallocate(static_cast<std::uint32_t>(wanted));
+}
+
+std::byte* Slices::insert(SliceId id, const Span& span) {
   if (size_ == capacity_) [[unlikely]] {
-    // Stop at what the windows are known to need, and go past it in smaller steps.
-    const std::uint64_t needed = design_.most_slices();
-    const std::uint64_t wanted = size_ < needed ? std::min(needed, (std::uint64_t{size_} * 2) + 1)
-                                                : std::uint64_t{size_} + (size_ / 8) + 1;
-    reallocate(static_cast<std::uint32_t>(wanted));
+    grow();
   }
   const RowFormat& format = design_.format();
+  last_row_ = row(end());
+  std::byte* added = last_row_;
   for (SliceId later = end(); later > id; --later) {
-    std::swap_ranges(row(later), row(later) + stride_, row(later - 1));
+    std::swap_ranges(added, added + stride_, row(later - 1));
+    added = row(later - 1);
   }
   ++size_;
-  std::byte* added = row(id);
   format.clear(added);
   if (format.continues() && id > first_) {
     format.follow(added, row(id - 1));
@@ -91,22 +125,32 @@ void Slices::insert(SliceId id, const Span& span) {
   slice.start.set(span.start);
   slice.end.set(span.end);
   slice.flags = 0;
+  return added;
+}
+
+[[gnu::noinline]] void Slices::release_owned(SliceId end) {
+  const RowFormat& format = design_.format();
+  for (SliceId each = first_; each < end; ++each) {
+    const std::size_t owned = format.owned_bytes(row(each));
+    owned_bytes_ -= owned;
+    if (owned > kSpareOwnedBytes) {
+      format.destroy(row(each));
+      format.create(row(each));
+    }
+  }
 }
 
 void Slices::evict_before(SliceId id) {
-  if (const RowFormat& format = design_.format(); format.owns()) {
-    for (SliceId each = first_; each < id; ++each) {
-      const std::size_t owned = format.owned_bytes(row(each));
-      owned_bytes_ -= owned;
-      if (owned > kSpareOwnedBytes) {
-        format.destroy(row(each));
-        format.create(row(each));
-      }
-    }
+  if (design_.format().owns()) {
+    release_owned(id);
   }
   head_ = static_cast<std::uint32_t>(index(id));
   size_ -= static_cast<std::uint32_t>(id - first_);
   first_ = id;
+  // With many keys, the slices that are next to leave have long left the cache.
+  if (size_ > kSlicesFetchedAhead) {
+    __builtin_prefetch(row(first_ + kSlicesFetchedAhead));
+  }
   if (capacity_ > kSmallRing && size_ < capacity_ / 8) [[unlikely]] {
     reallocate((2 * size_) + 1);
   }
@@ -137,7 +181,7 @@ void Slices::trim(Moment edge) {  // NOLINT(readability-make-member-function-con
   }
 }
 
-void Slices::lift_owning(std::byte* row, const Value* arguments, Moment moment) {
+[[gnu::noinline]] void Slices::lift_owning(std::byte* row, const Value* arguments, Moment moment) {
   const RowFormat& format = design_.format();
   owned_bytes_ -= format.owned_bytes(row);
   format.lift(row, arguments, moment);
@@ -158,6 +202,19 @@ std::size_t Slices::bytes() const {
   // A fold is a cache and cannot be asked: a restored key has none yet, but must weigh the same.
   const std::size_t folded = (Fold::kFixedRows * design_.format().bytes()) + owned_bytes_;
   return own + (size_ > Fold::kFewSlices ? folded : 0);
+}
+
+void Slices::assign(SliceId id, const std::byte* only) {
+  if (capacity_ == 0) {
+    reallocate(1);
+  }
+  first_ = id;
+  head_ = 0;
+  size_ = only == nullptr ? 0 : 1;
+  last_row_ = place(0);
+  if (only != nullptr) {
+    std::memcpy(place(0), only, stride_);
+  }
 }
 
 void Slices::save(ByteWriter& out) const {
@@ -184,7 +241,7 @@ void Slices::restore(ByteReader& in) {
     }
     previous = span.end;
     insert(end(), span);
-    (*this)[end() - 1].flags = in.u8();
+    (*this)[end() - 1].flags = in.u8() & (Slice::kMarked | Slice::kClosed);
   }
 }
 

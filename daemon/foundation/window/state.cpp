@@ -10,7 +10,7 @@ class StateWindow final : public Window {
  public:
   explicit StateWindow(std::size_t condition) : condition_(condition) {}
 
-  bool absorb(Moment /*moment*/, const Value* arguments) override { return !flips(arguments); }
+  bool absorb(const Value* arguments) override { return !flips(arguments); }
 
   void enter(const Input& input, bool /*on_time*/, KeyView& view) override {
     if (!flips(input.arguments)) {

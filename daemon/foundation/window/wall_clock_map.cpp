@@ -4,14 +4,14 @@
 
 namespace weir::window {
 
-Time WallClockMap::stepped_wall(Time inner) const {
+[[gnu::noinline]] Time WallClockMap::stepped_wall(Time inner) const {
   const auto after =
       std::ranges::upper_bound(eras_.begin() + 1, eras_.end(), inner, {}, &Era::from);
   const Era& era = *(after - 1);
   return std::max(std::max(inner, era.from) + era.skew, era.reached);
 }
 
-Time WallClockMap::stepped_inner(Time wall) const {
+[[gnu::noinline]] Time WallClockMap::stepped_inner(Time wall) const {
   for (auto era = eras_.begin();; ++era) {
     const Time inner = wall <= era->reached ? era->from : std::max(era->from, wall - era->skew);
     if (era + 1 == eras_.end() || inner < (era + 1)->from) {

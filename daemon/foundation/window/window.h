@@ -5,7 +5,9 @@
 // all are, and a kind that does not watch records hears of those only through `cell`.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <memory>
 
@@ -21,6 +23,17 @@ struct WindowNeeds {
   SliceId apart = std::numeric_limits<SliceId>::max();
 };
 
+// So many records, with moments in this span.
+struct Leeway {
+  static constexpr std::uint32_t kMostRecords = std::numeric_limits<std::uint32_t>::max();
+
+  std::uint32_t records = 0;
+  Span span;
+};
+
+// All the state of a window that has nothing unusual in hand. See parked_slicer.h.
+using Bookmark = std::array<std::int64_t, 2>;
+
 class Window {
  public:
   Window() = default;
@@ -28,11 +41,15 @@ class Window {
   Window& operator=(const Window&) = delete;
   virtual ~Window() = default;
 
-  // A record is about to be lifted. Most fall in a slice already cut, and if `absorb` can account
-  // for one of those with no other effect, that is all. For others, `judge` is asked unless the
-  // record is on time; `enter` is told unless it is dropped; and `cell` is asked if no slice
-  // contains it.
-  virtual bool absorb(Moment /*moment*/, const Value* /*arguments*/) { return false; }
+  // Most records fall in a slice already cut. A kind that watches them says, after each call, which
+  // of those it need not see, and is told before its next call how many have passed it by.
+  virtual Leeway leeway(const KeyView& /*view*/) const { return {}; }
+  virtual void passed_by(std::uint32_t /*records*/, Moment /*newest*/) {}
+  // Asked of such a record if there is no leeway: accounts for it, if that has no other effect.
+  virtual bool absorb(const Value* /*arguments*/) { return false; }
+
+  // Any other record is about to be lifted. `judge` is asked unless it is on time; `enter` is told
+  // unless it is dropped; and `cell` is asked if no slice contains it.
   virtual Admission judge(Moment /*moment*/, const KeyView& /*view*/) const {
     return Admission::kTaken;
   }
@@ -59,6 +76,11 @@ class Window {
   virtual Moment held_until(KeyView& view) const = 0;
   // Emits the window that is next to close, as it stands, for people to look at.
   virtual void show(KeyView& view) const = 0;
+
+  // Writes its state there, if that is room enough.
+  virtual bool park(Bookmark& /*bookmark*/) const { return false; }
+  // Becomes the window that wrote this, whose slices are in place. It could itself be parked.
+  virtual void unpark(const Bookmark& /*bookmark*/, const KeyView& /*view*/) {}
 
   virtual void save(ByteWriter& out) const = 0;
   // The slices have been restored, and whatever is read must be checked against them.
