@@ -73,6 +73,7 @@ class Finisher {
 }  // namespace
 
 void finish_pipeline(Pipeline& pipeline) {
+  pipeline.stop_sharing();
   for (std::size_t step = 0; step < pipeline.stages().size(); ++step) {
     Finisher(pipeline, step).run();
   }

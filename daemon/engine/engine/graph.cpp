@@ -56,6 +56,7 @@ std::vector<std::size_t> running_order(const plan::Plan& plan) {
 
 // When the wall clock is stepped, the steps of every pipeline are told before any clock moves.
 void shift_steps(Pipeline& pipeline, Duration step) {
+  pipeline.stop_sharing();
   for (Key& key : pipeline.keys()) {
     if (key.clock.on_device()) {
       continue;
@@ -113,6 +114,9 @@ Graph::Graph(std::shared_ptr<const plan::Plan> running, Sink& sink)
         pipelines.emplace_back(plan->own->pipelines.front(), pipelines.size(), world, board);
     pipelines_by_name_[plan::kOwnAlert] = &pipeline;
     source.add_reader(pipeline.read_source(source));
+  }
+  for (Source& source : sources) {
+    source.connect();
   }
   board.connect();
   retained.connect();

@@ -80,6 +80,9 @@ void describe_state(Pipeline& pipeline, Key& key, JsonWriter& json) {
     json.key("delay").real(to_seconds(pipeline.clocks().delay_of(key)));
   }
   json.key("memory").integer(key.bytes);
+  if (key.membership && key.membership->has_company()) {
+    json.key("shares_windows").boolean(true);
+  }
   const Moment clock = run.clocks.clock;
   json.key("steps").begin_list();
   for (std::size_t index = 0; index < pipeline.stages().size(); ++index) {

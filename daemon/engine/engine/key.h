@@ -11,6 +11,7 @@
 
 #include "base/json_writer.h"
 #include "base/kept.h"
+#include "engine/cohort.h"
 #include "engine/key_clock.h"
 #include "engine/senders.h"
 #include "plan/steps.h"
@@ -62,7 +63,8 @@ struct Key {
   std::uint32_t timer_index = 0;  // Its entry in the timer queue is never later than it is due.
   std::uint32_t bytes = 0;        // Reserved of `limits.memory`.
 
-  std::unique_ptr<Senders> senders;  // Null unless the pipeline's keys can have several.
+  std::unique_ptr<Senders> senders;        // Null unless the pipeline's keys can have several.
+  std::unique_ptr<Membership> membership;  // Null unless it may share its windows.
   Duration stepped = 0;  // How far the wall clock was stepped since the device last agreed with it.
   Moment data = Moment::dawn();  // The data clock that the steps last saw; it never falls.
   steps::Due due;                // The earliest of all its steps. It may be too early.

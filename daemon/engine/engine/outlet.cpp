@@ -137,6 +137,7 @@ void Outlet::count(Drop reason, std::string_view topic, std::string_view cause) 
   if (world_.tracer != nullptr) {
     world_.tracer->dropped(name_, reason, topic, cause, world_.stamp().wall);
   }
+  ++drops_counted_;
   const std::uint64_t total = ++drops_[reason];
   std::optional<Time>& logged_at = logged_at_[static_cast<std::size_t>(reason)];
   // A flaw that never ends is logged ever more rarely, down to once an hour.

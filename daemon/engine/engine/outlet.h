@@ -41,6 +41,8 @@ class Outlet final : public expr::LimitListener {
   void warn(std::string_view message);
 
   const DropCounts& drops() const { return drops_; }
+  // Since it was made, for all reasons.
+  std::uint64_t drops_counted() const { return drops_counted_; }
   void save(ByteWriter& out) const;
   void restore(ByteReader& in);
 
@@ -54,6 +56,7 @@ class Outlet final : public expr::LimitListener {
   std::span<const plan::Output> rejects_;
   bool tapped_ = false;
   DropCounts drops_;
+  std::uint64_t drops_counted_ = 0;
   std::array<std::optional<Time>, kDropNames.size()> logged_at_{};
 };
 

@@ -121,6 +121,9 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key*
     }
     return nullptr;
   }
+  if (sharer_ != nullptr) [[unlikely]] {
+    sharer_->prepare(*key);
+  }
   if ((record.header.has(kBadTime) || key->stepped != 0) && inlet.source != nullptr) [[unlikely]] {
     settle_time(inlet, from, record.header, *key);
   }
@@ -136,7 +139,11 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key*
   }
   const bool is_new = key->bytes == 0;
   const bool moved = key->clock.observe(record.header, world_.now.time(), inlet.device_time);
-  Run(*this, *key, steps::position_of(world_.now)).take(inlet.step, record);
+  if (sharer_ != nullptr) [[unlikely]] {
+    sharer_->take(*key, record);
+  } else {
+    Run(*this, *key, steps::position_of(world_.now)).take(inlet.step, record);
+  }
   for (const auto& observer : observers_) {
     observer->introduce(KeyForObserver(*this, *key));
   }
@@ -222,7 +229,14 @@ Key* Pipeline::admit(const Inlet& inlet, const Record& record) {
 
 Key* Pipeline::find(std::string_view id) const {
   const auto found = index_.find(id);
-  return found == index_.end() ? nullptr : &**found;
+  if (found == index_.end()) {
+    return nullptr;
+  }
+  Key& key = **found;
+  if (key.membership) [[unlikely]] {
+    key.membership->catch_up();
+  }
+  return &key;
 }
 
 Key& Pipeline::find_or_add(std::span<const Value> values) {
@@ -268,6 +282,9 @@ void Pipeline::discard(Key& key) {
 }
 
 void Pipeline::remove_key(Key& key) {
+  if (key.membership) {
+    key.membership->visit();
+  }
   world_.retained->forget(key);
   world_.timers.remove(key);
   memory_.reserve(key, 0);
@@ -296,6 +313,9 @@ void Pipeline::fire(Key& key) {
 
 void Pipeline::rearm() {
   for (Key& key : keys_) {
+    if (key.membership) {
+      key.membership->visit();
+    }
     key.due = {};
     for (const auto& state : key.states) {
       key.due.include(state->due());

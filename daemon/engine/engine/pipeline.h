@@ -14,6 +14,7 @@
 #include "engine/pipeline_clocks.h"
 #include "engine/rows.h"
 #include "engine/sender_tracking.h"
+#include "engine/sharing.h"
 #include "steps/slot_map.h"
 
 namespace weir::engine {
@@ -59,7 +60,10 @@ class Pipeline {
   // Works out afresh when each key is due.
   void rearm();
   // This only makes timers later, so each is left to be moved when it comes up.
-  void pause_listening_until(Time steady) { clocks_.listening.pause(world_.now.time(), steady); }
+  void pause_listening_until(Time steady) {
+    catch_up();
+    clocks_.listening.pause(world_.now.time(), steady);
+  }
   void set_listening(const std::vector<bool>& connected);
   // See Engine::quarantine. Graph::follow_stops must follow this, and a change of `pause`.
   void set_quarantined(bool quarantined) { quarantined_ = quarantined; }
@@ -73,6 +77,20 @@ class Pipeline {
   void follow_stops();
   // Takes what its pause has kept, as if it arrived now.
   void take_missed();
+
+  // Whether something besides its steps follows each record, so that it can be spared none.
+  bool needs_every_record() const {
+    return senders_.is_on() || !followers_.empty() || !observers_.empty();
+  }
+  void share_through(Sharer& sharer) { sharer_ = &sharer; }
+  Sharer* sharer() const { return sharer_; }
+  void stop_sharing() const {
+    if (sharer_ != nullptr) {
+      sharer_->separate_keys();
+    }
+  }
+  void count_spared(std::uint64_t records) { records_in_ += records; }
+  void measure(Key& key) { memory_.measure(key); }
 
   Key* find(std::string_view id) const;
   // Adds the key even if a limit would refuse it.
@@ -88,10 +106,19 @@ class Pipeline {
   const SenderTracking& senders() const { return senders_; }
   // Null unless one of its keys is being visited.
   const Run* current_run() const { return running_; }
-  std::uint64_t records_in() const { return records_in_; }
+  std::uint64_t records_in() const {
+    catch_up();
+    return records_in_;
+  }
   std::uint64_t records_out() const { return records_out_; }
-  std::list<Key>& keys() { return keys_; }
-  const std::list<Key>& keys() const { return keys_; }
+  std::list<Key>& keys() {
+    catch_up();
+    return keys_;
+  }
+  const std::list<Key>& keys() const {
+    catch_up();
+    return keys_;
+  }
   // Whether a notice of that step can reach the outputs without changing any state on the way.
   bool can_resend(std::size_t step) const;
   void list_pieces(std::vector<PieceName>& names) const;
@@ -108,6 +135,12 @@ class Pipeline {
  private:
   friend class Run;
 
+  // Accounts for the records that its keys were spared.
+  void catch_up() const {
+    if (sharer_ != nullptr) {
+      sharer_->catch_up_keys();
+    }
+  }
   Inlet& add_inlet(std::string_view name, const Layout& layout, bool device_time);
   Key* admit(const Inlet& inlet, const Record& record);
   // Follows `admit`, which has left the id of the record's key in `id_`.
@@ -143,6 +176,7 @@ class Pipeline {
   Outlet outlet_;
   PipelineClocks clocks_;
   SenderTracking senders_;
+  Sharer* sharer_ = nullptr;
   bool quarantined_ = false;
   bool paused_ = false;
   bool stopped_ = false;

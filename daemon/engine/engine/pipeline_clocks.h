@@ -34,6 +34,8 @@ class PipelineClocks {
   Duration delay_of(const Key& key) const;
   // The longest that a key waits beyond its senders' measured skew.
   Duration skew_margin() const;
+  // The steady moment at which the key's clock reaches `target`.
+  Moment clock_reaches(const Key& key, Moment target) const;
   // The steady moment at which a step of the key is next due, or the key expires.
   Moment next_due(const Key& key) const;
   // When `ttl` ends the key: dawn if it has, never while the key holds something.
@@ -44,8 +46,6 @@ class PipelineClocks {
  private:
   // Whether the key's senders differ by more than `delay` allows for.
   bool waits_for_senders(const Key& key) const;
-  // The steady moment at which the key's clock reaches `target`.
-  Moment clock_reaches(const Key& key, Moment target) const;
 
   const plan::Pipeline& plan_;
   const World& world_;

@@ -33,6 +33,7 @@ void Pipeline::hand_over(StateSink& rows, bool keeps_judges) {
   std::string bytes;
   for (auto key = keys_.begin(); key != keys_.end();) {
     save_key(*key, bytes, rows);
+    key->membership.reset();
     for (std::size_t step = 0; step < stages_.size(); ++step) {
       if (!plan::judges_the_present(plan_.steps[step])) {
         key->states[step].reset();
@@ -43,6 +44,7 @@ void Pipeline::hand_over(StateSink& rows, bool keeps_judges) {
 }
 
 void Pipeline::save_without_keys(Save what, StateSink& rows) {
+  catch_up();
   std::string bytes;
   ByteWriter out(bytes);
   out.u64(records_in_);

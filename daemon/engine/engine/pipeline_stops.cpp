@@ -27,6 +27,7 @@ void Pipeline::follow_stops() {
   cut_off_ = paused_ || std::ranges::any_of(inlets_, is_cut_off);
   const bool stopped = quarantined_ || paused_;
   if (std::exchange(stopped_, stopped) != stopped) {
+    stop_sharing();
     rearm();
   }
 }
@@ -37,6 +38,7 @@ void Pipeline::set_listening(const std::vector<bool>& connected) {
   if (listens == clocks_.listening.running()) {
     return;
   }
+  catch_up();
   clocks_.listening.set_running(listens, world_.now.time());
   rearm();
 }

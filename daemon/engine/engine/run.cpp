@@ -6,14 +6,6 @@
 #include "steps/excerpt.h"
 
 namespace weir::engine {
-namespace {
-
-bool is_earlier(const steps::Due& due, const steps::Due& known) {
-  return due.clock < known.clock || due.data < known.data || due.steady < known.steady ||
-         due.listening < known.listening;
-}
-
-}  // namespace
 
 void Run::take(std::size_t index, Record& record) {
   key_.heard = listening;
@@ -27,7 +19,7 @@ void Run::take(std::size_t index, Record& record) {
   key_.data = clocks.data;
   // Most records end in a window's slice, and leave every other step and the timer as they were.
   if (!was_due && !emitted_ && index < key_.states.size() &&
-      !is_earlier(key_.states[index]->due(), key_.due)) {
+      !key_.states[index]->due().has_earlier_than(key_.due)) {
     note_change();
     if (!pipeline_.clocks_.on_gateway_clock() ||
         pipeline_.world_.timers.armed_for(key_) >
@@ -181,6 +173,9 @@ void Run::note_change() {
   constexpr std::size_t kMeasureEvery = 16;
   constexpr std::size_t kBytesAChange = 64;
   key_.unsaved = true;
+  if (!measures_) {
+    return;
+  }
   const std::size_t payload = pipeline_.world_.payload_bytes;
   const std::size_t changes = key_.changes + 1 + (payload / kBytesAChange);
   if (changes < kMeasureEvery && payload > 0 && key_.bytes > 0 &&
@@ -193,10 +188,7 @@ void Run::note_change() {
 }
 
 void Run::bring_timer_forward() {
-  if (const Moment when = pipeline_.next_due(key_);
-      when < pipeline_.world_.timers.armed_for(key_)) {
-    pipeline_.world_.timers.move(key_, when);
-  }
+  pipeline_.world_.timers.bring_forward(key_, pipeline_.next_due(key_));
 }
 
 void Run::drop(Drop reason, const Record& record) {

@@ -16,6 +16,9 @@ class Run final : public steps::Context {
         pipeline_(pipeline),
         key_(key_state),
         schedules_(pipeline.world_.schedules) {
+    if (key_state.membership) [[unlikely]] {
+      key_state.membership->visit();
+    }
     clocks = pipeline.clocks_.clocks_of(key_state, moment);
     settled = pipeline.clocks_.on_gateway_clock() ? clocks.data : key_state.data;
     now = pipeline.world_.stamp();
@@ -40,6 +43,8 @@ class Run final : public steps::Context {
     return *key_.states[index];
   }
   void set_resend(Resend resend) { resend_ = resend; }
+  // The caller will decide whether the key's memory is to be measured.
+  void leave_unmeasured() { measures_ = false; }
 
   // Hands a record from outside to that step, and commits.
   void take(std::size_t index, Record& record);
@@ -82,6 +87,7 @@ class Run final : public steps::Context {
   std::size_t step_ = 0;
   bool advancing_ = false;
   bool emitted_ = false;
+  bool measures_ = true;
   Flags left_out_ = 0;
   Resend resend_ = Resend::kNone;
 };

@@ -48,6 +48,12 @@ void Source::add_reader(const Inlet& inlet) {
   readers_.push_back({&inlet, keyed_by_topic});
 }
 
+void Source::connect() {
+  for (const Reader& reader : readers_) {
+    sharing_.add_reader(reader.inlet->pipeline);
+  }
+}
+
 bool Source::match(std::string_view topic, Match& match) {
   const auto matches = [&](const TopicPattern& pattern) { return pattern.match(topic, named_); };
   if (std::ranges::any_of(plan_.exclude, matches)) {
@@ -317,14 +323,14 @@ void Source::hand_on(std::span<Record> records, bool believe_times, std::span<Ke
     if (outlet_.tapped()) [[unlikely]] {
       outlet_.tap(record, *plan_.layout);
     }
-    for (std::size_t i = 0; i < readers_.size(); ++i) {
+    sharing_.for_each_reader([&](std::size_t i) {
       const Inlet& inlet = *readers_[i].inlet;
       const bool cached = readers_[i].keyed_by_topic && !keys.empty();
       Key* key = inlet.pipeline.take(inlet, record, cached ? keys[i] : nullptr);
       if (cached) {
         keys[i] = key;
       }
-    }
+    });
   }
 }
 

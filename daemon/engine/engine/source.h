@@ -14,6 +14,7 @@
 #include "engine/engine.h"
 #include "engine/outlet.h"
 #include "engine/recent_table.h"
+#include "engine/sharing.h"
 
 namespace weir::engine {
 
@@ -47,6 +48,8 @@ class Source {
   const plan::Source& plan() const { return plan_; }
   Outlet& outlet() { return outlet_; }
   void add_reader(const Inlet& inlet);
+  // Once every pipeline has all its inputs.
+  void connect();
   // See Engine::quarantine.
   void set_quarantined(bool quarantined) { quarantined_ = quarantined; }
 
@@ -97,6 +100,7 @@ class Source {
   std::unique_ptr<codec::StatefulDecoder> stateful_;  // Null for most formats.
   Outlet outlet_;
   std::vector<Reader> readers_;
+  Sharing sharing_{world_};
   RecentTable seen_;    // Topic to the hash of its last payload.
   RecentTable values_;  // Scope and `dedupe` value to when it came.
   std::vector<std::string_view> named_;

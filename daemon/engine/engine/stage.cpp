@@ -19,7 +19,8 @@ std::vector<Stage> make_stages(Pipeline& pipeline, AlertRegistry& board) {
     const steps::Surroundings around{
         whole, *step.input,
         [&](std::size_t table) -> const Tables::Rows& { return world.tables.rows(table); },
-        [&](const plan::Alerts& alerts) { return board.add(alerts, pipeline, stages.size()); }};
+        [&](const plan::Alerts& alerts) { return board.add(alerts, pipeline, stages.size()); },
+        world.shared_windows.contains(&step)};
     auto made =
         std::visit([&](const auto& work) { return steps::make_step(work, around); }, step.work);
     if (world.tracer != nullptr) {

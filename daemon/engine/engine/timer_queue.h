@@ -21,6 +21,11 @@ class TimerQueue {
   // Adds the key, armed for never. `rank` orders the pipelines.
   void add(Key& key, Pipeline& pipeline, std::size_t rank);
   void move(Key& key, Moment when);
+  void bring_forward(Key& key, Moment when) {
+    if (when < armed_for(key)) {
+      move(key, when);
+    }
+  }
   void remove(Key& key);
 
  private:

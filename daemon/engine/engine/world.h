@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "engine/memory_budget.h"
 #include "engine/schedules.h"
+#include "engine/shared_windows.h"
 #include "engine/sink.h"
 #include "engine/tables.h"
 #include "engine/timer_queue.h"
@@ -29,6 +30,7 @@ struct World {
   Stamp stamp() const { return {now.time(), now.time() + wall_offset}; }
 
   const plan::Plan& plan;
+  const SharedWindows shared_windows = find_shared_windows(plan);
   Sink& sink;
   Tables tables;
   Schedules schedules{plan, tables};
