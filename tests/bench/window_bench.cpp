@@ -199,18 +199,17 @@ double buckets_ns(Design design, const Loop& loop) {
 
 // The time for so many different readings, a second apart, with a median for each.
 double median_ms(const KindPtr& kind, std::int64_t records) {
-  Bench bench(design_of({kind}, {"median"}));
   const auto run = [&] {
+    Bench bench(design_of({kind}, {"median"}));
     std::mt19937_64 random(3);
     Slicer slicer(bench.design);
     for (std::int64_t i = 0; i < records; ++i) {
       const Value value = Value::real(static_cast<double>(random() % 1'000'000) / 100);
       bench.driver.take(slicer, kStart + (i * kSecond), &value);
     }
+    check(bench.driver.results >= records - 1, "the workload lacks results");
   };
-  const double ms = best_ns(1, run, kRuns) / 1e6;
-  check(bench.driver.results >= kRuns * (records - 1), "the workload lacks results");
-  return ms;
+  return best_ns(1, run, kRuns) / 1e6;
 }
 
 // Each window holds half of the records.
