@@ -28,7 +28,7 @@ def expect_devices(page, *names):
     wait_for(lambda: page.text(".device .name").split() == list(names), f"the devices {names}")
 
 
-def test_devices_are_shown_worst_first_in_their_groups(page):
+def test_devices_are_shown_worst_first_in_their_groups(page, plant):
     kitchen, store = ("freezer-2", "freezer-1", "freezer-10"), ("cold-room", "ice-cream")
     expect_devices(page, *kitchen, *store, "dairy", "drinks", "meat")
     assert page.text(".group h2 button").split() == ["kitchen", "store", "floor"]
@@ -40,6 +40,9 @@ def test_devices_are_shown_worst_first_in_their_groups(page):
     assert len(page.all(".sparkline .line")) == len(page.all(".sparkline .limit")) == 7
     assert "3 alarms raised" in page.text("#bar") and "Healthy" not in page.text("#bar")
     page.photograph("site")
+    plant.weir.configure(SHOP.replace("high: 9", "high: 11"))
+    run(plant.weir, "reload")
+    page.see("max 11", row("drinks"))
 
 
 def test_filters_and_orders_outlast_a_reload_and_going_back(page, plant):
@@ -49,7 +52,7 @@ def test_filters_and_orders_outlast_a_reload_and_going_back(page, plant):
     run(plant.weir, "reload")
     page.click("Blind")
     expect_devices(page, "meat")
-    page.see("Cannot be raised: limits has no row")
+    page.see("Cannot be judged: limits has no high")
     page.click("Silent")
     expect_devices(page, "cold-room")
     page.click("Raised")

@@ -46,7 +46,9 @@ export function alarmText(alarm) {
   if (alarm.state === "raised" && alarm.reason === "no_data") {
     return alarm.message ? `No data. Last: ${alarm.message}` : "No data";
   }
-  return alarm.blind ? `Cannot be raised: ${alarm.blind}` : alarm.message || "";
+  const blindness = alarm.blind && `Cannot be judged: ${alarm.blind.replace(/`/g, "")}`;
+  const message = !blindness || alarm.state === "raised" ? alarm.message : "";
+  return [message, blindness].filter(Boolean).join(". ");
 }
 
 /** @param {{by?: string, why?: string}} action */

@@ -19,21 +19,33 @@ function valueAt(record, path) {
   return path.split(".").reduce((map, name) => map && Object(map)[name], record);
 }
 
+/** @param {Trend | undefined} trend */
+function lastValue(trend) {
+  const last = trend && trend.points[trend.points.length - 1];
+  return last ? last[1] : undefined;
+}
+
 /**
- * The limits of the device's alerts that can be told, those of its worst alarm first.
+ * The limits of the device's alerts that can be told, those of its worst alarm first. Trends are
+ * made with the tables as they stand, while an alarm's `data` has the row as its record found it.
  * @param {Device} device
+ * @param {Trend[]} trends
  * @param {PlainLimit[]} limits
  */
-function limitsOf(device, limits) {
-  return device.alarms.flatMap((alarm) =>
-    limits
+function limitsOf(device, trends, limits) {
+  return device.alarms.flatMap((alarm) => {
+    const judged = trends.filter((each) => each.judged && each.pipeline === alarm.pipeline);
+    const cellValue = (/** @type {string} */ cell) =>
+      judged.length
+        ? lastValue(judged.find((each) => each.name === cell))
+        : valueAt(alarm.data, cell);
+    return limits
       .filter((limit) => limit.alert === alarm.alert)
       .flatMap(({ field, upper, value, cell }) => {
-        const held = cell && valueAt(alarm.data, cell);
-        const found = typeof held === "number" ? held : value;
-        return typeof found === "number" ? [{ alarm, field, upper, value: found }] : [];
-      }),
-  );
+        const found = [cell && cellValue(cell), value].find((each) => typeof each === "number");
+        return found === undefined ? [] : [{ alarm, field, upper, value: Number(found) }];
+      });
+  });
 }
 
 /**
@@ -57,11 +69,9 @@ function valuesOf(device, trends, first) {
     ),
   );
   return Array.from(new Set(names)).flatMap((name) => {
-    const trend = trends.find((each) => each.name === name);
-    const last = trend && trend.points[trend.points.length - 1];
     const value = device.alarms
       .map((alarm) => valueAt(alarm.data, name))
-      .concat(last && last[1])
+      .concat(lastValue(trends.find((each) => each.name === name)))
       .find((each) => each !== undefined && each !== null);
     return value === undefined ? [] : [{ name, value }];
   });
@@ -91,7 +101,7 @@ function alarmLines(device) {
         "span",
         "",
         h("strong", "", alarm.alert),
-        alarm.state !== "cleared" && ` ${say.alarmText(alarm)}`,
+        (alarm.blind || alarm.state !== "cleared") && ` ${say.alarmText(alarm)}`,
         say.remarks(alarm).map((text) => h("span", "remark", text)),
       ),
     );
@@ -162,7 +172,7 @@ export function deviceRow(device, groupBy, known) {
   const trends = known.trends.filter(
     (each) => each.label === device.label && device.pipelines.includes(each.pipeline),
   );
-  const all = limitsOf(device, known.limits);
+  const all = limitsOf(device, trends, known.limits);
   const limits = all.filter((each) => each.field === all[0].field);
   const values = valuesOf(device, trends, limits.length ? [limits[0].field] : []);
   // A limit belongs to the value as its alert gets it, which earlier steps may have changed.
