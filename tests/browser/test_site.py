@@ -84,6 +84,7 @@ def test_a_large_site_comes_a_page_at_a_time(page, plant):
 def test_an_alarm_is_explained_and_acted_on_under_a_name_given_once(page, plant):
     page.go(ALARM)
     page.see("above -15 °C", ".standing")
+    page.see("Last reading", ".standing")
     page.see("duty", ".split")
     page.see("manager", ".split")
     page.see("too_warm is raised", ".split")

@@ -27,10 +27,11 @@ async function pipelineOf(alert) {
 
 /**
  * @param {Alarm} alarm
- * @param {KeyState} state
+ * @param {Key} key
+ * @param {Device | undefined} device
  * @param {() => unknown} changed
  */
-function standing(alarm, state, changed) {
+function standing(alarm, key, device, changed) {
   const [word, moment] = say.momentOf(alarm);
   const fact = (/** @type {string} */ name, /** @type {Node} */ value) =>
     h("span", "", `${name} `, h("strong", "", value));
@@ -45,12 +46,12 @@ function standing(alarm, state, changed) {
         "p",
         "moments faint",
         moment && fact(format.sentence(word), time(moment)),
-        alarm.alert !== OWN && fact("Last record", age(state.age)),
+        device && fact("Last reading", age(device.age)),
         alarm.reminds_at && fact("Next reminder", time(alarm.reminds_at)),
       ),
       say.remarks(alarm).map((text) => h("p", "remark", text)),
     ),
-    h("div", "row buttons", alarmButtons(alarm, state.key, changed)),
+    h("div", "row buttons", alarmButtons(alarm, key, changed)),
   );
 }
 
@@ -90,9 +91,10 @@ export function alarmView(_query, [alert = "", ...rest]) {
 
   async function refresh() {
     pipeline = pipeline || (await pipelineOf(alert));
-    const [held, notified] = await Promise.all([
+    const [held, notified, site] = await Promise.all([
       get("state", { pipeline, key }),
       get("told", { alert, key }),
+      get("devices", { search: key, order: "name" }),
     ]);
     if (closed) {
       return;
@@ -102,10 +104,14 @@ export function alarmView(_query, [alert = "", ...rest]) {
     );
     const alarms = state ? state.steps.flatMap((step) => step.state.alerts || []) : [];
     const alarm = alarms.find((each) => each.alert === alert);
+    // The pipeline's own last record may be a window's result, from long after the last reading.
+    const device = /** @type {Device[]} */ (site.devices).find(
+      (each) => each.label === key && each.pipelines.includes(pipeline),
+    );
     show(
       head,
       state && alarm
-        ? standing(alarm, state, () => refresh().catch(() => {}))
+        ? standing(alarm, state.key, device, () => refresh().catch(() => {}))
         : h("section", "card", empty("Weir holds no such alarm. Its key may have been forgotten.")),
     );
     show(told, toldList(notified.told));
