@@ -57,7 +57,7 @@ function caveatOf({ log_begins: begins }, from) {
     begins === null ? "The alarm log is empty" : `The alarm log begins at ${format.time(begins)}`;
   return begins !== null && begins <= from
     ? ""
-    : `${known}. Before that, alarms are not shaded, and a limit is drawn as it then stood.`;
+    : `${known}. Earlier alarms and changes of a limit are not known.`;
 }
 
 /**

@@ -101,7 +101,7 @@ export function keyChart({ pipeline, key, back = "1h" }, onAnswer) {
   });
 
   return {
-    element: card("Readings and results", stretch, trouble, chart.element, footer),
+    element: card("Readings", stretch, trouble, chart.element, footer),
     reload,
     refresh: async () => (performance.now() < restUntil ? undefined : reload()),
     close() {
