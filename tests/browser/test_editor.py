@@ -10,6 +10,13 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 
 INCLUDE = "include: pipelines.d/*.yaml\n"
+WITH_TABLE = """
+sources: {freezers: {topic: "in/{device}"}}
+tables: {limits: {key: device, file: limits.csv}}
+pipelines:
+  warm: {from: freezers, steps: [lookup: limits, alert: {when: temp > limits.high}], to: out}
+  level: {from: freezers, steps: [aggregate: {window: 1h, fields: {level: rms(temp)}}]}
+"""
 CODE = "document.querySelector('.CodeMirror').CodeMirror"
 
 
@@ -145,7 +152,7 @@ def test_every_starter_is_filled_in_from_what_was_heard(page):
         if kind == "high":
             assert page.find("[name=field]").get_attribute("value") == "temp"
             page.see("Heard from -20.5 to", "dialog")
-            page.see("when: temp > -4\n          for: 5m\n          clear: temp < -4.1", ".preview")
+            page.see("when: temp > -4\n          for: 5m\n          clear: temp < -5\n", ".preview")
             page.photograph("editor-starter")
         page.click("Add to the draft")
         page.see(f"{count} change")
@@ -197,6 +204,16 @@ def test_a_simulation_says_what_changed_and_when_it_is_outdated(page, plant):
     page.find("[type=search]").send_keys("cellar")
     page.click("Simulate", "button")
     page.see("has cellar in its topic", ".results")
+
+
+def test_a_large_table_and_a_plugin_are_simulated_as_they_run(page, plant):
+    rows = "".join(f"d{number},-15\n" for number in range(1500))
+    (plant.weir.file.parent / "limits.csv").write_text("device,high\n" + rows)
+    reconfigure(plant, WITH_TABLE)
+    plant.send([("in/d1499", {"temp": -5})])
+    open_editor(page)
+    page.click("Simulate", "button")
+    page.see("0 new, 0 gone, 0 changed, 1 the same")
 
 
 def test_a_draft_outlasts_its_tab_and_notices_a_reload(page, plant):

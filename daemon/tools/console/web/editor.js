@@ -1,6 +1,6 @@
 // A draft of the configuration, checked as it is typed. Nothing here changes the daemon.
 
-import { get, oneAtATime, post } from "./api.js";
+import { Refusal, get, oneAtATime, post } from "./api.js";
 import { loadLibraries, makeCodeArea } from "./code.js";
 import { makeAdviser } from "./completion.js";
 import { carriedOver, changeList, lineDifference } from "./difference.js";
@@ -80,7 +80,7 @@ function makeEditor(parent, running, schema) {
   let verdict = null;
   /** @type {HeardGroup[]} */
   let heard = [];
-  let [pause, showsChanges] = [0, false];
+  let [pause, showsChanges, isWorthRepeating] = [0, false, false];
 
   const [badges, tools, outdated] = [h("div", "row"), h("div", "draft-tools"), h("div")];
   const [area, changes] = [h("div", "code"), h("div", "code")];
@@ -228,6 +228,7 @@ function makeEditor(parent, running, schema) {
 
   const check = oneAtATime(async (isStale) => {
     const yaml = code.text();
+    isWorthRepeating = false;
     try {
       /** @type {Verdict} */
       const found = await post("check", { yaml });
@@ -253,6 +254,7 @@ function makeEditor(parent, running, schema) {
       }
     } catch (error) {
       verdict = null;
+      isWorthRepeating = error instanceof Refusal && [0, 503].includes(error.status);
       show(badges);
       show(summary);
       show(findings, failure(error));
@@ -262,7 +264,7 @@ function makeEditor(parent, running, schema) {
 
   keep({});
   listen().catch(() => {}); // Completion does without, and "Add an alarm" says why.
-  return { check, redraw: code.redraw };
+  return { check, redraw: code.redraw, awaitsCheck: () => isWorthRepeating };
 }
 
 // One editor serves every visit to the view, so that undo and the results outlast a look elsewhere.
@@ -282,7 +284,7 @@ async function refresh() {
     ]);
     editor = editor || makeEditor(element, yaml, schema);
   }
-  if (plan !== lastPlan) {
+  if (plan !== lastPlan || editor.awaitsCheck()) {
     lastPlan = plan;
     editor.check();
   }

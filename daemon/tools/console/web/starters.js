@@ -68,7 +68,7 @@ function beyondLimit(side) {
       return alertStep({
         when: scalar(`${field} ${beyond} ${value}`),
         for: scalar(wait),
-        clear: scalar(`${field} ${within} ${tidy(limit - side * margin({ greatest: limit / 2 }))}`),
+        clear: scalar(`${field} ${within} ${tidy(limit - side * margin({ greatest: limit }))}`),
         missing: `${scalar(silence)} # Silence is an alarm too.`,
         message: scalar(`${who}: ${field.replace(/[{}]/g, "$&$&")} is {${field}}`),
       });
