@@ -161,6 +161,7 @@ def test_every_starter_is_filled_in_from_what_was_heard(page):
 
 
 def test_completion_help_and_undo(page):
+    page.resize("phone")
     open_editor(page)
     before = draft(page)
     select(page, "for: 3m")
@@ -168,7 +169,7 @@ def test_completion_help_and_undo(page):
     page.see("for ", ".key-help")
     press(page, Keys.ENTER, "re")
     page.see("repeat", ".CodeMirror-hints")
-    page.photograph("editor-completion")
+    assert page.driver.execute_script("return document.documentElement.scrollWidth <= innerWidth")
     paste(page, "          re\n", "")
     select(page, "critical")
     press(page, "wa")

@@ -88,6 +88,7 @@ export function makeCodeArea(parent, text, owner) {
     };
   }
 
+  addEventListener("resize", () => editor.closeHint()); // Its list would stay where it was.
   editor.on("changes", owner.changed);
   editor.on("cursorActivity", () => owner.moved(lines(), editor.getCursor()));
   editor.on("inputRead", (/** @type {unknown} */ _, /** @type {{text: string[]}} */ change) => {
