@@ -180,7 +180,7 @@ def test_every_page_is_in_the_index():
 
 # Where each section of the schema is described.
 REFERENCE = {
-    "reference/configuration": ["file", "include", "broker", "source", "state", "limits"],
+    "reference/configuration": ["file", "include", "amend", "broker", "source", "state", "limits"],
     "reference/outputs": ["output"],
     "reference/pipelines": ["pipeline", "step", "join"],
     "reference/windows": ["aggregate", "window"],
