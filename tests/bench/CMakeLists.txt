@@ -26,6 +26,9 @@ foreach(name IN ITEMS live_cost_bench live_http_bench live_keys_bench live_laten
   add_dependencies(${name} weir)
 endforeach()
 
+add_executable(floor peers/floor.cpp)
 add_executable(peers peers/main.cpp)
-target_compile_definitions(peers PRIVATE WEIR_JOB_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/peers")
+add_dependencies(peers floor)
+target_compile_definitions(peers PRIVATE WEIR_JOB_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/peers"
+                           WEIR_FLOOR="$<TARGET_FILE:floor>")
 target_link_libraries(peers PRIVATE weir_bench_report PahoMqttCpp::paho-mqttpp3)

@@ -10,7 +10,9 @@
 #include <array>
 #include <cstddef>
 #include <ctime>
+#include <filesystem>
 #include <fstream>
+#include <functional>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -26,6 +28,8 @@ using Clock = std::chrono::steady_clock;
 
 inline constexpr const char* kBrokerSettings =
     "allow_anonymous true\nmax_queued_messages 1000000\nset_tcp_nodelay true";
+
+inline constexpr const char* kAsBarePaho = "--as-bare-paho";
 
 inline double milliseconds_since(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
@@ -65,28 +69,41 @@ class Server {
 
   // Uses `weir.yaml` and `state` in the broker's folder.
   static Server weir(const test::Mosquitto& broker, const std::string& program) {
+    return {weir_command(broker, program), broker.files(), "weir.log"};
+  }
+  static std::vector<std::string> weir_command(const test::Mosquitto& broker,
+                                               const std::string& program) {
     const test::Workspace& files = broker.files();
-    return {{program, "run", "-c", files.path("weir.yaml"), "--state-dir", files.path("state"),
-             "--broker", broker.url()},
-            files,
-            "weir.log"};
+    return {
+        program,    "run",       "-c", files.path("weir.yaml"), "--state-dir", files.path("state"),
+        "--broker", broker.url()};
   }
 
   // This program again, whose `main` then calls `run_bare_paho`.
   static Server bare_paho(const test::Mosquitto& broker, const std::string& filter,
                           const std::string& relay_to) {
-    return {{"/proc/self/exe", broker.url("tcp"), filter, relay_to}, broker.files(), "paho.log"};
+    return {{"/proc/self/exe", kAsBarePaho, broker.url("tcp"), filter, relay_to},
+            broker.files(),
+            "paho.log"};
   }
 
   // `field` is one of /proc/PID/status.
   double mebibytes(const std::string& field) const {
-    std::ifstream status(fmt::format("/proc/{}/status", child_.pid()));
-    for (std::string line; std::getline(status, line);) {
-      if (line.starts_with(field + ":")) {
-        return std::stod(line.substr(field.size() + 1)) / 1024;
-      }
+    const std::optional<double> size = status_field(fmt::format("/proc/{}", child_.pid()), field);
+    if (!size) {
+      throw std::runtime_error("the kernel does not tell " + field);
     }
-    throw std::runtime_error("the kernel does not tell " + field);
+    return *size / 1024;
+  }
+
+  // How often its threads have gone to sleep. Being preempted does not count.
+  double context_switches() const {
+    double switches = 0;
+    for (const auto& thread :
+         std::filesystem::directory_iterator(fmt::format("/proc/{}/task", child_.pid()))) {
+      switches += status_field(thread.path(), "voluntary_ctxt_switches").value_or(0);
+    }
+    return switches;
   }
 
   double cpu_microseconds() const {
@@ -99,6 +116,17 @@ class Server {
   }
 
  private:
+  static std::optional<double> status_field(const std::filesystem::path& folder,
+                                            const std::string& field) {
+    std::ifstream status(folder / "status");
+    for (std::string line; std::getline(status, line);) {
+      if (line.starts_with(field + ":")) {
+        return std::stod(line.substr(field.size() + 1));
+      }
+    }
+    return std::nullopt;
+  }
+
   test::Child child_;
 };
 
@@ -220,10 +248,10 @@ class Wire {
 };
 
 // The `main` of a live benchmark.
-inline int live_main(std::span<char*> arguments, void (*measure)()) {
+inline int live_main(std::span<char*> arguments, const std::function<void()>& measure) {
   try {
-    if (arguments.size() == 4) {
-      run_bare_paho(arguments);
+    if (arguments.size() == 5 && std::string_view(arguments[1]) == kAsBarePaho) {
+      run_bare_paho(arguments.subspan(1));
     }
     measure();
     return 0;
