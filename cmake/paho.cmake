@@ -1,8 +1,11 @@
 # The target `paho`: Paho C++ over a copy of the static Paho C in which the calls listed here go to
 # daemon/runtime/mqtt/paho.cpp instead. That file gives the reasons. Backpressure depends on one of
 # them, so there is no build against the shared libraries.
-set(redirected_calls poll usleep getenv socket connect getsockopt recv SSL_connect SSL_read
-                     SSL_write X509_check_ip_asc StackTrace_entry StackTrace_exit)
+set(redirected_calls poll usleep getenv socket connect getsockopt recv writev shutdown
+                     pthread_cond_signal pthread_cond_timedwait
+                     SSL_connect SSL_read SSL_write X509_check_ip_asc
+                     StackTrace_entry StackTrace_exit
+                     Heap_initialize Heap_terminate mymalloc myrealloc myfree)
 
 find_library(WEIR_PAHO_C libpaho-mqtt3as.a REQUIRED)
 find_path(WEIR_PAHO_C_HEADERS MQTTAsync.h REQUIRED)
@@ -36,12 +39,11 @@ foreach(call IN LISTS redirected_calls)
   list(APPEND renames --redefine-sym ${CMAKE_MATCH_1}=${replacement})
 endforeach()
 
-# StackTrace.c defines two of them. Heap.c must stay, although PAHO_HIGH_PERFORMANCE drops both: when
-# the write of a QoS 1 message fails, Paho frees it twice, and only Heap.c refuses the second free.
+# StackTrace.c and Heap.c define the last seven. mqtt/paho_heap.cpp stands in for Heap.c.
 set(paho_c ${PROJECT_BINARY_DIR}/libpaho-redirected.a)
-add_custom_command(OUTPUT ${paho_c} DEPENDS ${WEIR_PAHO_C} VERBATIM
+add_custom_command(OUTPUT ${paho_c} DEPENDS ${WEIR_PAHO_C} ${CMAKE_CURRENT_LIST_FILE} VERBATIM
                    COMMAND ${CMAKE_OBJCOPY} ${renames} ${WEIR_PAHO_C} ${paho_c}
-                   COMMAND ${CMAKE_AR} ds ${paho_c} StackTrace.c.o)
+                   COMMAND ${CMAKE_AR} ds ${paho_c} StackTrace.c.o Heap.c.o)
 add_custom_target(paho_redirected DEPENDS ${paho_c})
 
 add_library(paho INTERFACE)

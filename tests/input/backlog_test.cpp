@@ -65,6 +65,28 @@ TEST_CASE("a backlog gives back what a plain queue would, whatever the journal d
   }
 }
 
+TEST_CASE_FIXTURE(BacklogRig, "light inputs are given alone only while nothing else is near them") {
+  const auto add_light = [&](const std::string& body) {
+    const store::Position position = journal.append({}, body).position;
+    return backlog.add({.record = {position, {}, body}, .journalled = true, .is_light = true});
+  };
+  CHECK(add_light("a"));
+  CHECK(backlog.next(true)->body == "a");
+  CHECK(!backlog.next(true));
+  CHECK(backlog.empty());
+
+  CHECK(add_light("b"));
+  add("reload");
+  add_light("c");
+  CHECK(!backlog.next(true));
+  CHECK(!backlog.empty());
+  for (const std::string body : {"b", "reload", "c"}) {
+    CHECK(backlog.next()->body == body);
+  }
+  CHECK(add_light("d"));
+  CHECK(backlog.next(true)->body == "d");
+}
+
 TEST_CASE_FIXTURE(BacklogRig, "a backlog slows its senders before it stops them") {
   const std::string kibibyte(plan::kKiB - store::kRecordOverhead, 'x');
   const auto flow_after = [&](int count) {

@@ -15,6 +15,7 @@
 
 #include "certificate.h"
 #include "client.h"
+#include "mqtt/receiver.h"
 
 namespace weir::test {
 namespace {
@@ -40,17 +41,42 @@ std::size_t times_logged(const Mosquitto& broker, std::string_view text) {
   return count;
 }
 
-TEST_CASE("Paho's C client is within reach, and waking its sender connects nothing") {
+TEST_CASE("Paho's C client is within reach") {
   Mosquitto broker;
   broker.start();
   const auto client = mqtt::make_client(*plan::Endpoint::parse(broker.url()), "c", false);
   CHECK(MQTTAsync_isConnected(mqtt::c_handle(*client)) == 0);
   client->connect()->wait();
   CHECK(MQTTAsync_isConnected(mqtt::c_handle(*client)) == 1);
-  CHECK(MQTTAsync_reconnect(mqtt::c_handle(*client)) == MQTTASYNC_SUCCESS);
-  mqtt::wake_sender(*client);
-  client->publish("t", "1", 1, 1, false)->wait();
-  CHECK(times_logged(broker, "New connection") == 1);
+}
+
+TEST_CASE("Paho's heap clears what it gives, and ignores a second free") {
+  auto* block = static_cast<char*>(MQTTAsync_malloc(100));
+  CHECK(std::string(block, 100) == std::string(100, '\0'));
+  MQTTAsync_free(block);
+  MQTTAsync_free(block);
+}
+
+TEST_CASE("a connection is kept alive, and sends, while the receiving thread is on an errand") {
+  Mosquitto broker;
+  broker.start("allow_anonymous true\nlog_type all");
+  std::atomic<bool> was_kept_alive = false;
+  const mqtt::Errand errand([&] {
+    was_kept_alive = eventually([&] { return times_logged(broker, "Received UNSUBSCRIBE") > 0; });
+  });
+  CHECK(!errand.request());
+  const auto asker = mqtt::make_client(*plan::Endpoint::parse(broker.url()), "asker", false);
+  asker->set_message_callback([&](const auto& /*message*/) { errand.request(); });
+  asker->connect()->wait();
+  asker->subscribe("errand", 0)->wait();
+  Client client({.url = broker.url()}, {"c"});
+  client.await("subscribed");
+
+  client.send({.topic = "errand", .payload = "1", .qos = 0});
+  REQUIRE(eventually([] { return mqtt::time_on_errand() > 0; }));
+  CHECK(client.deliver({.topic = "t", .payload = "1"}) == "confirmed");
+  CHECK(was_kept_alive);
+  CHECK(client.events("lost").empty());
 }
 
 TEST_CASE("Paho outlives its last connection, and traces no packet") {

@@ -37,7 +37,8 @@ TEST_CASE(
     const auto daemon = service::Daemon::open(plan, folder);
     REQUIRE(daemon);
     (*daemon)->start();
-    CHECK(status_of(**daemon).outputs.queued == run * 1000);
+    // On a slow machine a start leaves some of the journal to the engine's thread.
+    CHECK(eventually([&] { return status_of(**daemon).outputs.queued == run * 1000; }));
     std::thread other(post_readings, std::ref(**daemon));
     (*daemon)->post([&](service::Core& core) { core.reload(plan); });
     post_readings(**daemon);

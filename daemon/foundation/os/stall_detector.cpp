@@ -3,24 +3,25 @@
 #include <pthread.h>
 
 #include <chrono>
+#include <utility>
 
 #include "os/clocks.h"
 
 namespace weir::os {
 namespace {
 
-constexpr Duration kWakeEvery = 500 * kMillisecond;
-constexpr Duration kShortestStall = 2 * kWakeEvery;
+constexpr Duration kShortestStall = 2 * StallDetector::kWakeEvery;
 
 }  // namespace
 
-StallDetector::StallDetector()
-    : last_awake_(monotonic_now()), thread_([this] {
+StallDetector::StallDetector(std::function<void()> on_wake)
+    : last_awake_(monotonic_now()), thread_([this, tell = std::move(on_wake)] {
         while (!stop_.wait_for(std::chrono::microseconds(kWakeEvery))) {
           stalled_ += end_gap(monotonic_now());
+          tell();
         }
       }) {
-  pthread_setname_np(thread_.native_handle(), "weir-stalls");
+  pthread_setname_np(thread_.native_handle(), "weir-watch");
 }
 
 StallDetector::~StallDetector() {

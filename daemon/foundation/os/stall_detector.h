@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <thread>
 
 #include "base/time.h"
@@ -12,7 +13,10 @@ namespace weir::os {
 
 class StallDetector {
  public:
-  StallDetector();
+  static constexpr Duration kWakeEvery = 500 * kMillisecond;
+
+  // The thread calls `on_wake` each time, so that other regular work needs no wake-up of its own.
+  explicit StallDetector(std::function<void()> on_wake);
   StallDetector(const StallDetector&) = delete;
   StallDetector& operator=(const StallDetector&) = delete;
   ~StallDetector();

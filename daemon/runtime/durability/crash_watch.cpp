@@ -3,12 +3,10 @@
 #include <execinfo.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdlib>
 #include <memory>
 #include <span>
@@ -24,7 +22,6 @@
 namespace weir::durability {
 namespace {
 
-constexpr Duration kLookAtCallsEvery = 500 * kMillisecond;
 // A call that is seen this many times has lasted a second. If a supervisor then aborts Weir, the
 // call is blamed.
 constexpr int kLooksAtSuspectCall = 3;
@@ -88,17 +85,12 @@ CrashWatch::CrashWatch(const std::string& state_folder)
     ::sigaction(os::kFatalSignals[i], &action, &previous_[i]);
   }
   [[maybe_unused]] static const int registered = std::atexit(on_exit);
-  thread_ = std::thread([this] { keep_looking(); });
-  pthread_setname_np(thread_.native_handle(), "weir-watch");
 }
 
-CrashWatch::~CrashWatch() {
-  if (!thread_.joinable()) {
+void CrashWatch::stop() {
+  if (crash_watch != this) {
     return;
   }
-  stopping_ = true;
-  bell_.ring();
-  thread_.join();
   for (std::size_t i = 0; i < previous_.size(); ++i) {
     ::sigaction(os::kFatalSignals[i], &previous_[i], nullptr);
   }
@@ -167,14 +159,10 @@ void CrashWatch::note(const plugin::Activity& activity, const input::Whereabouts
   ::fsync(file.fd());
 }
 
-void CrashWatch::keep_looking() {
-  while (!stopping_) {
-    bell_.wait_for(std::chrono::microseconds(kLookAtCallsEvery));
-    look();
-  }
-}
-
 void CrashWatch::look() {
+  if (crash_watch != this) {
+    return;
+  }
   const MutexLock lock(watched_mutex_);
   const Watched* watched = watched_;
   const plugin::Guard* guard = watched != nullptr ? watched->activity_.guard.load() : nullptr;
@@ -186,7 +174,7 @@ void CrashWatch::look() {
     looks_at_call_ = 0;
     call_seen_ = call;
   }
-  if (++looks_at_call_ > plugin::kLongestCall / kLookAtCallsEvery) {
+  if (++looks_at_call_ > plugin::kLongestCall / kLookEvery) {
     note(watched->activity_, watched->where_, plugin::kEndlessLoop);
     host::write_log(
         host::Severity::kError,

@@ -4,7 +4,7 @@
 // A handler for the fatal signals notes which plugin, or else which input, the crashing thread was
 // in. A thread that a plugin has started is known by the plugin's code on its stack. A signal that
 // another process sends is no evidence, unless a plugin's call is stuck just then, as when
-// systemd's watchdog runs out first. A thread of its own looks twice a second whether the machine
+// systemd's watchdog runs out first. Its owner has it look twice a second whether the machine
 // is still in the same call. It counts looks rather than time, so a process that was frozen blames
 // nobody. A process has one watch; a second one does nothing.
 #pragma once
@@ -13,17 +13,17 @@
 #include <csignal>
 #include <optional>
 #include <string>
-#include <thread>
 
 #include "base/mutex.h"
 #include "durability/crash_note.h"
-#include "os/bell.h"
 #include "os/fatal_signals.h"
 
 namespace weir::durability {
 
 class CrashWatch {
  public:
+  static constexpr Duration kLookEvery = 500 * kMillisecond;
+
   // While it lives, its thread is the one that runs the machine.
   class Watched {
    public:
@@ -44,10 +44,14 @@ class CrashWatch {
   explicit CrashWatch(const std::string& state_folder);
   CrashWatch(const CrashWatch&) = delete;
   CrashWatch& operator=(const CrashWatch&) = delete;
-  ~CrashWatch();
+  ~CrashWatch() { stop(); }
 
   // Once the folder is held: takes the room for a note, which a full disk would refuse later.
   void reserve_note() const;
+  // Call it at kLookEvery, from a thread that calls no plugin.
+  void look();
+  // No later crash is noted.
+  void stop();
 
  private:
   using SignalAction = struct sigaction;
@@ -57,8 +61,6 @@ class CrashWatch {
 
   void note_own_crash(int ending);
   void note(const plugin::Activity& activity, const input::Whereabouts& where, int ending);
-  void keep_looking();
-  void look();
 
   std::string path_;
   std::optional<input::Crash> earlier_;
@@ -71,10 +73,6 @@ class CrashWatch {
   std::atomic<const Watched*> watched_ = nullptr;
   std::atomic<std::uint32_t> call_seen_ = 0;
   std::atomic<int> looks_at_call_ = 0;
-
-  std::atomic<bool> stopping_ = false;
-  os::Bell bell_;
-  std::thread thread_;
 };
 
 }  // namespace weir::durability

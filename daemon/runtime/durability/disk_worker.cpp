@@ -100,7 +100,7 @@ Duration DiskWorker::step() {
   }
 
   const auto sync_due = [&] {
-    const std::optional<Time> since = journal_.condition().unsynced_since;
+    const std::optional<Time> since = journal_.watch_unsynced();
     return since ? *since + sync_every_ : kNever;
   };
   if (const Time due = sync_due(); due <= clock_.steady() || due == kNever) {
@@ -162,9 +162,11 @@ void DiskWorker::retry() {
 
 // The marker may name only a segment that a power cut cannot take away.
 void DiskWorker::sync_journal(bool is_due) {
-  const auto segments = store::list_segments(folder_.files(), folder_.path());
-  const store::Position newest =
-      segments && !segments->empty() ? segments->back().first : kNoSegment;
+  store::Position newest = synced_segment_;
+  if (newest == kNoSegment || newest != journal_.newest_segment()) {
+    const auto segments = store::list_segments(folder_.files(), folder_.path());
+    newest = segments && !segments->empty() ? segments->back().first : kNoSegment;
+  }
   if (is_due) {
     journal_.sync();
   } else if (newest != synced_segment_ && newest != kNoSegment) {

@@ -44,6 +44,7 @@ class DurableMachine final : private input::Applier::Listener {
 
   // Takes a snapshot if one is due, and returns how long it may sleep.
   Duration step_snapshots();
+  Time snapshot_due() const { return scheduler_.due(); }
   void request_snapshot(SnapshotScheduler::Done done) { scheduler_.request(std::move(done)); }
   // Applies the input that waits, for up to `timeout`. Returns whether none is left.
   bool catch_up(Duration timeout) { return applier_.catch_up(journal_.next(), timeout); }

@@ -33,6 +33,8 @@ class SnapshotScheduler {
   // Collects, and takes the next snapshot if it is due. Returns how long it may sleep.
   Duration step();
 
+  // The monotonic time of the next snapshot, or kNever.
+  Time due() const;
   bool busy() const { return under_way_.has_value(); }
   bool failing() const { return failing_; }
   std::optional<Duration> snapshot_age() const {
@@ -50,7 +52,6 @@ class SnapshotScheduler {
     std::vector<Done> waiting;
   };
 
-  Time due() const;
   std::uint64_t urgent_changes() const;
   bool should_be_full();
   void begin();

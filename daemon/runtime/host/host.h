@@ -71,6 +71,9 @@ class Host : public Log {
                                              mqtt::Listener& listener) = 0;
   // The sender calls `notify` after each batch and when it ends, for as long as it lives.
   virtual std::unique_ptr<Sender> start_sender(Sender::Open open, std::function<void()> notify) = 0;
+  // As waking the engine, for a light reading (see input/backlog.h). A host may have it applied by
+  // the calling thread instead, once that holds no lock.
+  virtual void wake_for_reading() { wake(Worker::kEngine); }
 };
 
 }  // namespace weir::host

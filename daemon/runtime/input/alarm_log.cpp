@@ -108,7 +108,11 @@ void AlarmLog::add(const engine::LogEvent& event, store::Position position, bool
 std::uint64_t AlarmLog::append(Waiting waiting) {
   bytes_ += waiting.entry.json.size() + kWaitingOverhead;
   entries_.emplace_hint(entries_.end(), next_number_++, std::move(waiting));
-  has_news_ = true;
+  // While entries wait, the writer has set its time, and need only see whether a batch is full.
+  constexpr std::size_t kEntriesBetweenNews = 64;
+  if (entries_.size() == 1 || entries_.size() % kEntriesBetweenNews == 0) {
+    has_news_ = true;
+  }
   std::uint64_t dropped = 0;
   for (; bytes_ > kMostBytes; ++dropped) {
     erase(entries_.begin());

@@ -6,6 +6,7 @@ namespace weir::input {
 namespace {
 
 constexpr Duration kLongestSlice = 20 * kMillisecond;
+constexpr Duration kLongestLightSlice = kMillisecond;
 constexpr std::uint64_t kLargestSlice = 4096;
 
 // A read error may pass, but every alarm waits meanwhile.
@@ -15,17 +16,30 @@ constexpr Duration kReadAgainAfter = kSecond;
 }  // namespace
 
 Duration Applier::step(store::Position end) {
-  const Time began = host_.monotonic();
-  if (failed_reads_ > 0 && began < next_read_) {
-    return next_read_ - began;
+  if (failed_reads_ > 0) {
+    if (const Duration wait = host::wait_until(next_read_, host_.monotonic()); wait > 0) {
+      return wait;
+    }
   }
+  const bool has_more = apply_slice(end, false);
+  if (backlog_.is_unreadable()) {
+    return wait_for_journal();
+  }
+  return has_more ? 0 : kNever;
+}
+
+bool Applier::step_lightly() { return !apply_slice(store::kNoPosition, true) && backlog_.empty(); }
+
+bool Applier::apply_slice(store::Position end, bool only_light) {
+  const Time began = host_.monotonic();
+  const Duration longest = only_light ? kLongestLightSlice : kLongestSlice;
   const auto outputs = [&] { return machine_.counts().results + machine_.counts().notices; };
   const std::uint64_t outputs_before = outputs();
   std::uint64_t inputs = 0;
   Duration took = 0;
   bool has_more = true;
-  while (machine_.position() < end && inputs < kLargestSlice && took < kLongestSlice) {
-    const std::optional<store::JournalRecord> record = backlog_.next();
+  while (machine_.position() < end && inputs < kLargestSlice && took < longest) {
+    const std::optional<store::JournalRecord> record = backlog_.next(only_light);
     if (!record) {
       has_more = false;
       break;
@@ -43,10 +57,7 @@ Duration Applier::step(store::Position end) {
   if (outputs() != outputs_before) {
     host_.wake(host::Worker::kPublisher);
   }
-  if (backlog_.is_unreadable()) {
-    return wait_for_journal();
-  }
-  return has_more ? 0 : kNever;
+  return has_more;
 }
 
 // The count of failures stands until an input has been applied, so that a disk which has gone for

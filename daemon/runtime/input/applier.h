@@ -29,10 +29,15 @@ class Applier {
   // Applies one slice of the inputs before `end`. Returns how long until it can do more: 0 if
   // input waits, and kNever if none does.
   Duration step(store::Position end = store::kNoPosition);
+  // Applies light inputs (see Backlog::Entry) for about a millisecond at most. Returns whether no
+  // input is left.
+  bool step_lightly();
   // Applies slices for up to `timeout`. Returns whether the machine has reached `end`.
   bool catch_up(store::Position end, Duration timeout);
 
  private:
+  // Returns whether it ended before the backlog had no more to give.
+  bool apply_slice(store::Position end, bool only_light);
   Duration wait_for_journal();
 
   host::Host& host_;

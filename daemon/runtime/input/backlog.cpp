@@ -75,6 +75,7 @@ bool Backlog::add(const Entry& entry) {
     close_last_part();
   }
   last_.place = place;
+  last_.is_light = entry.is_light && (last_.is_light || last_.span.empty());
   last_.span.add(entry.record);
   if (place != Place::kJournal) {
     pack(entry.record, last_.packed);
@@ -142,8 +143,11 @@ Time Backlog::front_time() const {
   return closed_.empty() ? last_.span.time : closed_.front().span.time;
 }
 
-std::optional<store::JournalRecord> Backlog::next() {
+std::optional<store::JournalRecord> Backlog::next(bool only_light) {
   if (current_.span.empty() && !take_part()) {
+    return std::nullopt;
+  }
+  if (only_light && (!current_.is_light || current_.place == Place::kJournal)) {
     return std::nullopt;
   }
   const std::optional<store::JournalRecord> record =

@@ -45,6 +45,9 @@ class Backlog {
     bool journalled = false;
     bool unacknowledged = false;  // A message that its sender does not keep, as at QoS 0.
     bool awaited = true;          // Whether the engine must be woken for it.
+    // A short message for the pipelines, or a delivery mark. Unlike a reload, a table or a command,
+    // it does not visit every key.
+    bool is_light = false;
   };
 
   Backlog(store::FileSystem& files, std::string state_folder, store::Journal& journal);
@@ -66,7 +69,8 @@ class Backlog {
   // The rest is for the engine's thread.
 
   // The body is valid until the next call. Nothing if no input waits, or if `is_unreadable`.
-  std::optional<store::JournalRecord> next();
+  // With `only_light`, also nothing if it or one near it is not light, or only the journal has it.
+  std::optional<store::JournalRecord> next(bool only_light = false);
   // Frees the room of the inputs that `next` has given, and lets the journal trim them.
   void release();
   // Whether `next` has given every input.
@@ -88,6 +92,7 @@ class Backlog {
   struct Part {
     InputSpan span;
     Place place = Place::kBoth;
+    bool is_light = false;  // All of its inputs.
     std::uint64_t unacknowledged_bytes = 0;
     std::string packed;  // The records, unless only the journal has them.
   };

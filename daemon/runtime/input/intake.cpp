@@ -10,6 +10,7 @@ namespace weir::input {
 namespace {
 
 constexpr std::size_t kLargestIdleBody = std::size_t{256} << 10;
+constexpr std::size_t kLargestLightReading = 4096;
 // A write that takes longer has kept the senders waiting.
 constexpr Duration kSlowWrite = 250 * kMillisecond;
 // A shorter wait is only the gap between two packets of one burst, and is not journalled.
@@ -94,10 +95,16 @@ Receipt Intake::record(const Input& input, Stamp stamp, bool unacknowledged) {
   if (sync_always_ && !is_mark) {
     journal_.sync(appended.position);
   }
-  if (backlog_.add({.record = {appended.position, stamp, body_},
-                    .journalled = appended.written,
-                    .unacknowledged = unacknowledged,
-                    .awaited = !is_mark || mode_ == Mode::kRelayed})) {
+  const bool is_light_reading =
+      std::holds_alternative<MessageInput>(input) && body_.size() <= kLargestLightReading;
+  const bool wakes_engine = backlog_.add({.record = {appended.position, stamp, body_},
+                                          .journalled = appended.written,
+                                          .unacknowledged = unacknowledged,
+                                          .awaited = !is_mark || mode_ == Mode::kRelayed,
+                                          .is_light = is_light_reading || is_mark});
+  if (wakes_engine && is_light_reading) {
+    host_.wake_for_reading();
+  } else if (wakes_engine) {
     host_.wake(host::Worker::kEngine);
   }
   if (appended.wakes_worker) {

@@ -12,6 +12,7 @@
 #include "base/mutex.h"
 #include "mqtt/link.h"
 #include "mqtt/paho.h"
+#include "mqtt/receiver.h"
 #include "mqtt/send_window.h"
 #include "os/bell.h"
 #include "plan/endpoint.h"
@@ -29,9 +30,14 @@ constexpr Clock::duration kLongestPauseIfRefused = 30s;
 constexpr Clock::duration kSettled = 5s;
 // A broker that objects to a message hangs up within this time. A later loss is the network's.
 constexpr Clock::duration kFresh = 3s;
-// While an answer is awaited, Paho is woken at intervals that double between these.
+// While a connect or a request is under way, Paho is woken at intervals that double between these.
+// Messages need no help, and are looked after at the longest.
 constexpr Clock::duration kFirstWake = 2ms;
 constexpr Clock::duration kLongestWake = 250ms;
+// Paho's receiving thread pings after 15 s, unless it is on an errand, and a broker hangs up after
+// 22.5 s. Together these two fit between.
+constexpr Clock::duration kKeepAliveLookEvery = 4s;
+constexpr Duration kLongErrand = kSecond;
 // For each of the two waits of a clean stop.
 constexpr Clock::duration kStopPatience = 1s;
 
@@ -95,6 +101,7 @@ class Connection::Supervisor {
   bool close_link(const std::optional<Loss>& loss);
   template <typename Done>
   void watch_link(const Done& done, Clock::time_point deadline = Clock::time_point::max());
+  void keep_link_alive();
 
   const plan::Broker broker_;
   const std::string client_id_;
@@ -105,7 +112,7 @@ class Connection::Supervisor {
   os::Bell bell_;
   SendWindow window_;
   std::atomic<bool> stopping_ = false;
-  std::atomic<bool> watchful_ = false;  // Paho's next wake is at most kFirstWake away.
+  std::atomic<bool> watchful_ = false;  // The thread will look at the link unasked.
   std::once_flag stopped_;
 
   Mutex wanted_mutex_;
@@ -114,6 +121,7 @@ class Connection::Supervisor {
   std::set<std::string> held_;   // Every filter that the session may hold.
   std::set<std::string> brief_;  // Those of them that were `apart`.
 
+  Clock::time_point next_keep_alive_;
   std::unique_ptr<Link> link_;  // For the supervisor's thread.
   Mutex link_mutex_;
   Link* shared_link_ ABSL_GUARDED_BY(link_mutex_) = nullptr;  // The same, for other threads.
@@ -340,25 +348,38 @@ bool Connection::Supervisor::close_link(const std::optional<Loss>& loss) {
 template <typename Done>
 void Connection::Supervisor::watch_link(const Done& done, Clock::time_point deadline) {
   Clock::duration interval = kFirstWake;
-  const auto busy = [this] {
-    return !link_->has_connected() || link_->has_open_requests() || !window_.empty();
-  };
+  const auto is_asking = [this] { return !link_->has_connected() || link_->has_open_requests(); };
+  const auto busy = [&] { return is_asking() || !window_.empty(); };
   for (;;) {
     watchful_ = false;  // From here on a publisher rings, so `busy` may go stale.
     const bool awaiting = busy();
     if (done() || link_->loss() || Clock::now() >= deadline) {
       return;
     }
-    if (awaiting && interval == kFirstWake) {
+    if (awaiting) {
       watchful_ = true;
     }
-    if (bell_.wait_until(awaiting ? std::min(deadline, Clock::now() + interval) : deadline)) {
+    keep_link_alive();
+    const Clock::duration unless_asking = awaiting ? kLongestWake : kKeepAliveLookEvery;
+    const Clock::duration wait = is_asking() ? interval : unless_asking;
+    if (bell_.wait_until(std::min(deadline, Clock::now() + wait))) {
       interval = kFirstWake;
     } else if (busy() && !link_->loss()) {
       link_->check_for_stall(longest_silence_);
-      link_->wake_paho();
+      if (is_asking()) {
+        wake_receiver();
+        wake_sender();
+      }
       interval = std::min(2 * interval, kLongestWake);
     }
+  }
+}
+
+void Connection::Supervisor::keep_link_alive() {
+  const Clock::time_point now = Clock::now();
+  if (time_on_errand() >= kLongErrand && link_->has_connected() && now >= next_keep_alive_) {
+    next_keep_alive_ = now + kKeepAliveLookEvery;
+    link_->keep_alive();
   }
 }
 

@@ -184,7 +184,6 @@ int Link::on_message(void* link, char* topic, int topic_length, MQTTAsync_messag
       .packet_id = static_cast<std::uint16_t>(message->qos > 0 ? message->msgid : 0),
       .origin =
           message->retained != 0 && self.five_ ? origin_in(message->properties) : std::nullopt};
-  count_received(incoming.qos > 0 ? &self.broker_window_ : nullptr);
   without_exceptions([&] { self.listener_.on_message(incoming); });
   MQTTAsync_freeMessage(&message);
   MQTTAsync_free(topic);
@@ -193,7 +192,8 @@ int Link::on_message(void* link, char* topic, int topic_length, MQTTAsync_messag
 
 void Link::check_for_stall(Clock::duration longest_silence) {
   const Clock::time_point now = Clock::now();
-  reads_since_ = listener_.flow() == Flow::kStopped ? now : reads_since_;
+  const bool reads = listener_.flow() != Flow::kStopped && time_on_errand() < kSecond;
+  reads_since_ = reads ? reads_since_ : now;
   const std::optional<Clock::time_point> since = window_.waits_since();
   if (since && now - std::max(*since, reads_since_) >= longest_silence) {
     lose(Loss::Kind::kExplained, "the broker has left a message unanswered for too long");
@@ -216,13 +216,6 @@ std::optional<Loss> Link::loss() const {
   return loss_;
 }
 
-void Link::wake_paho() const {
-  wake_receiver();
-  if (connected_) {
-    wake_sender(*client_);
-  }
-}
-
 template <typename Send>
 void Link::request(const Send& send) {
   ++open_requests_;
@@ -242,6 +235,9 @@ void Link::unsubscribe(const std::string& filter) {
   request([&] { client_->unsubscribe(filter, nullptr, request_handler_); });
 }
 
+// Paho has no call that pings, but to a broker any packet is as good.
+void Link::keep_alive() { unsubscribe("weir/keep-alive/never-subscribed"); }
+
 void Link::announce(const std::string& topic, std::string_view status) {
   request([&] {
     client_->publish(to_paho({.topic = topic, .payload = status, .retain = true}), nullptr,
@@ -255,7 +251,8 @@ void Link::on_request(const paho::token& token) {
     lose(Loss::Kind::kUnexplained, kBroken);
     return;
   }
-  socket_.acknowledge_now();
+  socket_.acknowledge_soon();
+  wake_sender();  // A status counts against the broker's window, so a message may wait behind it.
   if (token.get_type() == paho::token::Type::SUBSCRIBE) {
     note_subscription(token, failure);
   }
@@ -321,7 +318,6 @@ paho::message_ptr Link::to_paho(const Outgoing& message) const {
 bool Link::publish(const Outgoing& message) {
   SendWindow::Entry* entry = window_.admit({message.token, Clock::now()});
   if (entry == nullptr) {
-    wake_receiver();  // It may be napping on the answers that would make room.
     return false;
   }
   if (const Status valid = check_topic(message.topic); !valid) {
@@ -353,7 +349,7 @@ void Link::on_publish(const paho::token& token) {
     lose(Loss::Kind::kUnexplained, kBroken);
     return;
   }
-  socket_.acknowledge_now();
+  socket_.acknowledge_soon();
   if (failure == 0) {
     answer(entry, Delivery::kConfirmed, {});
   } else {

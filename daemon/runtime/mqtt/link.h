@@ -14,7 +14,6 @@
 
 #include "base/mutex.h"
 #include "mqtt/connection.h"
-#include "mqtt/gatherer.h"
 #include "mqtt/options.h"
 #include "mqtt/paho.h"
 #include "mqtt/send_window.h"
@@ -56,8 +55,6 @@ class Link {
   void connect(const Dial& dial);
   bool has_connected() const { return connected_; }
   std::optional<Loss> loss() const;
-  // Call it now and then while an answer is awaited, as either of Paho's threads may be dozing.
-  void wake_paho() const;
   // Loses the link if the broker has left a message unanswered for that long. Time in which its
   // answer would not have been read does not count.
   void check_for_stall(Clock::duration longest_silence);
@@ -66,6 +63,8 @@ class Link {
   void subscribe(const Subscription& subscription);
   void unsubscribe(const std::string& filter);
   void announce(const std::string& topic, std::string_view status);
+  // Sends a packet that changes nothing, in place of the ping that a busy receiving thread owes.
+  void keep_alive();
   bool has_open_requests() const { return open_requests_ > 0; }
   // Of the requests answered since the last call.
   std::vector<Refusal> take_refusals();
@@ -115,8 +114,7 @@ class Link {
   Will will_;
   BrokerLimits limits_;
 
-  Gatherer::Window broker_window_;  // The receiving thread's.
-  Clock::time_point reads_since_;   // For `check_for_stall` alone.
+  Clock::time_point reads_since_;  // For `check_for_stall` alone.
 
   std::atomic<bool> connected_ = false;
   std::atomic<int> open_requests_ = 0;

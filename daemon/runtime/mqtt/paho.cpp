@@ -10,18 +10,24 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
+#include <pthread.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <string_view>
 #include <system_error>
 #include <utility>
 
+#include "base/check.h"
 #include "mqtt/receiver.h"
+#include "mqtt/socket.h"
+#include "os/bell.h"
 
 namespace weir::mqtt {
 
@@ -136,6 +142,49 @@ Status check_tls_files(const plan::Broker& broker) {
   return {};
 }
 
+// Never destroyed, as Paho's threads outlive `main`.
+os::Bell& sender_bell() {
+  static auto* const bell = new os::Bell();
+  return *bell;
+}
+
+// The receiving thread writes little but acknowledgements, and always comes back to send them.
+ssize_t write_to_socket(int socket, std::span<const iovec> parts) {
+  return Socket::write(socket, parts, is_receiving_thread());
+}
+
+int write_tls_record(BIO* output, const char* bytes, int size) {
+  const iovec record{const_cast<char*>(bytes), static_cast<std::size_t>(size)};
+  const int socket = SSL_get_fd(static_cast<const SSL*>(BIO_get_data(output)));
+  const auto written = static_cast<int>(write_to_socket(socket, {&record, 1}));
+  BIO_clear_retry_flags(output);
+  if (written < 0 && BIO_sock_should_retry(written) != 0) {
+    BIO_set_retry_write(output);
+  }
+  return written;
+}
+
+// OpenSSL would write to the descriptor itself, unseen by the Socket.
+bool send_tls_through_socket(SSL* tls) {
+  static const BIO_METHOD* const method = [] {
+    BIO_METHOD* made = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "weir");
+    if (made != nullptr) {
+      BIO_meth_set_write(made, write_tls_record);
+      BIO_meth_set_ctrl(
+          made, [](BIO*, int command, long, void*) { return command == BIO_CTRL_FLUSH ? 1L : 0L; });
+    }
+    return made;
+  }();
+  BIO* output = method != nullptr ? BIO_new(method) : nullptr;
+  if (output == nullptr) {
+    return false;
+  }
+  BIO_set_data(output, tls);
+  BIO_set_init(output, 1);
+  SSL_set0_wbio(tls, output);
+  return true;
+}
+
 }  // namespace
 
 // Paho looks names up and reads keys under its process-wide lock, where a dead name server or a
@@ -175,9 +224,7 @@ void subscribe_to(paho::async_client& client, const std::string& filter, int qos
   client.subscribe(filter, std::min(qos, 1), nullptr, listener);
 }
 
-// The sending thread waits on a condition variable without a predicate, so it can miss a message
-// and notice it a second later. It wakes for this request, and drops it as the client is connected.
-void wake_sender(const paho::async_client& client) { MQTTAsync_reconnect(c_handle(client)); }
+void wake_sender() { sender_bell().ring(); }
 
 int answering_socket() { return last_call.socket; }
 
@@ -209,6 +256,34 @@ int weir_paho_poll(pollfd* sockets, nfds_t count, int milliseconds) {
 }
 
 int weir_paho_usleep(useconds_t microseconds) { return receiver_sleep(microseconds); }
+
+// The sending thread waits on Paho's only condition variable, without a predicate. So it can miss a
+// message, and it looks every second to make up for that. A bell misses nothing. The thread also
+// times attempts to connect, during which it is woken often.
+int weir_paho_pthread_cond_signal(pthread_cond_t* /*condition*/) {
+  wake_sender();
+  return 0;
+}
+
+int weir_paho_pthread_cond_timedwait(pthread_cond_t* /*condition*/, pthread_mutex_t* mutex,
+                                     const timespec* /*deadline*/) {
+  constexpr std::chrono::seconds kLongestSenderWait{10};
+  ::pthread_mutex_unlock(mutex);
+  const bool rang = sender_bell().wait_for(kLongestSenderWait);
+  ::pthread_mutex_lock(mutex);
+  return rang ? 0 : ETIMEDOUT;
+}
+
+// mqtt/socket.h says why these two, `recv` and the writes of TLS go through a Socket.
+ssize_t weir_paho_writev(int socket, const iovec* parts, int count) {
+  return write_to_socket(socket, {parts, static_cast<std::size_t>(count)});
+}
+
+// Paho calls this before it closes a socket.
+int weir_paho_shutdown(int socket, int how) {
+  Socket::detach(socket);
+  return ::shutdown(socket, how);
+}
 
 // Paho would send every connection through `http_proxy`, even one to localhost.
 char* weir_paho_getenv(const char* name) {
@@ -251,10 +326,11 @@ int weir_paho_getsockopt(int socket, int level, int option, void* value, socklen
 
 // Paho closes a socket with an empty read, between a failure and its callback.
 ssize_t weir_paho_recv(int socket, void* buffer, std::size_t size, int flags) {
-  if (size > 0) {
-    last_call = {socket};
+  if (size == 0) {
+    return ::recv(socket, buffer, size, flags);
   }
-  return ::recv(socket, buffer, size, flags);
+  last_call = {socket};
+  return Socket::read(socket, {static_cast<char*>(buffer), size});
 }
 
 int weir_paho_ssl_connect(SSL* tls) {
@@ -265,6 +341,9 @@ int weir_paho_ssl_connect(SSL* tls) {
     note_failure(LastCall::Failure::kCertificate, verdict);
   } else if (result != 1 && outcome != SSL_ERROR_WANT_READ && outcome != SSL_ERROR_WANT_WRITE) {
     note_failure(LastCall::Failure::kHandshake, static_cast<std::int64_t>(ERR_peek_error()));
+  }
+  if (result == 1) {
+    check(send_tls_through_socket(tls), "there is memory for a TLS connection");
   }
   return result;
 }

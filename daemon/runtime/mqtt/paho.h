@@ -35,8 +35,8 @@ void subscribe_to(paho::async_client& client, const std::string& filter, int qos
 
 MQTTAsync c_handle(const paho::async_client& client);
 
-// Makes the sending thread look at its queue. Requires a client that has connected.
-void wake_sender(const paho::async_client& client);
+// Makes the sending thread look at its queue.
+void wake_sender();
 
 // These two are for the callback that ends an attempt to connect.
 

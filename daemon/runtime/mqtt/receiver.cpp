@@ -1,27 +1,32 @@
 #include "mqtt/receiver.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/eventfd.h>
-#include <sys/socket.h>
 
 #include <algorithm>
-#include <array>
+#include <atomic>
 #include <cstddef>
 #include <ctime>
-#include <span>
 #include <utility>
+#include <vector>
 
-#include "base/time.h"
+#include "base/mutex.h"
+#include "mqtt/paho.h"
 #include "mqtt/socket.h"
 #include "os/clocks.h"
 
 namespace weir::mqtt {
+
+struct Errand::Work {
+  Mutex mutex;  // It is held during a run.
+  std::function<void()> run ABSL_GUARDED_BY(mutex);
+};
+
 namespace {
 
-constexpr std::size_t kMostSockets = 255;
-// Nothing tells the thread when a socket may be read again.
-constexpr Duration kAskAgainAfter = 5 * kMillisecond;
+// In a flood the buffers never run empty, so errands have their turn after this many packets.
+constexpr int kPacketsBetweenErrands = 32;
+
+std::atomic<Time> errand_began = kNever;
 
 int wake_descriptor() {
   static const int descriptor = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -34,39 +39,35 @@ timespec to_timespec(Duration length) {
 
 int plain_poll(std::span<pollfd> sockets, Duration timeout) {
   const timespec limit = to_timespec(timeout);
-  return ::ppoll(sockets.data(), sockets.size(), timeout < 0 ? nullptr : &limit, nullptr);
-}
-
-// A call of `wake_receiver` ends the wait as if it had timed out.
-int wakeable_poll(std::span<pollfd> sockets, Duration timeout) {
-  std::array<pollfd, kMostSockets + 1> all;
-  std::ranges::copy(sockets, all.begin());
-  pollfd& wake = all[sockets.size()];
-  wake = {wake_descriptor(), POLLIN, 0};
-  const int ready = plain_poll({all.data(), sockets.size() + 1}, timeout);
-  std::copy_n(all.begin(), sockets.size(), sockets.begin());
-  if (ready <= 0 || wake.revents == 0) {
-    return ready;
-  }
-  eventfd_t wakes = 0;
-  ::eventfd_read(wake.fd, &wakes);
-  return ready - 1;
+  return ::ppoll(sockets.data(), sockets.size(), timeout == kNever ? nullptr : &limit, nullptr);
 }
 
 // The receiving thread's waits.
 class Waiter {
  public:
-  void count(Gatherer::Window* window) { gatherer_.count(window); }
+  void request(const std::shared_ptr<Errand::Work>& work) {
+    if (std::ranges::find(errands_, work) == errands_.end()) {
+      errands_.push_back(work);
+    }
+  }
 
   int poll(std::span<pollfd> sockets, Duration timeout) {
-    timeout = Socket::hold_back(sockets) ? kAskAgainAfter : timeout;
-    int ready = corked_count_ > 0 && !gatherer_.is_full() ? plain_poll(sockets, 0) : 0;
-    if (ready == 0) {
-      uncork();
-      ready = begin_batch(sockets, timeout);
+    const Socket::Outlook outlook = Socket::look_ahead(sockets);
+    longest_sleep_ = outlook.timeout;
+    if (outlook.was_full) {
+      wake_sender();  // It passes over a connection that is in the middle of a write.
     }
+    if (!outlook.has_input || ++packets_ >= kPacketsBetweenErrands) {
+      run_errands();
+    }
+    // One connection's buffer must not keep the others waiting.
+    if (!outlook.has_input || sockets.size() > 1) {
+      wait(sockets, outlook.has_input ? 0 : std::min(timeout, outlook.timeout));
+    }
+    int ready = 0;
     for (pollfd& socket : sockets) {
       socket.events |= POLLIN;
+      ready += socket.revents != 0 ? 1 : 0;
     }
     may_skip_sleep_ = ready == 0;
     return ready;
@@ -74,60 +75,101 @@ class Waiter {
 
   // Paho sleeps whenever it found nothing to read. Only after a poll that did not wait is that
   // needed, lest it spin.
-  int sleep(Duration length) {
-    uncork();
-    return std::exchange(may_skip_sleep_, false) ? 0 : wakeable_poll({}, length);
+  void sleep(Duration length) {
+    run_errands();
+    if (!std::exchange(may_skip_sleep_, false)) {
+      wait({}, std::min(length, std::exchange(longest_sleep_, kNever)));
+    }
   }
 
  private:
-  int begin_batch(std::span<pollfd> sockets, Duration timeout) {
-    if (const Duration nap = gatherer_.end_batch(os::monotonic_now()); nap > 0) {
-      wakeable_poll({}, nap);
-      timeout = 0;  // The nap may have used up a wake.
+  // Adds to the `revents` of the sockets. A call of `wake_receiver` ends it early.
+  void wait(std::span<pollfd> sockets, Duration timeout) {
+    polled_.assign(sockets.begin(), sockets.end());
+    polled_.push_back({wake_descriptor(), POLLIN, 0});
+    if (plain_poll(polled_, timeout) <= 0) {
+      return;
     }
-    const int ready = wakeable_poll(sockets, timeout);
-    if (ready > 0 && gatherer_.is_busy()) {
-      cork(sockets);
+    for (std::size_t i = 0; i < sockets.size(); ++i) {
+      sockets[i].revents = static_cast<short>(sockets[i].revents | polled_[i].revents);
     }
-    return ready;
+    if (polled_.back().revents != 0) {
+      eventfd_t wakes = 0;
+      ::eventfd_read(wake_descriptor(), &wakes);
+    }
   }
 
-  // The kernel holds back what is written to a corked socket, and then sends it in one packet.
-  void cork(std::span<const pollfd> sockets) {
-    for (const pollfd& socket : sockets) {
-      set_cork(socket.fd, 1);
-      corked_.at(corked_count_++) = socket.fd;
+  void run_errands() {
+    packets_ = 0;
+    while (!errands_.empty()) {
+      const std::shared_ptr<Errand::Work> work = std::move(errands_.back());
+      errands_.pop_back();
+      errand_began.store(os::monotonic_now(), std::memory_order_relaxed);
+      const MutexLock lock(work->mutex);
+      if (work->run) {
+        work->run();
+      }
+      errand_began.store(kNever, std::memory_order_relaxed);
     }
-  }
-  void uncork() {
-    while (corked_count_ > 0) {
-      set_cork(corked_.at(--corked_count_), 0);
-    }
-  }
-  static void set_cork(int socket, int on) {
-    ::setsockopt(socket, IPPROTO_TCP, TCP_CORK, &on, sizeof on);
   }
 
-  Gatherer gatherer_;
-  std::array<int, kMostSockets> corked_{};
-  std::size_t corked_count_ = 0;
+  std::vector<pollfd> polled_;
+  std::vector<std::shared_ptr<Errand::Work>> errands_;
+  int packets_ = 0;  // Since the errands last had their turn.
   bool may_skip_sleep_ = false;
+  Duration longest_sleep_ = kNever;
 };
 
 thread_local Waiter waiter;
+constinit thread_local bool is_receiver = false;
 
 }  // namespace
 
-void wake_receiver() { ::eventfd_write(wake_descriptor(), 1); }
-
-void count_received(Gatherer::Window* window) { waiter.count(window); }
-
-// Paho also asks, without waiting, which sockets have room to write.
-int receiver_poll(std::span<pollfd> sockets, Duration timeout) {
-  return timeout == 0 || sockets.size() > kMostSockets ? plain_poll(sockets, timeout)
-                                                       : waiter.poll(sockets, timeout);
+Errand::Errand(std::function<void()> work) : work_(std::make_shared<Work>()) {
+  const MutexLock lock(work_->mutex);
+  work_->run = std::move(work);
 }
 
-int receiver_sleep(Duration length) { return waiter.sleep(length); }
+Errand::~Errand() {
+  const MutexLock lock(work_->mutex);
+  work_->run = nullptr;
+}
+
+bool Errand::request() const {
+  if (is_receiver) {
+    waiter.request(work_);
+  }
+  return is_receiver;
+}
+
+Duration time_on_errand() {
+  const Time began = errand_began.load(std::memory_order_relaxed);
+  return began == kNever ? 0 : os::monotonic_now() - began;
+}
+
+void wake_receiver() { ::eventfd_write(wake_descriptor(), 1); }
+
+bool is_receiving_thread() { return is_receiver; }
+
+// Before each wait Paho asks, without waiting, which sockets have room to write.
+int receiver_poll(std::span<pollfd> sockets, Duration timeout) {
+  is_receiver = true;
+  if (timeout != 0) {
+    return waiter.poll(sockets, timeout < 0 ? kNever : timeout);
+  }
+  const auto asks_for_room = [](const pollfd& socket) { return socket.events == POLLOUT; };
+  if (!std::ranges::all_of(sockets, asks_for_room) || !Socket::have_room(sockets)) {
+    return plain_poll(sockets, 0);
+  }
+  for (pollfd& socket : sockets) {
+    socket.revents = POLLOUT;
+  }
+  return static_cast<int>(sockets.size());
+}
+
+int receiver_sleep(Duration length) {
+  waiter.sleep(length);
+  return 0;
+}
 
 }  // namespace weir::mqtt

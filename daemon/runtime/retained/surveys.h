@@ -54,6 +54,8 @@ class Surveys {
   // What has been found since the last call. A survey is held back until the engine has applied
   // every input from before it, as the broker may hold their notices already.
   std::vector<Findings> take(store::Position applied);
+  // Whether `take` may give anything, now or after further inputs.
+  bool has_news() const { return has_news_; }
   // As in RecentSends.
   bool was_sent(const std::string& broker, std::string_view topic) const;
   bool was_sent_before(const std::string& broker, std::string_view topic) const;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "plugin/plugin.h"
 
 namespace weir::service {
 namespace {
@@ -19,6 +20,16 @@ constexpr Duration kCatchUpWithin = kSecond;
 bool reads_health(const plan::Plan& plan) {
   return std::ranges::find(plan.sources, plan::kHealthSource, &plan::Source::name) !=
          plan.sources.end();
+}
+
+// Such code may take seconds or hang, and only the engine's own thread is watched for that.
+bool computes_in_plugins(const plan::Plan& plan) {
+  const auto computes = [](const plugin::Offer& offer) {
+    return offer.kind != plugin::Kind::kOutput && offer.kind != plugin::Kind::kInput;
+  };
+  return std::ranges::any_of(plan.plugins, [&](const plugin::PluginPtr& each) {
+    return std::ranges::any_of(each->library->manifest().offers, computes);
+  });
 }
 
 }  // namespace
@@ -171,13 +182,34 @@ Duration Core::step_engine() {
   const Time contacts_due =
       is_serving() ? contact_watch_.step(machine().engine(), host_.monotonic()) : kNever;
   const Duration snapshot_wait = state_->step_snapshots();
-  if (state_->machine().alarm_log().take_news()) {
-    host_.wake(host::Worker::kStore);
-  }
+  pass_on_log_entries();
   const Time due = std::min(
       {plugins_due, sample_due, look_due, inputs_due, audit_due, contacts_due, release_waiters()});
   return std::min({host::wait_until(due, host_.monotonic()), backlog_wait, tick_wait, pair_wait,
                    snapshot_wait});
+}
+
+void Core::pass_on_log_entries() {
+  if (state_->machine().alarm_log().take_news()) {
+    host_.wake(host::Worker::kStore);
+  }
+}
+
+// A pair, a reload and the audit each follow the inputs from `step_engine`. And a reading that came
+// after a timer was due would run the timers of all keys.
+bool Core::has_only_readings_to_apply() const {
+  return !pair_ && state_->is_reloaded() && waiters_.empty() && !surveys_.has_news() &&
+         machine().losses().empty() && !computes_in_plugins(plan()) &&
+         machine().next_due() > state_->clock().steady();
+}
+
+Duration Core::apply_readings() {
+  if (!has_only_readings_to_apply() || !state_->applier().step_lightly()) {
+    return 0;
+  }
+  pass_on_log_entries();
+  return std::min(host::wait_until(machine().next_due(), state_->clock().steady()),
+                  host::wait_until(state_->snapshot_due(), host_.monotonic()));
 }
 
 Time Core::follow_plugins() {

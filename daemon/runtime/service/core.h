@@ -47,6 +47,11 @@ class Core {
   // it; kNever for as long as it likes. Each worker steps once at the start.
   Duration step(host::Worker worker);
 
+  // For any one thread, while the engine's rests. Applies the readings that wait, if they are all
+  // that the engine has to do and should be quick. Returns how long the engine may sleep for their
+  // sake: 0 if they are left to it.
+  Duration apply_readings();
+
   // Once no worker steps any more: disconnects, and saves a snapshot. Input that cannot be applied
   // within a second stays in the journal for the next start.
   Status stop();
@@ -106,6 +111,8 @@ class Core {
                                            mqtt::Listener& link);
   // Whether it takes input and sends outputs, which only a standby does not.
   bool is_serving() const { return !pair_ || pair_->serving(); }
+  bool has_only_readings_to_apply() const;
+  void pass_on_log_entries();
   // These return how long the engine's thread may sleep.
   Duration step_engine();
   Duration step_pair();

@@ -11,14 +11,12 @@
 #include <cstdlib>
 #include <fstream>
 #include <future>
-#include <optional>
 #include <random>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "base/mutex.h"
-#include "base/pace.h"
 #include "durability/crash_watch.h"
 #include "host/log.h"
 #include "mqtt/dual_connection.h"
@@ -28,6 +26,7 @@
 #include "os/stall_detector.h"
 #include "os/work_watch.h"
 #include "service/core.h"
+#include "service/inline_applier.h"
 #include "service/notify.h"
 
 namespace weir::service {
@@ -35,12 +34,10 @@ namespace {
 
 using Microseconds = std::chrono::microseconds;
 
-// Waking the engine for each message costs half as much again as receiving it. So under a steady
-// stream it naps and takes them in batches, and otherwise it answers each at once.
-constexpr Duration kEngineNap = 2 * kMillisecond;
-
 // One input or snapshot can take longer than a stop may.
 constexpr Duration kStopWithin = 4 * kSecond;
+
+static_assert(os::StallDetector::kWakeEvery == durability::CrashWatch::kLookEvery);
 
 constexpr Duration kLookAtStartEvery = 250 * kMillisecond;
 constexpr Duration kLongStart = 10 * kSecond;
@@ -76,18 +73,18 @@ std::string read_boot_id() {
 
 class Daemon::Runtime final : public host::Host {
  public:
-  explicit Runtime(const std::string& state_folder) : crash_watch_(std::in_place, state_folder) {}
+  explicit Runtime(const std::string& state_folder) : crash_watch_(state_folder) {}
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime() override {
     join();
-    crash_watch_
-        .reset();  // The state is saved or given up, so no later crash calls for a quarantine.
+    // The state is saved or given up, so no later crash calls for a quarantine.
+    crash_watch_.stop();
     core_.reset();
   }
 
   Status open(std::shared_ptr<const plan::Plan> plan, const std::string& state_folder) {
-    const durability::CrashWatch::Watched watched(*crash_watch_);
+    const durability::CrashWatch::Watched watched(crash_watch_);
     const os::WorkWatch start_watch(
         kLookAtStartEvery,
         [this, began = monotonic()](bool has_worked) { look_at_start(began, has_worked); });
@@ -96,7 +93,7 @@ class Daemon::Runtime final : public host::Host {
       return core.error();
     }
     core_ = std::move(*core);
-    crash_watch_->reserve_note();
+    crash_watch_.reserve_note();
     return {};
   }
 
@@ -115,7 +112,7 @@ class Daemon::Runtime final : public host::Host {
   Status stop() {
     std::future<Status> stopped = std::async(std::launch::async, [this] {
       join();
-      const durability::CrashWatch::Watched watched(*crash_watch_);
+      const durability::CrashWatch::Watched watched(crash_watch_);
       run_posted();
       return core_->stop();
     });
@@ -137,13 +134,14 @@ class Daemon::Runtime final : public host::Host {
     std::random_device device;
     return std::uniform_int_distribution<std::uint64_t>()(device);
   }
-  Duration take_stall() override { return stalls_.take(); }
+  Duration take_stall() override { return std::max(stalls_.take(), inline_applier_.take_delay()); }
   bool is_asked_to_stop() override {
     sigset_t pending;
     return ::sigpending(&pending) == 0 &&
            (sigismember(&pending, SIGTERM) == 1 || sigismember(&pending, SIGINT) == 1);
   }
   void wake(host::Worker worker) override { bell(worker).ring(); }
+  void wake_for_reading() override { inline_applier_.on_reading(); }
   void log(host::Severity severity, std::string_view line) override {
     host::write_log(severity, line);
   }
@@ -160,9 +158,6 @@ class Daemon::Runtime final : public host::Host {
 
  private:
   os::Bell& bell(host::Worker worker) { return bells_.at(static_cast<std::size_t>(worker)); }
-  void rest(host::Worker worker, Duration at_most) {
-    bell(worker).wait_for(Microseconds(std::min(at_most, kDay)));
-  }
 
   // A recovery can take minutes. It has acknowledged nothing, so it may end at any point.
   void look_at_start(Time began, bool has_worked) {
@@ -191,18 +186,16 @@ class Daemon::Runtime final : public host::Host {
 
   void run(host::Worker worker) {
     while (!stopping_) {
-      rest(worker, core_->step(worker));
+      bell(worker).wait_for(Microseconds(std::min(core_->step(worker), kDay)));
     }
   }
 
   void run_engine() {
-    const durability::CrashWatch::Watched watched(*crash_watch_);
-    Pace pace;
-    Heartbeat heartbeat;
+    const durability::CrashWatch::Watched watched(crash_watch_);
+    Heartbeat heartbeat([this] { return inline_applier_.is_working(); });
     Time next_trim = monotonic() + kSecond;
     while (!stopping_) {
       run_posted();
-      const store::Position before = core_->machine().position();
       Duration wait = core_->step(host::Worker::kEngine);
       const Time now = monotonic();
       wait = std::min(wait, heartbeat.step(*core_, now));
@@ -211,11 +204,7 @@ class Daemon::Runtime final : public host::Host {
         malloc_trim(0);
         next_trim = now + kMinute;
       }
-      if (pace.is_busy(now, core_->machine().position() - before)) {
-        std::this_thread::sleep_for(Microseconds(std::min(wait, kEngineNap)));
-      } else {
-        rest(host::Worker::kEngine, wait);
-      }
+      inline_applier_.rest(std::min(wait, kDay));
     }
   }
 
@@ -229,13 +218,15 @@ class Daemon::Runtime final : public host::Host {
   }
 
   const std::string boot_id_ = read_boot_id();
-  os::StallDetector stalls_;
+  durability::CrashWatch crash_watch_;
+  os::StallDetector stalls_{[this] { crash_watch_.look(); }};
   std::array<os::Bell, 3> bells_;
+  InlineApplier inline_applier_{[this] { return core_->apply_readings(); },
+                                bell(host::Worker::kEngine)};
   std::atomic<bool> stopping_ = false;
   Time stop_by_ = kNever;  // Monotonic; set if a stop was asked for during the start.
   Mutex posted_mutex_;
   std::vector<std::function<void(Core&)>> posted_ ABSL_GUARDED_BY(posted_mutex_);
-  std::optional<durability::CrashWatch> crash_watch_;
   std::unique_ptr<Core> core_;
   std::vector<std::thread> threads_;
 };

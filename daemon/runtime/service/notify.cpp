@@ -91,7 +91,7 @@ void notify_reloading() {
 
 void notify_stopping() { tell_systemd("STOPPING=1"); }
 
-Heartbeat::Heartbeat() {
+Heartbeat::Heartbeat(std::function<bool()> works_elsewhere) {
   if (is_supervised()) {
     next_status_ = 0;
   }
@@ -101,7 +101,8 @@ Heartbeat::Heartbeat() {
       (watched.is_null() || watched == Value::integer(::getpid()))) {
     feed_every_ = std::clamp(timeout.as_int() / kFeedsPerTimeout, kMillisecond, kDay);
     next_feed_ = os::monotonic_now();
-    work_watch_.emplace(feed_every_, std::bind_front(&Heartbeat::look, this));
+    work_watch_.emplace(feed_every_, [this, elsewhere = std::move(works_elsewhere)](
+                                         bool has_worked) { look(has_worked || elsewhere()); });
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -26,7 +27,8 @@ void notify_stopping();
 // Given $WATCHDOG_USEC and no socket, as in a container, it ends the process itself.
 class Heartbeat {
  public:
-  Heartbeat();
+  // `works_elsewhere` says whether another thread is doing the engine's work just now.
+  explicit Heartbeat(std::function<bool()> works_elsewhere);
 
   // `now` is monotonic. Returns how long it may sleep.
   Duration step(Core& core, Time now);

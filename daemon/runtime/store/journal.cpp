@@ -119,7 +119,7 @@ Journal::Appended Journal::append(Stamp stamp, std::string_view body) {
     fail(written.error());
     return {position, true};
   }
-  const bool wakes_worker = !unsynced_since_ || segments_.back().first == position;
+  const bool wakes_worker = !std::exchange(is_watched_, true) || segments_.back().first == position;
   unsynced_since_ = unsynced_since_.value_or(stamp.steady);
   return {position, wakes_worker, true};
 }
@@ -225,6 +225,17 @@ void Journal::restart(Position next) {
 Position Journal::next() const {
   const MutexLock lock(mutex_);
   return next_;
+}
+
+Position Journal::newest_segment() const {
+  const MutexLock lock(mutex_);
+  return segments_.empty() ? kNoPosition : segments_.back().first;
+}
+
+std::optional<Time> Journal::watch_unsynced() {
+  const MutexLock lock(mutex_);
+  is_watched_ = unsynced_since_.has_value();
+  return unsynced_since_;
 }
 
 void Journal::trim(Position before, bool all) {

@@ -26,7 +26,8 @@ class Journal {
  public:
   struct Appended {
     Position position = 0;
-    // The disk worker has work: the record is the first since a sync, began a segment, or failed.
+    // The disk worker has work: the record began a segment, or failed, or needs a sync that the
+    // worker does not know of.
     bool wakes_worker = false;
     bool written = false;
   };
@@ -60,6 +61,11 @@ class Journal {
   // Removes every segment, and goes on at `next`.
   void restart(Position next);
   Position next() const;
+  // The first position of the newest segment, or kNoPosition.
+  Position newest_segment() const;
+  // For the disk worker: the steady time of the oldest record that needs a sync. If there is one,
+  // the worker must ask again unbidden. If there is none, the next record wakes it.
+  std::optional<Time> watch_unsynced();
 
   // Removes the oldest segments, of those that lie wholly before `before`, until the journal fits
   // its limit or, with `all`, until none is left. One thread at a time.
@@ -125,6 +131,7 @@ class Journal {
   std::vector<std::shared_ptr<File>> unsynced_ ABSL_GUARDED_BY(mutex_);
   std::optional<Time> unsynced_since_ ABSL_GUARDED_BY(mutex_);
   bool folder_unsynced_ ABSL_GUARDED_BY(mutex_) = false;
+  bool is_watched_ ABSL_GUARDED_BY(mutex_) = false;
   Wear wear_ ABSL_GUARDED_BY(mutex_);
 };
 
