@@ -41,7 +41,8 @@ class Page:
 
     def text(self, selector="body"):
         script = "return [...document.querySelectorAll(arguments[0])].map(e => e.innerText)"
-        return "\n".join(self.driver.execute_script(script, selector))
+        # Firefox answers None if the page is left meanwhile.
+        return "\n".join(self.driver.execute_script(script, selector) or [])
 
     def see(self, text, selector="body"):
         wait_for(lambda: text in self.text(selector), f"`{text}` in {selector}")
