@@ -188,18 +188,20 @@ FileSystem& real_files() {
   return files;
 }
 
-Status write_whole_file(FileSystem& files, const std::string& folder, const std::string& path,
-                        std::string_view bytes) {
-  if (Status made = files.make_folder(folder); !made) {
-    return made;
-  }
+Status write_synced(FileSystem& files, const std::string& path, std::string_view bytes) {
   const Result<std::unique_ptr<File>> file = files.open(path);
   if (!file) {
     return file.error();
   }
   Status status = (*file)->truncate(0);
   status = status ? (*file)->write(0, bytes) : status;
-  status = status ? (*file)->sync() : status;
+  return status ? (*file)->sync() : status;
+}
+
+Status write_whole_file(FileSystem& files, const std::string& folder, const std::string& path,
+                        std::string_view bytes) {
+  Status status = files.make_folder(folder);
+  status = status ? write_synced(files, path, bytes) : status;
   return status ? files.sync_folder(folder) : status;
 }
 

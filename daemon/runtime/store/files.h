@@ -70,6 +70,8 @@ class FileSystem {
 
 FileSystem& real_files();
 
+// Replaces a file's content and syncs it. Its name is not durable until its folder is synced too.
+Status write_synced(FileSystem& files, const std::string& path, std::string_view bytes);
 // Writes a file in `folder`, durably but not atomically. Makes the folder if need be.
 Status write_whole_file(FileSystem& files, const std::string& folder, const std::string& path,
                         std::string_view bytes);

@@ -23,16 +23,6 @@ std::optional<Number> labelled(std::string_view text, std::string_view label, in
   return parsed.ec == std::errc() ? std::optional(number) : std::nullopt;
 }
 
-Status write_synced(FileSystem& files, const std::string& path, std::string_view content) {
-  const Result<std::unique_ptr<File>> file = files.open(path);
-  if (!file) {
-    return file.error();
-  }
-  Status status = (*file)->write(0, content);
-  status = status ? (*file)->truncate(content.size()) : status;
-  return status ? (*file)->sync() : status;
-}
-
 }  // namespace
 
 Status check_format(std::string_view folder, std::int64_t version) {
