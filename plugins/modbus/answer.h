@@ -12,7 +12,7 @@ enum class Outcome : std::uint8_t {
   kAnswered,
   kRefused,  // The device will not do what this request asks.
   kSilent,   // No sound answer came in time.
-  kBusy,     // The device cannot be asked just now, whatever the request.
+  kBusy,     // The device says so, with an `exception`; or it may not be asked just now.
   kHungUp,   // The far side took a connection, and closed it on the request.
   kLinkDown,
 };

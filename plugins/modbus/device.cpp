@@ -92,6 +92,7 @@ void Device::put_last(Batch batch, bool was_heard, const Answer& answer, Turn& t
 Device::Turn Device::read(const Ask& ask) {
   Turn turn;
   std::vector<Words> values(map_->ranges.size());
+  std::vector<std::pair<Batch, Answer>> unanswered;
   bool was_heard = false;
   Answer answer;
   for (std::size_t next = 0; next < batches_.size();) {
@@ -107,13 +108,20 @@ Device::Turn Device::read(const Ask& ask) {
       note_bad(batch.first, "the device refuses it: " + answer.cause, turn);
       ++next;
     } else {
-      if (answer.outcome == Outcome::kSilent || answer.outcome == Outcome::kHungUp) {
+      const bool says_busy = answer.outcome == Outcome::kBusy && answer.exception != 0;
+      if (says_busy || answer.outcome == Outcome::kSilent || answer.outcome == Outcome::kHungUp) {
         batches_.erase(place);
-        put_last(batch, was_heard, answer, turn);
+        unanswered.emplace_back(batch, answer);
+      }
+      if (says_busy) {
+        continue;
       }
       break;
     }
     was_heard = true;
+  }
+  for (const auto& [batch, reply] : unanswered) {
+    put_last(batch, was_heard, reply, turn);
   }
   if (!was_heard || answer.outcome == Outcome::kLinkDown) {
     turn.outcome = answer.outcome;

@@ -8,7 +8,8 @@
 //
 // The first silence ends a turn, so a dead device costs one time-out. Some devices ignore a bad
 // request instead of refusing it. So the unanswered request goes last in the next turn, and is
-// halved if it is twice ignored while others are answered.
+// halved if it is twice ignored while others are answered. The same goes for a request to which the
+// device says that it is busy, except that the turn goes on.
 #pragma once
 
 #include <cstddef>

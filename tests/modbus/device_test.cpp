@@ -153,6 +153,27 @@ TEST_CASE("a register that is ignored ends up alone too, and each turn costs one
   }
 }
 
+TEST_CASE("a device that is busy for one request is still asked for the others") {
+  const RegisterMap map = run_of(300);
+  const Answer busy{.outcome = Outcome::kBusy, .cause = "busy", .exception = 6};
+  for (const unsigned address : {0U, 125U, 250U}) {
+    CAPTURE(address);
+    Device device(map);
+    FakeDevice fake;
+    const Device::Turn turn = device.read(
+        [&](const Range& range) { return range.address == address ? busy : fake.answer(range); });
+    FakeDevice lacking;
+    for (unsigned each = address; each < address + 125; ++each) {
+      lacking.bad.emplace(Table::kHolding, each);
+    }
+    CHECK(turn.payload == lacking.one_by_one(map));
+    CHECK(turn.warnings.empty());
+    CHECK(fake.be_read_by(device).payload == fake.one_by_one(map));
+    CHECK(fake.asked.size() == 3);
+    CHECK(device.read([&](const Range& /*range*/) { return Answer(busy); }).payload.empty());
+  }
+}
+
 TEST_CASE("a device that does not answer gives no payload, and its requests stay whole") {
   const RegisterMap map = run_of(300);
   Device device(map);
