@@ -96,3 +96,12 @@ def test_an_error_points_into_the_query(replay):
     done = replay("SELECT temp,\n  abz(temp) FROM log", "rows.csv")
     assert done.returncode == 2 and not done.stdout
     assert done.stderr.startswith("<query>:2:3: error: unknown function `abz`")
+
+
+def test_the_notices_of_two_keys_give_only_their_own_rows(replay, tmp_path):
+    (tmp_path / "weir.yaml").write_text(
+        "sources: {log: {topic: 'log/{device}', time: ts}}\n"
+        "pipelines: {hot: {from: log, steps: [alert: {when: temp > 4}], to: 'out/{device}'}}\n"
+    )
+    found = rows(replay("SELECT state FROM hot", "rows.csv", "-c", "weir.yaml"))
+    assert found == [{"device": device, "state": "raised"} for device in "ab"]

@@ -29,7 +29,7 @@ std::shared_ptr<const plan::Plan> load_replay_query(const Arguments& arguments,
     if (pipeline.name == config::kQueryName) {
       const auto topic = expr::compile_topic({.text_after = pipeline.name},
                                              {Stream{.layout = pipeline.exit}, Registry()}, {});
-      pipeline.outputs.push_back({.topic = *topic});
+      pipeline.outputs.push_back({.topic = *topic, .to = plan::MqttTopic{.retain = false}});
     }
   }
   return quiet;
