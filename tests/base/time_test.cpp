@@ -49,7 +49,7 @@ TEST_CASE("every usual spelling of a time is read") {
 }
 
 TEST_CASE("what is no time, or could be two, is not guessed") {
-  for (const char* text : {"", "soon", "01/02/2026", "2026-02-30", "2026-01-01T24:00:00Z",
+  for (const char* text : {"", "soon", "01/02/2026", "2026-02-30", "2026-01-01T24:00:01Z",
                            "2026-01-01T00:00:00 CET", "2026-01-01T00:00:", "1e300", "nan",
                            "26/01/13 10:00", "26-01-13 10:00", "1.2.10", "2026-01-01 13:00 PM"}) {
     CAPTURE(text);

@@ -87,6 +87,26 @@ def test_the_newest_row_may_be_first(replay, count):
     assert replay(sheet(rows[::-1]), "--arrival", "at").stdout == rising.stdout
 
 
+def test_the_order_of_rows_is_judged_for_each_device(replay):
+    def by_device(rows, falling):
+        return sorted(rows, key=lambda row: (row[1], -row[2] if row[1] in falling else row[2]))
+
+    for count, falling in ((2, "abc"), (4, "b"), (40, "a"), (40, "ac"), (40, "")):
+        rows = readings("2025-03-14T22:00", 30, count, "abc")
+        assert read(replay(sheet(by_device(rows, falling)))) == expected(rows)
+
+    # The newest round is first, and each lists its devices as they were read, a minute apart.
+    rows = readings("2025-03-14T22:00", 30, 5, "abcd")
+    rows = [(at + timedelta(minutes="abcd".index(id)), id, v) for at, id, v in rows]
+    assert read(replay(sheet(sorted(rows, key=lambda row: -row[2])))) == expected(rows)
+
+
+def test_24_o_clock_is_the_start_of_the_next_day(replay):
+    data = "at,id,v\n2025-12-31 23:30,a,0\n2025-12-31 24:00:00,a,1\n2026-01-01T24:00Z,a,2\n"
+    times = ["2025-12-31T22:30:00Z", "2025-12-31T23:00:00Z", "2026-01-02T00:00:00Z"]
+    assert [at for at, _, _ in read(replay(data))] == times
+
+
 @pytest.mark.parametrize("minutes", [10, 30, 60])
 @pytest.mark.parametrize(
     "order",

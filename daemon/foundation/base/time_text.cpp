@@ -146,7 +146,10 @@ bool scan_time_of_day(Scanner& in, CivilTime& civil, Duration& fraction) {
       fraction += (digit - '0') * place;
     }
   }
-  return civil.hour < 24 && civil.minute < 60 && civil.second <= 60 && scan_half_of_day(in, civil);
+  // Meters stamp a day's last interval 24:00, which is the next day's 00:00.
+  const bool ends_day = civil.hour == 24 && civil.minute == 0 && civil.second == 0 && fraction == 0;
+  return (civil.hour < 24 || ends_day) && civil.minute < 60 && civil.second <= 60 &&
+         scan_half_of_day(in, civil);
 }
 
 // Z, UTC or GMT, an offset, or both, in which case the offset holds (as mosquitto_sub writes it).

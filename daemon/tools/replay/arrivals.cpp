@@ -115,8 +115,10 @@ class RowClock {
       return without_time("the source's `time` reads no time from it, nor from any row before it",
                           cell);
     }
-    for (std::size_t i = 0; result.repeat > 0 && i < keys_.size(); ++i) {
-      result.series = stable_hash(to_json(dotted_member(fields, keys_[i])), result.series);
+    for (const std::string& key : keys_) {
+      const Value part = dotted_member(fields, key);
+      result.series = part.is(Type::kText) ? stable_hash(part.as_text(), result.series)
+                                           : stable_hash(to_json(part), result.series);
     }
     return std::optional(result);
   }

@@ -1,4 +1,10 @@
 // Utilities export the newest row first.
+//
+// The order shows in the steps from each row to the next of the same device, since an export may
+// list one device after another, or each round of readings in the order of the devices. A device is
+// taken to go the way that the file mostly does, unless its own rows clearly go the other.
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -49,38 +55,149 @@ class FileStack {
   off_t end_ = 0;
 };
 
+// The steps that time takes along some rows.
+struct TimeSteps {
+  int rises = 0;
+  int falls = 0;
+
+  int count() const { return rises + falls; }
+  bool mostly_fall() const { return falls > 2 * rises; }
+};
+
+// The last of some rows.
+class LastTime {
+ public:
+  // Gives the one step to this row, if there is one. Within an hour that the clocks repeat, a fall
+  // tells nothing.
+  TimeSteps move_to(Time time, bool is_repeated) {
+    const Time before = std::exchange(time_, time).value_or(time);
+    if (std::exchange(is_repeated_, is_repeated) && is_repeated) {
+      return {};
+    }
+    return {time > before ? 1 : 0, time < before ? 1 : 0};
+  }
+
+ private:
+  std::optional<Time> time_;
+  bool is_repeated_ = false;
+};
+
+void add_step(TimeSteps& steps, TimeSteps step) {
+  steps = {steps.rises + step.rises, steps.falls + step.falls};
+}
+
+// Tells which way the rows of each device go.
+class RowOrders {
+ public:
+  enum class Order : std::uint8_t { kOpen, kRising, kFalling };
+
+  explicit RowOrders(bool is_pipe) : is_pipe_(is_pipe) {}
+
+  void note(const TimedRow& timed) {
+    if (!timed.time) {
+      return;
+    }
+    if (file_ == Order::kOpen) {
+      add_step(across_, last_.move_to(*timed.time, timed.repeat > 0));
+    }
+    if (devices_.size() >= kMostDevices && !devices_.contains(timed.series)) {
+      return;
+    }
+    if (Device& device = devices_[timed.series]; device.order == Order::kOpen) {
+      const TimeSteps step = device.last.move_to(*timed.time, timed.repeat > 0);
+      add_step(device.steps, step);
+      add_step(within_, file_ == Order::kOpen ? step : TimeSteps());
+    }
+  }
+
+  // Never kOpen if it `must_tell`. Any other answer stands.
+  Order of(std::uint64_t series, bool must_tell) {
+    file_ = file_ == Order::kOpen ? judge_file(must_tell) : file_;
+    const auto found = devices_.find(series);
+    if (file_ == Order::kOpen || found == devices_.end() || (is_pipe_ && file_ == Order::kRising)) {
+      return file_;
+    }
+    Device& device = found->second;
+    if (device.order == Order::kOpen) {
+      device.order = judge_device(device.steps, must_tell);
+    }
+    return device.order;
+  }
+
+  bool file_falls() const { return file_ == Order::kFalling; }
+
+ private:
+  static constexpr int kSureLead = 16;
+  static constexpr std::size_t kMostDevices = 100'000;  // Further ones go the way of the file.
+
+  struct Device {
+    LastTime last;
+    TimeSteps steps;
+    Order order = Order::kOpen;
+  };
+
+  Order judge_file(bool must_tell) const {
+    if (is_pipe_ && across_.rises > across_.falls && within_.rises >= within_.falls) {
+      return Order::kRising;
+    }
+    // Where few devices have a second row, only the steps across them are left to go by.
+    const bool by_device = within_.count() >= 2 && 2 * within_.count() >= across_.count();
+    if (!must_tell && (!by_device || std::abs(within_.rises - within_.falls) < kSureLead)) {
+      return Order::kOpen;
+    }
+    return (by_device ? within_ : across_).mostly_fall() ? Order::kFalling : Order::kRising;
+  }
+
+  Order judge_device(TimeSteps steps, bool must_tell) const {
+    const int along = file_falls() ? steps.falls : steps.rises;
+    const int against = steps.count() - along;
+    if (along <= against && against - along < kSureLead && !must_tell) {
+      return Order::kOpen;
+    }
+    const bool differs = against > std::max(2, 2 * along);
+    return differs == file_falls() ? Order::kRising : Order::kFalling;
+  }
+
+  bool is_pipe_;
+  Order file_ = Order::kOpen;
+  LastTime last_;
+  TimeSteps across_;  // From each row to the next, whatever their devices.
+  TimeSteps within_;  // The sum of all devices' own.
+  absl::flat_hash_map<std::uint64_t, Device> devices_;
+};
+
 class OldestFirst final : public TimedRows {
  public:
   OldestFirst(std::unique_ptr<TimedRows> rows, bool is_pipe,
               std::function<void(std::string_view)> warn)
-      : rows_(std::move(rows)), is_pipe_(is_pipe), warn_(std::move(warn)) {}
+      : rows_(std::move(rows)), warn_(std::move(warn)), orders_(is_pipe) {}
 
   Next next() override {
     scope_.emplace(arena_);
-    while (!ended_ && (is_sampling_ || reversed_)) {
-      Next read = rows_->next();
-      if (!read) {
-        return read;
+    while (!ended_ || !held_.empty()) {
+      const Order order = take_held();
+      if (order == Order::kRising) {
+        return std::optional(TimedRow::unpack(given_, arena_));
       }
-      ended_ = !*read;
-      if (!hold(*read)) {
+      if (order == Order::kFalling && !turn_round()) {
         return spool_flaw();
       }
+      if (order == Order::kOpen) {
+        if (Next read = rows_->next(); !read || !hold(*read)) {
+          return read;
+        }
+      }
     }
-    if (reversed_ && !reversed_->empty()) {
-      return reversed_->pop(given_) ? Next(TimedRow::unpack(given_, arena_)) : spool_flaw();
+    if (!reversed_ || reversed_->empty()) {
+      return Next(std::nullopt);
     }
-    if (!sample_.empty()) {
-      given_ = std::move(sample_.front());
-      sample_.pop_front();
-      return std::optional(TimedRow::unpack(given_, arena_));
-    }
-    return ended_ ? Next(std::nullopt) : rows_->next();
+    return reversed_->pop(given_) ? Next(TimedRow::unpack(given_, arena_)) : spool_flaw();
   }
 
  private:
-  static constexpr int kSureLead = 16;
-  static constexpr std::size_t kMostSampleBytes = std::size_t{4} << 20U;
+  using Order = RowOrders::Order;
+
+  static constexpr std::size_t kMostHeldBytes = std::size_t{4} << 20U;
 
   static textfile::Flaw spool_flaw() {
     return {"the newest row is first, and the rows cannot be turned round in a temporary file: " +
@@ -88,49 +205,51 @@ class OldestFirst final : public TimedRows {
             true};
   }
 
-  // Takes a row, or the end.
+  // Takes a row, or the end. False for a row that can go on at once.
   bool hold(const std::optional<TimedRow>& timed) {
-    if (reversed_) {
-      return !timed || reversed_->push(timed->packed());
+    ended_ = !timed;
+    if (ended_) {
+      return true;
     }
-    if (timed) {
-      sample_bytes_ += sample_.emplace_back(timed->packed()).size();
+    orders_.note(*timed);
+    if (held_.empty() && orders_.of(timed->series, false) == Order::kRising) {
+      return false;
     }
-    if (timed && timed->time) {
-      const Time before = last_.value_or(*timed->time);
-      rises_ += *timed->time > before ? 1 : 0;
-      falls_ += *timed->time < before ? 1 : 0;
-      last_ = timed->time;
-      repeats_ = repeats_ || timed->repeat > 0;
-    }
-    is_sampling_ = timed && sample_bytes_ < kMostSampleBytes && falls_ - rises_ < kSureLead &&
-                   rises_ - falls_ < (is_pipe_ ? 1 : kSureLead);
-    // Where the clocks go back, one fall is to be expected.
-    return is_sampling_ || falls_ <= std::max(repeats_ ? 1 : 0, 2 * rises_) || turn_round();
-  }
-
-  bool turn_round() {
-    warn_("the newest row is first, so the rows are replayed from the last one up");
-    reversed_.emplace();
-    for (; !sample_.empty(); sample_.pop_front()) {
-      if (!reversed_->push(sample_.front())) {
-        return false;
-      }
-    }
+    held_bytes_ += held_.emplace_back(timed->series, timed->packed()).second.size();
     return true;
   }
 
+  // Moves the first held row to `given_`, unless there is none or its device's order is still open.
+  Order take_held() {
+    if (held_.empty()) {
+      return Order::kOpen;
+    }
+    const Order order = orders_.of(held_.front().first, ended_ || held_bytes_ >= kMostHeldBytes);
+    if (order != Order::kOpen) {
+      given_ = std::move(held_.front().second);
+      held_.pop_front();
+      held_bytes_ -= given_.size();
+    }
+    return order;
+  }
+
+  bool turn_round() {
+    if (!reversed_) {
+      warn_(orders_.file_falls()
+                ? "the newest row is first, so the rows are replayed from the last one up"
+                : "some devices have their newest row first, so their rows are replayed after the "
+                  "others, from the last one up");
+      reversed_.emplace();
+    }
+    return reversed_->push(given_);
+  }
+
   std::unique_ptr<TimedRows> rows_;
-  bool is_pipe_;
   std::function<void(std::string_view)> warn_;
-  bool is_sampling_ = true;
+  RowOrders orders_;
   bool ended_ = false;
-  std::deque<std::string> sample_;
-  std::size_t sample_bytes_ = 0;
-  std::optional<Time> last_;
-  int rises_ = 0;
-  int falls_ = 0;
-  bool repeats_ = false;  // The sample has a row in a repeated hour.
+  std::deque<std::pair<std::uint64_t, std::string>> held_;  // Each row's series, and the row.
+  std::size_t held_bytes_ = 0;
   std::optional<FileStack> reversed_;
   std::string given_;
   Arena arena_;

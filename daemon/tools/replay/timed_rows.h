@@ -20,7 +20,7 @@ struct TimedRow {
   std::optional<Time> time;  // None if it states none that can be read.
   // Not 0 for a local time in an hour that the clocks repeat. It may then be so much later.
   Duration repeat = 0;
-  std::uint64_t series = 0;  // With `repeat`: the same for the rows of one device.
+  std::uint64_t series = 0;  // The same for the rows of one device.
   std::uint64_t line = 0;
 
   // A copy that borrows nothing, and the way back, which borrows from the bytes and the arena.
@@ -38,8 +38,9 @@ class TimedRows {
   virtual Next next() = 0;
 };
 
-// Turns the rows round if the first of them mostly go back in time; they then wait in a temporary
-// file. On a pipe, where the next row may be long in coming, one step forward settles it.
+// Turns a device's rows round if the first of them mostly go back in time; they then wait in a
+// temporary file, and come after all others. On a pipe, where the next row may be long in coming,
+// one step forward settles it for all.
 std::unique_ptr<TimedRows> oldest_first(std::unique_ptr<TimedRows> rows, bool is_pipe,
                                         std::function<void(std::string_view)> warn);
 
