@@ -12,6 +12,10 @@ START = 1767225600
 WARM = {"when": "t > 8"}
 
 
+def topic_of(payload):
+    return "commands" if isinstance(payload, dict) and "command" in payload else "p/a"
+
+
 @pytest.fixture
 def weir(tmp_path):
     def run(command, alert, readings, *words, steps=(), others=(), **sections):
@@ -26,7 +30,8 @@ def weir(tmp_path):
         (tmp_path / "weir.yaml").write_text(yaml.safe_dump(config | sections))
         (tmp_path / "day.jsonl").write_text(
             "".join(
-                json.dumps({"tst": START + at, "topic": "p/a", "payload": payload}) + "\n"
+                json.dumps({"tst": START + at, "topic": topic_of(payload), "payload": payload})
+                + "\n"
                 for at, payload in readings
             )
         )
@@ -135,3 +140,23 @@ def test_what_cannot_be_tuned_is_named(weir):
     assert "did you mean `warm`" in weir("tune warn", WARM, []).stderr
     assert "nothing to tune" in weir("tune warm", {"missing": "1m"}, []).stderr
     assert "no message feeds" in weir("tune warm", WARM, []).stderr
+
+
+def test_a_capture_sets_limits_but_shelves_nothing(weir):
+    columns = {"high": {"type": "number", "editable": True}}
+    more = {
+        "brokers": {"main": {"command_topic": "commands"}},
+        "tables": {
+            "limits": {"key": "device", "columns": columns, "rows": [{"device": "a", "high": 20}]}
+        },
+        "steps": [{"lookup": "limits"}],
+    }
+    alert = {"when": "t > limits.high"}
+    lower = {"command": "set", "table": "limits", "key": "a", "values": {"high": 8}}
+    # The new limit comes between two readings, and only the later of them is below it.
+    readings = [(0, {"t": 12}), (60, {"t": 5}), (90, lower)]
+    readings += [(120 + 60 * n, {"t": 9 if n % 2 else 5}) for n in range(21)]
+    assert raises(weir, alert, readings, **more) == 10
+    shelve = {"command": "shelve", "alert": "p", "for": "1d"}
+    for capture in (readings, [*readings[:3], (100, shelve), *readings[3:]]):
+        assert tuned(weir, alert, capture, **more)["current"]["alarms"] == 10

@@ -139,6 +139,12 @@ draft::Alert variant_of(draft::Alert alert, const TunedAlert& tuned, const Alert
 
 // Whether a record can matter to the step's alerts only by changing the answer of a condition.
 bool heeds_only_changes(const TunedAlert& tuned, const AlertCauses& causes) {
+  // A command that sets a limit has the last record judged again, so none may be left out.
+  const auto takes_commands = [](const plan::Broker& each) { return !each.command_topic.empty(); };
+  if (!tuned.alert->causes.tables.empty() &&
+      std::ranges::any_of(tuned.plan->brokers, takes_commands)) {
+    return false;
+  }
   for (const plan::Pipeline& pipeline : tuned.plan->pipelines) {
     // Results of windows are revised, and schedules have a kept record judged again.
     const bool has_windows = std::ranges::any_of(pipeline.steps, [](const plan::Step& step) {
@@ -288,6 +294,7 @@ Result<std::shared_ptr<const plan::Plan>> plan_of_variants(const TunedAlert& tun
     return Error{"the alert cannot be tried with other settings: " + error->message};
   }
   auto trial = std::make_shared<plan::Plan>(*loaded.plan);
+  trial->brokers = tuned.plan->brokers;  // The saved text lacks their `command_topic`.
   for (std::size_t i = 0; i < trial->tables.size(); ++i) {
     trial->tables[i].rows = tuned.plan->tables[i].rows;
     trial->tables[i].overrides = tuned.plan->tables[i].overrides;

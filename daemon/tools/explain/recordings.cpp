@@ -51,6 +51,7 @@ Recording journal_recording(std::string state_folder, Time since,
 }
 
 Recording file_recording(replay::Request request, std::function<void(std::string_view)> warn) {
+  request.obeys_only_set = true;  // What operators did about an alarm says nothing of its settings.
   return [request = std::move(request), warn = std::move(warn)](
              const std::shared_ptr<const plan::Plan>& plan, const Focus& /*focus*/,
              engine::Sink& sink) mutable -> Result<Played> {

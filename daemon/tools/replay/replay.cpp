@@ -58,6 +58,7 @@ Result<Outcome, Failure> replay(const std::shared_ptr<const plan::Plan>& plan,
     return Failure{Failure::Kind::kUsage, "only one input can be standard input"};
   }
   Simulation simulation(plan, observer, request.until);
+  simulation.obey_only_set(request.obeys_only_set);
   Inputs inputs;
   for (const std::string& argument : request.inputs) {
     Input& input = inputs.emplace_back(simulation.engine(), observer);

@@ -19,7 +19,8 @@ struct Request {
   std::optional<std::string> arrival_column;
   std::optional<Time> until;
   plan::Notation notation;
-  std::string encoding;  // Of the inputs that have no byte order mark; empty for UTF-8.
+  std::string encoding;         // Of the inputs that have no byte order mark; empty for UTF-8.
+  bool obeys_only_set = false;  // Other commands, such as a shelve, are passed over.
 };
 
 struct Progress {

@@ -61,6 +61,9 @@ void Simulation::obey(Stamp now, const plan::Broker& broker, const engine::Messa
   if (command && command->verb == engine::Command::Verb::kDismiss) {
     return;  // A simulation loses no state.
   }
+  if (command && obeys_only_set_ && command->verb != engine::Command::Verb::kSet) {
+    return;
+  }
   const Result<std::size_t> outcome = command ? engine_.command(now, *command) : command.error();
   if (!outcome) {
     sink_.warn(fmt::format("refused the command at {}: {}", format_time(now.wall),

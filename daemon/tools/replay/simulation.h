@@ -24,6 +24,7 @@ class Simulation {
   Simulation(std::shared_ptr<const plan::Plan> plan, engine::Sink& sink, std::optional<Time> until)
       : sink_(sink), engine_(std::move(plan), sink), until_(until) {}
 
+  void obey_only_set(bool only) { obeys_only_set_ = only; }
   // Otherwise the clock starts at the first arrival.
   void start(Time time);
   // Arrivals may not go back. False, and not taken, if it comes after `until`.
@@ -43,6 +44,7 @@ class Simulation {
   engine::Engine engine_;
   std::optional<Time> until_;
   std::optional<Time> started_;
+  bool obeys_only_set_ = false;
 };
 
 }  // namespace weir::replay
