@@ -88,6 +88,17 @@ def test_a_takeover_goes_on_from_what_each_contact_knows(make_weir, broker, clie
         ]
 
 
+def test_a_message_with_no_valid_topic_tells_nobody_and_waits(make_weir, broker, client):
+    weir = make_weir(site(contacts='{store: "{substr(title, 0, 0)}"}', wait="0"), main=broker)
+    client.publish("in/a", 9)
+    weir.wait_log("bad_topic")
+    weir.restart("kill")
+    assert policy(weir)["messages"] == 0
+    assert [(row["what"], row["alarms"]) for row in policy(weir)["waiting"]] == [("news", 1)]
+    history = ask(weir, "alerts", "--history", "--since", "1h")["history"]
+    assert "notified" not in [each["event"] for each in history]
+
+
 def test_a_comparison_shows_the_messages_that_an_edit_changes(make_weir, broker, client, tmp_path):
     weir = make_weir(site(wait="0"), main=broker)
     client.publish("in/a", 9)

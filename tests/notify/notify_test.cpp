@@ -236,7 +236,10 @@ struct NobodyHome final : notify::Surroundings {
   Stamp now() const override { return {time, time}; }
   const plan::Timetable& timetable(std::size_t /*schedule*/) const override { return never; }
   bool is_failing(std::size_t /*contact*/) const override { return false; }
-  void send(const notify::Message& /*message*/) override { FAIL("nobody is on duty"); }
+  bool send(const notify::Message& /*message*/) override {
+    FAIL("nobody is on duty");
+    return false;
+  }
   void warn(std::string_view /*text*/) override { ++warnings; }
 
   Time time = 0;

@@ -105,6 +105,16 @@ TEST_CASE_FIXTURE(Rig, "what a policy or a contact loses is a problem") {
         Lines{"alarms_dropped/notify all", "notices_abridged/notify all", "bad_topic/contact ops"});
 }
 
+TEST_CASE_FIXTURE(Rig, "news with no valid topic raises $weir, and is sent once that is mended") {
+  start(telling("\"{substr(title, 0, 0)}\""));
+  send("9");
+  world.run_for(3 * kMinute);
+  CHECK(own_alarms(world) == "bad_topic/contact ops");
+  world.reload(telling(R"({topic: ops, payload: "{group.alert} {new_count} {cleared_count}"})"));
+  world.run_for(kMinute);
+  CHECK(std::ranges::count(on("ops"), "hot 1 0") == 1);
+}
+
 TEST_CASE("a takeover keeps a pause and its alarm, and the new node clears it") {
   Site site;
   const std::string yaml = counting("failover: {topic: pair}");

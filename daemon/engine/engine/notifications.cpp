@@ -195,7 +195,7 @@ void Notifications::look_at_key(AlertHandle& handle, const Key& key) {
 }
 
 // It is queued like a notice, and the messages of one group like the notices of one alarm.
-void Notifications::publish(const notify::Message& message, const plan::Output& output) {
+bool Notifications::publish(const notify::Message& message, const plan::Output& output) {
   const Arena::Scope scope(world_.arena);
   const plan::Contact& contact = world_.plan.contacts[message.contact];
   const expr::Frame frame{message.record, world_.arena};
@@ -203,7 +203,7 @@ void Notifications::publish(const notify::Message& message, const plan::Output& 
   output.topic.render(frame, topic);
   if (const Status valid = check_topic(topic); !valid) {
     outlets_[message.contact].drop(Drop::kBadTopic, topic, "", valid.error().message);
-    return;
+    return false;
   }
   std::string payload;
   if (output.payload) {
@@ -228,11 +228,17 @@ void Notifications::publish(const notify::Message& message, const plan::Output& 
                        .record = message.record.header,
                        .key = message.thread,
                        .alarm = series.bits()});
+  return true;
 }
 
-void Notifications::send(const notify::Message& message) {
-  for (const plan::Output& output : world_.plan.contacts[message.contact].outputs) {
-    publish(message, output);
+bool Notifications::send(const notify::Message& message) {
+  const std::vector<plan::Output>& outputs = world_.plan.contacts[message.contact].outputs;
+  bool is_sent = outputs.empty();
+  for (const plan::Output& output : outputs) {
+    is_sent = publish(message, output) || is_sent;
+  }
+  if (!is_sent) {
+    return false;
   }
   const auto fields = std::to_array<Member>({{"notify", message.field("notify")},
                                              {"contact", message.field("contact")},
@@ -245,6 +251,7 @@ void Notifications::send(const notify::Message& message) {
   if (world_.tracer != nullptr) {
     world_.tracer->notified(event);
   }
+  return true;
 }
 
 void Notifications::save(Save what, StateSink& rows) {

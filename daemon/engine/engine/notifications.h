@@ -67,10 +67,10 @@ class Notifications final : private notify::Surroundings {
   const plan::Timetable& timetable(std::size_t schedule) const override {
     return world_.schedules.at(schedule);
   }
-  void send(const notify::Message& message) override;
+  bool send(const notify::Message& message) override;
   void warn(std::string_view text) override { world_.sink.warn(text); }
 
-  void publish(const notify::Message& message, const plan::Output& output);
+  bool publish(const notify::Message& message, const plan::Output& output);
   void take_looks();
   void look_at_key(AlertHandle& handle, const Key& key);
   void offer_known_alarm(AlertHandle& handle, Key& key);

@@ -386,13 +386,16 @@ void Dispatcher::send_due(Group& group) {
     }
     const Arena::Scope scope(arena_);
     const Contents contents(group, i);
-    around_.send(make_message(plan_, policy_, group, contents, now.wall, arena_));
+    note_unsaved(kGroupRow, group.id);
+    if (!around_.send(make_message(plan_, policy_, group, contents, now.wall, arena_))) {
+      conversation.last_failed = now.steady;
+      continue;
+    }
     conversation.news_since = kNever;
     conversation.last_sent = now.steady;
     conversation.last_severity = contents.highest();
     conversation.reminders = contents.reminder;
     ++counts_.messages;
-    note_unsaved(kGroupRow, group.id);
     addressees.push_back(i);
   }
   arena_.trim();

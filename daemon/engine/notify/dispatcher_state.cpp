@@ -245,6 +245,7 @@ void Dispatcher::write_group(const Group& group, ByteWriter& out) const {
     out.i64(conversation.last_sent);
     out.choice(conversation.last_severity);
     out.u32(conversation.reminders);
+    out.i64(conversation.last_failed);
   }
 }
 
@@ -253,7 +254,8 @@ bool Dispatcher::read_group(ByteReader& in) {
   std::vector<Conversation> conversations(policy_.contacts.size());
   for (std::size_t left = in.count(); left > 0; --left) {
     const std::optional<std::size_t> addressee = addressee_named(in.text());
-    const Conversation read{in.time(), in.time(), in.choice(plan::Severity::kCritical), in.u32()};
+    const Conversation read{in.time(), in.time(), in.choice(plan::Severity::kCritical), in.u32(),
+                            in.time()};
     if (addressee) {
       conversations[*addressee] = read;
     }

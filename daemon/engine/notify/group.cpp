@@ -4,20 +4,33 @@
 #include <numeric>
 
 namespace weir::notify {
+namespace {
+
+// Often enough for the count of such failures to keep rising, so that `$weir` tells the others.
+constexpr Duration kResendAfter = 20 * kSecond;
+
+Time due_by_policy(const Conversation& conversation, const plan::Policy& policy) {
+  const Time last_sent = conversation.last_sent;
+  if (conversation.news_since == kNever) {
+    const bool reminds = policy.repeat && conversation.unanswered > 0 && last_sent != kNever;
+    return reminds ? last_sent + std::max(*policy.repeat, policy.every) : kNever;
+  }
+  const bool is_worse =
+      std::any_of(conversation.news.begin() + static_cast<int>(conversation.last_severity) + 1,
+                  conversation.news.end(), [](std::int64_t count) { return count > 0; });
+  const Time gathered = conversation.news_since + policy.wait;
+  return last_sent == kNever || is_worse ? gathered : std::max(gathered, last_sent + policy.every);
+}
+
+}  // namespace
 
 std::int64_t Conversation::news_count() const {
   return std::accumulate(news.begin(), news.end(), std::int64_t{0});
 }
 
 Time Conversation::due(const plan::Policy& policy) const {
-  if (news_since == kNever) {
-    const bool reminds = policy.repeat && unanswered > 0 && last_sent != kNever;
-    return reminds ? last_sent + std::max(*policy.repeat, policy.every) : kNever;
-  }
-  const bool is_worse = std::any_of(news.begin() + static_cast<int>(last_severity) + 1, news.end(),
-                                    [](std::int64_t count) { return count > 0; });
-  const Time gathered = news_since + policy.wait;
-  return last_sent == kNever || is_worse ? gathered : std::max(gathered, last_sent + policy.every);
+  const Time wanted = due_by_policy(*this, policy);
+  return last_failed == kNever ? wanted : std::max(wanted, last_failed + kResendAfter);
 }
 
 void Group::count(const Occurrence& member, int sign) {

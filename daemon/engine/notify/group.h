@@ -17,6 +17,7 @@ struct Conversation {
   Time last_sent = kNever;
   plan::Severity last_severity = plan::Severity::kInfo;  // The highest in that message.
   std::uint32_t reminders = 0;                           // Since the last message with news.
+  Time last_failed = kNever;  // When a message last found no output to take it.
 
   // These sum up the group's members, so that a change to one costs the same in any group.
   std::array<std::int64_t, plan::kSeverityNames.size()> news{};  // By severity.

@@ -43,7 +43,8 @@ class Surroundings {
   virtual const plan::Timetable& timetable(std::size_t schedule) const = 0;
   // Whether all of the contact's outputs are failing.
   virtual bool is_failing(std::size_t contact) const = 0;
-  virtual void send(const Message& message) = 0;
+  // False if none of the contact's outputs could take it.
+  virtual bool send(const Message& message) = 0;
   virtual void warn(std::string_view text) = 0;
 
  protected:
