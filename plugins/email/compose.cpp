@@ -157,23 +157,19 @@ std::string digest(std::string_view text) {
 
 }  // namespace
 
-std::string compose(const WeirMessage& message, const Mailbox& from, std::span<const Mailbox> to) {
+std::string compose(const WeirMessage& message, const Mailbox& from, const Mailbox& to) {
   const Content content = content_of(message);
   const std::string domain = from.address.substr(from.address.find('@'));
   // Each message answers one that was never sent, so a thread needs no state.
   const std::string thread =
       "<weir.thread." + digest(from.address + " " + content.thread) + domain + ">";
-  std::string recipients;
-  for (const Mailbox& each : to) {
-    recipients += (recipients.empty() ? "" : ",\r\n ") + mailbox_text(each);
-  }
   std::string mail;
   const auto header = [&](std::string_view name, std::string_view value) {
     mail.append(name).append(": ").append(value).append("\r\n");
   };
   header("Date", date_text(message.time));
   header("From", mailbox_text(from));
-  header("To", recipients);
+  header("To", mailbox_text(to));
   header("Subject", subject_line(content.subject));
   header("Message-ID", std::string("<weir.") + message.id + domain + ">");
   header("In-Reply-To", thread);

@@ -4,7 +4,6 @@
 
 #include <weir/plugin.h>
 
-#include <span>
 #include <string>
 
 #include "email/mailbox.h"
@@ -12,6 +11,6 @@
 namespace weir::shipped::email {
 
 // ASCII, in lines that end with CR LF.
-std::string compose(const WeirMessage& message, const Mailbox& from, std::span<const Mailbox> to);
+std::string compose(const WeirMessage& message, const Mailbox& from, const Mailbox& to);
 
 }  // namespace weir::shipped::email

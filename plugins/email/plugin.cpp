@@ -1,11 +1,8 @@
 // An output that sends each message as an e-mail.
 //
-// Each recipient gets a transaction of its own. In a shared one, a single dead mailbox would either
-// keep an alarm from everybody, or be passed over without a word.
-#include <algorithm>
+// Each recipient has an instance and a queue of its own. In a shared one, a single full mailbox
+// would either keep an alarm from everybody, or be passed over without a word.
 #include <array>
-#include <deque>
-#include <exception>
 #include <string>
 #include <vector>
 
@@ -17,7 +14,7 @@ namespace weir::shipped::email {
 namespace {
 
 constexpr std::array<WeirOption, 11> kEmailOptions{
-    {{"to", WEIR_OPTION_ANY, WEIR_OPTION_REQUIRED},
+    {{"to", WEIR_OPTION_ANY, WEIR_OPTION_REQUIRED | WEIR_OPTION_RECIPIENTS},
      {"from", WEIR_OPTION_TEXT, WEIR_OPTION_REQUIRED},
      {"server", WEIR_OPTION_TEXT, WEIR_OPTION_REQUIRED | WEIR_OPTION_SECRET},
      {"user", WEIR_OPTION_TEXT},
@@ -40,10 +37,6 @@ std::vector<Mailbox> read_recipients(const WeirValue& options) {
   return recipients;
 }
 
-std::string receipt_of(const WeirMessage& message, const Mailbox& recipient) {
-  return std::string(message.id) + " " + recipient.address;
-}
-
 class Email {
  public:
   static constexpr About about{
@@ -57,75 +50,35 @@ class Email {
 
   explicit Email(const WeirValue& options)
       : from_(read_mailbox(text_option(options, "from"), "from")),
-        to_(read_recipients(options)),
+        to_(read_recipients(options).front()),
+        is_one_of_several_(member_of(options, "to").type == WEIR_LIST),
         smtp_(options, from_.address) {}
 
   std::string send(const WeirMessage& message) {
-    const std::string mail = compose(message, from_, to_);
-    const auto has_it = [&](const Mailbox& recipient) {
-      return std::ranges::count(receipts_, receipt_of(message, recipient)) > 0;
-    };
-    Reply last;
-    std::string refusals;
-    std::size_t refused = 0;
-    bool may_pass = false;
-    bool has_begun = std::ranges::any_of(to_, has_it);
-    for (const Mailbox& recipient : to_) {
-      if (has_it(recipient)) {
-        continue;
-      }
-      last = send_to(recipient, mail, has_begun);
-      if (last.accepts()) {
-        keep(receipt_of(message, recipient));
-        has_begun = true;
-        continue;
-      }
-      // A reply's words may differ each time, and each new cause is a line in the log.
-      const bool has_words = (message.flags & WEIR_MESSAGE_TEST) != 0 || last.code == 0;
-      refusals += (refused++ == 0 ? "the server answered " : ", and ") +
-                  (has_words ? last.text : std::to_string(last.code)) + " for " + recipient.address;
-      may_pass = may_pass || !last.is_final_refusal();
+    const Reply reply = smtp_.send(compose(message, from_, to_), to_.address);
+    if (reply.accepts()) {
+      return "the server answered " + reply.text;
     }
-    if (may_pass) {
-      throw Later(refusals);
+    // A reply's words may differ each time, and each new cause is a line in the log.
+    const bool has_words = (message.flags & WEIR_MESSAGE_TEST) != 0 || reply.code == 0;
+    const std::string cause = "the server answered " +
+                              (has_words ? reply.text : std::to_string(reply.code)) + " for " +
+                              to_.address;
+    if (!reply.is_final_refusal()) {
+      throw Later(cause);
     }
-    if (refused == to_.size()) {
-      throw Declined(refusals);
+    // A lone address may yet be corrected. The queue of one among several is named by it.
+    if (is_one_of_several_ && reply.knows_no_such_mailbox()) {
+      throw Refused(cause + ", as there is no such mailbox");
     }
-    // The others have the message, which proves the settings right.
-    if (refused > 0) {
-      throw Refused(refusals + "; the other recipients have the message");
-    }
-    return "the server answered " + last.text;
+    throw Declined(cause);
   }
 
  private:
-  // Once somebody has the mail, a failure must not close this instance, which has the receipts.
-  Reply send_to(const Mailbox& recipient, const std::string& mail, bool has_begun) {
-    try {
-      return smtp_.send(mail, recipient.address);
-    } catch (const std::exception& failure) {
-      if (has_begun) {
-        throw Later(failure.what());
-      }
-      throw;
-    }
-  }
-
-  // A recipient whose receipt has been forgotten may get a repeat.
-  void keep(const std::string& receipt) {
-    constexpr std::size_t kMost = 1000;
-    receipts_.push_back(receipt);
-    if (receipts_.size() > kMost) {
-      receipts_.pop_front();
-    }
-  }
-
   Mailbox from_;
-  std::vector<Mailbox> to_;
+  Mailbox to_;
+  bool is_one_of_several_;
   Smtp smtp_;
-  // Who has which message, so that trying again for one recipient spares the others.
-  std::deque<std::string> receipts_;
 };
 
 }  // namespace

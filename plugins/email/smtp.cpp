@@ -14,6 +14,12 @@ bool uses_tls(const WeirValue& options) {
 
 }  // namespace
 
+// By the enhanced status code, since 550 alone may also mean that the server does not relay.
+bool Reply::knows_no_such_mailbox() const {
+  const std::string_view words = std::string_view(text).substr(text.find(' ') + 1);
+  return words.starts_with("5.1.1") || words.starts_with("5.1.6") || words.starts_with("5.2.1 ");
+}
+
 void Smtp::check(const WeirValue& options) {
   const std::string server = lower_case(text_option(options, "server"));
   require(server.starts_with("smtps://") || server.starts_with("smtp://"),

@@ -15,6 +15,7 @@ struct Reply {
 
   bool accepts() const { return code / 100 == 2; }
   bool is_final_refusal() const { return code / 100 == 5; }
+  bool knows_no_such_mailbox() const;
 };
 
 // It reads the options `server`, `tls`, `user` and `password_file`, and those of CurlTransfer.

@@ -10,6 +10,7 @@ from mail_server import HANG_UP, LOGIN, MailServer
 from operating import ask, named
 from system_libraries import needs_system_libraries
 from test_check import weir as run_weir
+from test_notify import policy, site
 
 pytestmark = needs_system_libraries
 
@@ -32,8 +33,8 @@ pipelines:
 """
 
 
-def mail_status(weir):
-    return named(ask(weir, "status")["brokers"], "$email/echo")
+def mail_status(weir, recipient):
+    return named(ask(weir, "status")["brokers"], f"$email({recipient})/echo")
 
 
 @pytest.mark.parametrize("security", ["tls", "starttls"])
@@ -115,15 +116,15 @@ def test_one_bad_mailbox_keeps_no_mail_from_the_others(make_weir, broker, client
     def judge(address):
         if address.startswith("slow") and delays:
             return delays.pop()
-        return "550 no such user" if address.startswith("gone") else None
+        return "550 5.1.1 no such user" if address.startswith("gone") else None
 
     server.judge_recipient = judge
     to = ["gone@example.com", "slow@example.com", "Night shift <ops@example.com>"]
     weir = make_weir(mailing(server=server.url, tls=False, to=to), main=broker)
     for word in ("one", "two"):
         client.publish("in/a", word)
-    wait_for(lambda: mail_status(weir)["refused"] == 2, "both to be counted")
-    assert sorted((*mail.recipients, mail.text) for mail in server.mails) == [
+    wait_for(lambda: mail_status(weir, to[0])["refused"] == 2, "both to be counted")
+    assert sorted((*mail.recipients, mail.text) for mail in server.expect(4)) == [
         (f"{name}@example.com", f"{word}\n") for name in ("ops", "slow") for word in ("one", "two")
     ]
     assert "550 for gone@example.com" in json.dumps(ask(weir, "status")["problems"])
@@ -140,9 +141,34 @@ def test_a_hang_up_at_one_mailbox_neither_repeats_nor_withholds_the_others_mail(
     make_weir(mailing(server=server.url, tls=False, to=to), main=broker)
     client.publish("in/a", "one")
     wait_for(lambda: len(broken) >= 3, "several tries")
-    assert [mail.recipients[0][0] for mail in server.mails] == ["a", "c"]
+    assert sorted(mail.recipients[0][0] for mail in server.expect(2)) == ["a", "c"]
     server.judge_recipient = lambda _: None
-    assert [mail.recipients[0][0] for mail in server.expect(3)] == ["a", "c", "b"]
+    assert [mail.recipients[0][0] for mail in server.expect(3)[2:]] == ["b"]
+
+
+def test_a_full_mailbox_fails_no_contact_and_gets_its_mail_after_a_crash(
+    make_weir, broker, client, make_server
+):
+    def subjects(name):
+        return [each.parsed["Subject"] for each in server.mails if each.recipients[0] == name]
+
+    server, to = make_server(), ["full@example.com", "ops@example.com"]
+    server.judge_recipient = lambda address: "452 4.2.2 full" if address == to[0] else None
+    mail = {"to": to, "from": "weir@example.com", "server": server.url, "tls": False}
+    weir = make_weir(site(contacts=json.dumps({"store": {"email": mail}}), wait="0"), main=broker)
+    client.publish("in/a", 9)
+    weir.wait_log("answered 452 for full@example.com")
+    client.publish("in/b", 9)
+    server.expect(2)
+    wait_for(lambda: ask(weir, "status")["queued"] == 2, "the confirmations")
+    assert not policy(weir)["contacts"][0]["failing"]
+
+    weir.kill()
+    server.judge_recipient = lambda _: None
+    weir.start()
+    server.expect(4)
+    assert len(subjects(to[0])) == 2
+    assert subjects(to[0]) == subjects(to[1])
 
 
 def test_a_server_that_refuses_everybody_loses_nothing(make_weir, broker, client, make_server):

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "base/text.h"
 #include "base/value_text.h"
@@ -43,9 +43,10 @@ void write_scalar(const Node& node, std::string& out, Reading reading = Reading:
   out += '"';
 }
 
-// The values of the keys in `withheld` become null.
-void write_node(const Node& node, const std::set<const Node*>& withheld, Reading reading,
-                std::string& out) {
+// For some keys, what is written in place of their values.
+using Withheld = std::map<const Node*, Node>;
+
+void write_node(const Node& node, const Withheld& withheld, Reading reading, std::string& out) {
   if (node.is(Node::Kind::kScalar)) {
     write_scalar(node, out, reading);
   } else if (node.is(Node::Kind::kList)) {
@@ -61,12 +62,13 @@ void write_node(const Node& node, const std::set<const Node*>& withheld, Reading
       out += &entry == node.entries.data() ? "" : ", ";
       write_scalar(*entry.key, out);
       out += ": ";
-      const Node nothing;
       if (reading == Reading::kAsData && entry.value->is(Node::Kind::kNull) &&
           entry.value->text.empty() && entry.key->text == "payload") {
         continue;  // As a test's input it is an empty message, where `null` is that word.
       }
-      write_node(withheld.contains(entry.key) ? nothing : *entry.value, withheld, reading, out);
+      const auto instead = withheld.find(entry.key);
+      write_node(instead != withheld.end() ? instead->second : *entry.value, withheld, reading,
+                 out);
     }
     out += '}';
   } else {
@@ -104,9 +106,9 @@ std::string write_expanded(const Node& root, const plan::Plan& plan) {
     write_scalar({.text = each->source().output, .quoted = true}, out);
     out += "}\n";
   }
-  std::set<const Node*> withheld;
+  Withheld withheld;
   for (const Node::Entry& options : foreign_output_entries(root, &plan.plugins)) {
-    withheld.insert(options.key);
+    withheld.emplace(options.key, options_to_save(options, plan.plugins));
   }
   for (const auto& [section, body] : root.entries) {
     if (section->text == "tests" || section->text == "failover" || section->text == "models") {

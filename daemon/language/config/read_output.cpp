@@ -135,18 +135,18 @@ std::vector<plan::draft::Output> read_outputs(const Section& owner, std::string_
                                               const plan::draft::Plan& plan) {
   std::vector<plan::draft::Output> outputs;
   for (const Node* node : owner.items(key)) {
-    std::optional<plan::draft::Output> output =
-        read_plugin_output(*node, owner, key, outputs, plan);
-    if (!output) {
-      const Section::Given& given = *owner.find(key);
-      const Section section(*node, kOutputSection, owner.report(),
-                            node == given.value ? given.name : nullptr);
-      if (key == "rejects") {
-        section.refuse("discovery", "does not go with `rejects`");
-      }
-      output = section.has("table") ? read_table_output(section) : read_mqtt_output(section, plan);
+    if (const auto found = read_plugin_output(*node, owner, key, outputs, plan); !found.empty()) {
+      outputs.insert(outputs.end(), found.begin(), found.end());
+      continue;
     }
-    if (output) {
+    const Section::Given& given = *owner.find(key);
+    const Section section(*node, kOutputSection, owner.report(),
+                          node == given.value ? given.name : nullptr);
+    if (key == "rejects") {
+      section.refuse("discovery", "does not go with `rejects`");
+    }
+    if (std::optional<plan::draft::Output> output =
+            section.has("table") ? read_table_output(section) : read_mqtt_output(section, plan)) {
       outputs.push_back(std::move(*output));
     }
   }

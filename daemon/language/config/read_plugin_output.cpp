@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/value_text.h"
 #include "config/plugin_options.h"
 #include "config/read_plugins.h"
 #include "config/readers.h"
@@ -91,6 +92,41 @@ void check_queue_is_free(const plugin::Destination& destination, const Section& 
   }
 }
 
+// Null if the kind has no such option.
+const WeirOption* recipients_option(const plugin::OutputKind& kind) {
+  const auto found = std::ranges::find_if(kind.options, [](const WeirOption& option) {
+    return (option.flags & WEIR_OPTION_RECIPIENTS) != 0;
+  });
+  return found == kind.options.end() ? nullptr : &*found;
+}
+
+// So a recipient that takes nothing holds up no other. Their queues have names such as
+// `$email(ops@example.com)/pump`.
+std::vector<plugin::Destination> one_for_each_recipient(const plugin::Destination& whole) {
+  const WeirOption* option = recipients_option(*whole.kind);
+  const Value options = whole.options.get();
+  const Value listed = option != nullptr ? options.member(option->name) : Value();
+  if (!listed.is(Type::kList) || listed.as_list().empty()) {
+    return {whole};
+  }
+  std::vector<Member> members(options.as_map().begin(), options.as_map().end());
+  Value& own = std::ranges::find(members, std::string_view(option->name), &Member::name)->value;
+  const bool is_lone = listed.as_list().size() == 1;
+  std::vector<plugin::Destination> parts;
+  for (const Value& recipient : listed.as_list()) {
+    plugin::Destination part = whole;
+    own = is_lone ? recipient : Value::list(std::span(&recipient, 1));
+    part.options.assign(Value::map(members));
+    if (!is_lone) {
+      part.name.insert(part.name.find('/'), "(" + to_text(recipient) + ")");
+    }
+    if (std::ranges::count(parts, part.name, &plugin::Destination::name) == 0) {
+      parts.push_back(std::move(part));
+    }
+  }
+  return parts;
+}
+
 // The offset moves back with the text, so that problems still point at what the user wrote.
 void prepend(expr::TemplateSyntax& topic, const std::string& prefix) {
   const bool plain = topic.holes.empty();
@@ -118,10 +154,24 @@ std::vector<Node::Entry> foreign_output_entries(const Node& root, const Plugins*
   return found;
 }
 
-std::optional<plan::draft::Output> read_plugin_output(const Node& output, const Section& owner,
-                                                      std::string_view key,
-                                                      std::span<const plan::draft::Output> earlier,
-                                                      const plan::draft::Plan& plan) {
+Node options_to_save(const Node::Entry& written, const Plugins& loaded) {
+  const OutputKindPtr kind = find_output_kind(written.key->text, loaded);
+  const WeirOption* option = kind ? recipients_option(*kind) : nullptr;
+  if (option == nullptr) {
+    return {};
+  }
+  Node kept = *written.value;
+  std::erase_if(kept.entries, [&](const Node::Entry& entry) {
+    return entry.key->text != option->name || entry.value->items.size() < 2;
+  });
+  const bool is_bare_list = kept.items.size() > 1 && option == kind->options.data();
+  return is_bare_list || !kept.entries.empty() ? kept : Node();
+}
+
+std::vector<plan::draft::Output> read_plugin_output(const Node& output, const Section& owner,
+                                                    std::string_view key,
+                                                    std::span<const plan::draft::Output> earlier,
+                                                    const plan::draft::Plan& plan) {
   Report& report = owner.report();
   Node rest = output;
   OutputKindPtr kind;
@@ -142,26 +192,29 @@ std::optional<plan::draft::Output> read_plugin_output(const Node& output, const 
     return false;
   });
   if (!kind) {
-    return std::nullopt;
+    return {};
   }
 
   const Section section(rest, kPluginOutputSection, report, written.key);
-  plugin::Destination destination{queue_name(*kind, owner, key, section), kind,
-                                  read_options(written, kind->options, report), folder_of(output)};
-  check_queue_is_free(destination, section, earlier);
+  const plugin::Destination destination{queue_name(*kind, owner, key, section), kind,
+                                        read_options(written, kind->options, report),
+                                        folder_of(output)};
   if (!plan.saved) {
     check_options(destination, written, report);
   }
-  plan::draft::Output read{
-      .settings = {.to = plan::PluginOutput{std::make_shared<plugin::Destination>(
-                       std::move(destination))}},
-      .topic = section.text_template("topic").value_or(
-          plan::draft::Template{{.text_after = owner.title().text}, owner.title().id}),
-      .payload = section.text_template("payload")};
+  plan::draft::Output read{.topic = section.text_template("topic").value_or(plan::draft::Template{
+                               {.text_after = owner.title().text}, owner.title().id}),
+                           .payload = section.text_template("payload")};
   section.read("format", read.is_csv);
   section.read("expire", read.settings.expire);
   prepend(read.topic.syntax, kind->topic_prefix());
-  return read;
+  std::vector<plan::draft::Output> outputs;
+  for (plugin::Destination& part : one_for_each_recipient(destination)) {
+    check_queue_is_free(part, section, earlier);
+    read.settings.to = plan::PluginOutput{std::make_shared<plugin::Destination>(std::move(part))};
+    outputs.push_back(read);
+  }
+  return outputs;
 }
 
 }  // namespace weir::config

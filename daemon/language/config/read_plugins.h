@@ -34,11 +34,16 @@ Plugins load_pinned_plugins(const Gathered& gathered, const std::string& copies,
 // A key that a plugin may also have as its name counts until `loaded` shows that none does.
 std::vector<Node::Entry> foreign_output_entries(const Node& root, const Plugins* loaded = nullptr);
 
-// Nothing unless `output` names a plugin's kind. `earlier` are those before it under `key`.
-std::optional<plan::draft::Output> read_plugin_output(const Node& output, const Section& owner,
-                                                      std::string_view key,
-                                                      std::span<const plan::draft::Output> earlier,
-                                                      const plan::draft::Plan& plan);
+// What a saved configuration keeps of the options in such an entry: a list of recipients, since
+// that decides which queues there are, or else null.
+Node options_to_save(const Node::Entry& written, const Plugins& loaded);
+
+// None unless `output` names a plugin's kind, and else one for each of its recipients. `earlier`
+// are those before it under `key`.
+std::vector<plan::draft::Output> read_plugin_output(const Node& output, const Section& owner,
+                                                    std::string_view key,
+                                                    std::span<const plan::draft::Output> earlier,
+                                                    const plan::draft::Plan& plan);
 
 // Where a saved configuration finds its models, before it falls back on their files.
 struct KnownModels {

@@ -88,8 +88,9 @@ OptionProblem unknown_option(const Member& written, std::string_view owner,
 Result<std::vector<WeirOption>> list_options(const WeirOption* first) {
   std::vector<WeirOption> options;
   for (const WeirOption* each = first; each != nullptr && each->name != nullptr; ++each) {
+    // The bound on the flags also refuses recipients that are a secret.
     if (each->takes > WEIR_OPTION_PATH_OR_ANY ||
-        each->flags > (WEIR_OPTION_REQUIRED | WEIR_OPTION_SECRET)) {
+        each->flags > (WEIR_OPTION_REQUIRED | WEIR_OPTION_RECIPIENTS)) {
       return Error{"has an option of a kind that this version of Weir does not know"};
     }
     options.push_back(*each);

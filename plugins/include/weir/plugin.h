@@ -178,7 +178,11 @@ enum {
 
 enum {
   WEIR_OPTION_REQUIRED = 1,
-  WEIR_OPTION_SECRET = 2  // Weir blanks its value in every message, also in the plugin's own.
+  WEIR_OPTION_SECRET = 2,  // Weir blanks its value in every message, also in the plugin's own.
+  // For one option of an output, which is no secret. If it lists several recipients, each gets its
+  // own queue and instance, in whose options the list has only that one. A lone recipient is never
+  // given as a list. `check` also sees the option as it was written.
+  WEIR_OPTION_RECIPIENTS = 4
 };
 
 typedef struct WeirOption {
