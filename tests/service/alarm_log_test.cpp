@@ -135,11 +135,11 @@ TEST_CASE_FIXTURE(LogRig, "entries wait with the state while the file cannot be 
   };
   send("9");
   world.run_for(kMinute);
-  CHECK(!status().alarm_log_problem.empty());
+  CHECK(!status().alarm_log.problem.empty());
   restart();
   world.disk().intercept = nullptr;
   world.run_for(kMinute);
-  CHECK(status().alarm_log_problem.empty());
+  CHECK(status().alarm_log.problem.empty());
   CHECK(is_all_stored());
   CHECK(events() == "started raised down");
 }

@@ -60,7 +60,7 @@ bool AlarmLogWriter::write(input::AlarmLog::Batch batch) {
     batch.entries.insert(batch.entries.begin(),
                          input::AlarmLog::entry_of({at, "entries_lost", fields}));
   }
-  const Status written = file_.write_log(batch.entries, now);
+  const Result<std::uint64_t> written = file_.write_log(batch.entries, now);
   if (written) {
     log_.mark_stored(batch);
   }
@@ -69,7 +69,7 @@ bool AlarmLogWriter::write(input::AlarmLog::Batch batch) {
 }
 
 // One failure is no problem yet, as another writer may have held the file for a moment.
-void AlarmLogWriter::note_outcome(const Status& written) {
+void AlarmLogWriter::note_outcome(const Result<std::uint64_t>& written) {
   failures_ = written ? 0 : std::min(failures_ + 1, 2);
   if (!written && written.error().message.find(store::kSetAsideAs) != std::string::npos) {
     host_.log(host::Severity::kError, "alarm log: " + written.error().message);
@@ -82,11 +82,15 @@ void AlarmLogWriter::note_outcome(const Status& written) {
     host_.log(host::Severity::kWarning, fmt::format("alarm log: {}; its entries wait", problem));
   }
   problem_ = problem;
+  if (written && *written > 0) {
+    removed_early_ += *written;
+    full_until_ = host_.monotonic() + kDay;
+  }
 }
 
-std::string AlarmLogWriter::problem() const {
+AlarmLogStatus AlarmLogWriter::status() const {
   const MutexLock lock(mutex_);
-  return problem_;
+  return {problem_, removed_early_, host_.monotonic() < full_until_};
 }
 
 }  // namespace weir::durability

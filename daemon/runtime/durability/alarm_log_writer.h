@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "base/mutex.h"
@@ -13,6 +14,12 @@
 #include "store/history_writer.h"
 
 namespace weir::durability {
+
+struct AlarmLogStatus {
+  std::string problem;              // Why entries cannot be written; empty if they can.
+  std::uint64_t removed_early = 0;  // To make room, since the start.
+  bool is_full = false;             // Some of those went within the last day.
+};
 
 class AlarmLogWriter {
  public:
@@ -28,12 +35,12 @@ class AlarmLogWriter {
   // Once no worker steps any more. What it cannot write within a second stays for the snapshot.
   void flush();
 
-  // Any thread. Why entries cannot be written; empty if they can.
-  std::string problem() const;
+  // Any thread.
+  AlarmLogStatus status() const;
 
  private:
   bool write(input::AlarmLog::Batch batch);
-  void note_outcome(const Status& written);
+  void note_outcome(const Result<std::uint64_t>& written);
 
   host::Host& host_;
   input::AlarmLog& log_;
@@ -46,6 +53,8 @@ class AlarmLogWriter {
 
   mutable Mutex mutex_;
   std::string problem_ ABSL_GUARDED_BY(mutex_);
+  std::uint64_t removed_early_ ABSL_GUARDED_BY(mutex_) = 0;
+  Time full_until_ ABSL_GUARDED_BY(mutex_) = kFirstTime;
 };
 
 }  // namespace weir::durability

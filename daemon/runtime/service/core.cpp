@@ -357,7 +357,7 @@ DaemonStatus Core::status() {
           .commands_refused = machine().counts().commands_refused,
           .outputs = machine().outbox().total(),
           .disk = state_->disk_status(),
-          .alarm_log_problem = log_writer_.problem(),
+          .alarm_log = log_writer_.status(),
           .losses = machine().losses().all(),
           .table_problems = table_watch_.problems(),
           .quarantines = machine().quarantines(),

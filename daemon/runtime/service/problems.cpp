@@ -84,11 +84,7 @@ class ProblemFinder {
           "then run `weir dismiss`.");
     }
     examine(now_.disk);
-    if (!now_.alarm_log_problem.empty()) {
-      subject_ = "alarm log";
-      add(Severity::kWarning, "alarm_log_failing", "cannot be written: " + now_.alarm_log_problem,
-          "Its entries wait with the state, up to 32 MiB of them.");
-    }
+    examine(now_.alarm_log);
     examine_daemon();
     examine_plugins();
     if (now_.failover && !now_.failover->in_step) {
@@ -110,7 +106,7 @@ class ProblemFinder {
     }
     for (const engine::ContactStats& contact : now_.engine.contacts) {
       subject_ = "contact " + contact.name;
-      add_count(name_of(Drop::kBadTopic), "messages dropped as bad_topic",
+      add_count(name_of(Drop::kBadTopic), "messages not sent, as bad_topic",
                 contact.drops[Drop::kBadTopic],
                 service::namesake(before_.engine.contacts, contact).drops[Drop::kBadTopic],
                 "Check the fields in its topic; the log shows what they made.");
@@ -214,6 +210,19 @@ class ProblemFinder {
       add(Severity::kWarning, "recover_within",
           "a recovery would take longer than `state.recover_within`",
           "Raise it, or raise `state.write_budget` to allow more snapshots.");
+    }
+  }
+
+  void examine(const durability::AlarmLogStatus& log) {
+    subject_ = "alarm log";
+    if (!log.problem.empty()) {
+      add(Severity::kWarning, "alarm_log_failing", "cannot be written: " + log.problem,
+          "Its entries wait with the state, up to 32 MiB of them.");
+    }
+    if (log.removed_early > 0) {
+      add(log.is_full ? Severity::kWarning : Severity::kInfo, "alarm_log_full",
+          fmt::format("old entries removed early, to make room: {}", log.removed_early),
+          "Find the busiest alarms with `weir report`, and quieten them with `weir tune`.");
     }
   }
 

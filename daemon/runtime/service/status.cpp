@@ -40,6 +40,7 @@ class StatusTable {
         {"ids_evicted", live(of(now_.ids_evicted))},
         {"commands_done", live(of(now_.commands_done))},
         {"commands_refused", live(of(now_.commands_refused))},
+        {"alarm_log_removed_early", live(of(now_.alarm_log.removed_early))},
         {"", of(down == 0), "connected"},
         {"", of(down), "brokers_down"},
         {"brokers", for_health_ ? sinks_by_name() : live(list(now_.sinks)), "brokers"},

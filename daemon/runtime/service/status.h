@@ -13,6 +13,7 @@
 #include "base/json_writer.h"
 #include "base/time.h"
 #include "delivery/status.h"
+#include "durability/alarm_log_writer.h"
 #include "durability/status.h"
 #include "engine/stats.h"
 #include "failover/status.h"
@@ -39,7 +40,7 @@ struct DaemonStatus {
   std::uint64_t commands_refused = 0;  // On a `command_topic`.
   store::Outbox::Counts outputs;       // Of all sinks.
   durability::DiskStatus disk;
-  std::string alarm_log_problem;    // Why its entries cannot be written.
+  durability::AlarmLogStatus alarm_log;
   std::vector<input::Loss> losses;  // That nobody has dismissed.
   std::vector<table::Problem> table_problems;
   std::vector<input::QuarantineStatus> quarantines;

@@ -126,9 +126,9 @@ Result<bool> HistoryWriter::prune(Stamp now) {
   return more;
 }
 
-Status HistoryWriter::write_log(std::span<const LogEntry> entries, Stamp now) {
-  if (Status room = check_room(); !room) {
-    return room;
+Result<std::uint64_t> HistoryWriter::write_log(std::span<const LogEntry> entries, Stamp now) {
+  if (const Status room = check_room(); !room) {
+    return room.error();
   }
   begin(kWaitForLog);
   LogTable table(*database_);
@@ -139,10 +139,12 @@ Status HistoryWriter::write_log(std::span<const LogEntry> entries, Stamp now) {
     return entries.empty() ? std::nullopt : std::optional(entries.front().time);
   });
   table.append(entries);
-  table.trim(clock.cutoff(LogTable::kKeep));
-  Status committed = commit();
-  clock_advanced_at_ = committed ? now.steady : clock_advanced_at_;
-  return committed;
+  const std::uint64_t removed_early = table.trim(clock.cutoff(LogTable::kKeep));
+  if (const Status committed = commit(); !committed) {
+    return committed.error();
+  }
+  clock_advanced_at_ = now.steady;
+  return removed_early;
 }
 
 }  // namespace weir::store

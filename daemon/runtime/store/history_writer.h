@@ -30,9 +30,9 @@ class HistoryWriter {
   Status write(std::span<const HistoryRow> rows);
   // Removes some of the rows that are past their `keep`, and says whether more may be left.
   Result<bool> prune(Stamp now);
-  // Also trims the alarm log. It hardly waits for another writer, so that its thread is not held
-  // up.
-  Status write_log(std::span<const LogEntry> entries, Stamp now);
+  // Also trims the alarm log, and says how many entries that has removed early. It hardly waits for
+  // another writer, so that its thread is not held up.
+  Result<std::uint64_t> write_log(std::span<const LogEntry> entries, Stamp now);
 
   // Frees its memory until the next call.
   void close() { database_.reset(); }

@@ -88,7 +88,7 @@ bool LogTable::holds(const LogEntry& entry) {
 
 // An entry never goes before an earlier one, so one that an unset clock dated 1970 is kept as long
 // as those around it.
-void LogTable::trim(Time time, std::int64_t most_bytes) {
+std::uint64_t LogTable::trim(Time time, std::int64_t most_bytes) {
   constexpr std::int64_t kSharesOfSize = 128;  // One goes at a time, in a short transaction.
   const std::int64_t share = most_bytes / kSharesOfSize;
   const auto of_first = [&](std::string_view column, const std::string& condition) {
@@ -105,15 +105,22 @@ void LogTable::trim(Time time, std::int64_t most_bytes) {
           .value_or(end);
   remove_before(first_kept);
   if (end - first_kept <= most_bytes) {
-    return;
+    return 0;
   }
-  remove_before(end - most_bytes + share);
+  const std::int64_t cut = end - most_bytes + share;
+  const std::int64_t early =
+      database_
+          .integer(fmt::format("SELECT count(*) FROM {}._log WHERE place < {} AND +time >= {}",
+                               schema_, cut, time))
+          .value_or(0);
+  remove_before(cut);
   const std::optional<Time> begins = of_first("time", "1");
   const std::optional<Time> now = of_first("time", fmt::format("place = {}", end - 1));
   if (begins && now && *begins >= time) {
     const LogEntry entry = full_log_entry(*now, *begins);
     append({&entry, 1});
   }
+  return static_cast<std::uint64_t>(early);
 }
 
 void LogTable::read(Order order, const std::function<bool(const LogEntry&)>& take) {

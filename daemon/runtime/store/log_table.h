@@ -41,7 +41,8 @@ class LogTable {
   void append(std::span<const LogEntry> entries);
   bool holds(const LogEntry& entry);
   // Removes some of the entries from before `time`, and the oldest of those beyond `most_bytes`.
-  void trim(Time time, std::int64_t most_bytes = kMostBytes);
+  // Says how many went for want of room, before their time.
+  std::uint64_t trim(Time time, std::int64_t most_bytes = kMostBytes);
 
   // In the order in which they were appended, for as long as `take` returns true.
   void read(Order order, const std::function<bool(const LogEntry&)>& take);
