@@ -2,13 +2,16 @@
 
 import csv
 import io
+import shutil
+import sqlite3
 import time
+from contextlib import closing
 from datetime import UTC, datetime
 from glob import glob
 
 import pytest
 from harness import wait_for
-from operating import ask, run
+from operating import alarms, ask, run
 from test_history import stored
 
 SITE = """
@@ -163,3 +166,37 @@ def test_one_start_with_the_clock_40_days_ahead_purges_nothing(site):
     site.stop()
     assert stored(site, "SELECT _time FROM daily")[:2] == before[0]
     assert stored(site, "SELECT entry FROM _log")[: len(before[1])] == before[1]
+
+
+def test_an_alarm_that_was_lost_with_the_state_is_over(make_weir, broker, client):
+    weir = make_weir(SITE, main=broker)
+    client.publish("pump/kept", 0)
+    client.expect("out/dry")
+    weir.stop()
+    earlier = (weir.state / "state.db").read_bytes()
+    weir.start()
+    client.publish("pump/lost", 0)
+    wait_for(lambda: "lost" in alarms(weir), "the second alarm")
+    weir.stop()
+    (weir.state / "state.db").write_bytes(earlier)
+    shutil.rmtree(weir.state / "journal")
+    weir.start()
+    found = ask(weir, "report", "--since", "1h")["other_excursions"]
+    assert [(each["key"], each["ended"] is None, each.get("ending")) for each in found] == [
+        ("kept", True, None),
+        ("lost", False, "state_lost"),
+    ]
+
+
+def test_a_full_log_is_a_problem_with_a_count(make_weir, broker):
+    weir = make_weir(SITE, main=broker)
+    weir.stop()
+    ((entries,),) = stored(weir, "SELECT count(*) FROM _log")
+    with closing(sqlite3.connect(weir.state / "history.db")) as file, file:
+        # `place` counts the bytes so far.
+        file.execute("INSERT INTO _log SELECT 200 << 20, time, 1, entry FROM _log LIMIT 1")
+    weir.start()
+    wait_for(lambda: "log_full" in events(weir), "the log to be trimmed")
+    wait_for(lambda: ask(weir, "status")["alarm_log_removed_early"] == entries, "the count")
+    problems = {each["code"]: each["severity"] for each in ask(weir, "status")["problems"]}
+    assert problems["alarm_log_full"] == "warning"

@@ -58,11 +58,10 @@ std::optional<store::LogEntry> read_engine_entry(std::string_view name, std::str
 
 void write_bounded(Value value, JsonWriter& json) {
   constexpr std::size_t kLongestText = 2048;
-  constexpr std::size_t kLongestList = 200;
   if (value.is(Type::kText) && value.as_text().size() > kLongestText) {
     json.text(printable(value.as_text(), kLongestText));
-  } else if (value.is(Type::kList) && value.as_list().size() > kLongestList) {
-    json.value(Value::list(value.as_list().first(kLongestList)));
+  } else if (value.is(Type::kList) && value.as_list().size() > AlarmLog::kLongestList) {
+    json.value(Value::list(value.as_list().first(AlarmLog::kLongestList)));
   } else {
     json.value(value);
   }

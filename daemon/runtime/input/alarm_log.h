@@ -33,6 +33,8 @@ class AlarmLog {
  public:
   // Beyond this the oldest entries are dropped, and the file gets one that says how many.
   static constexpr std::size_t kMostBytes = std::size_t{32} << 20;
+  // A list in an entry is cut after this many items.
+  static constexpr std::size_t kLongestList = 200;
 
   struct Batch {
     std::vector<store::LogEntry> entries;

@@ -90,6 +90,14 @@ void Downtime::end_stretch(Stamp now, std::string_view broker, Link& link, engin
   link = {.is_read = link.is_read, .was_connected = true};
 }
 
+void Downtime::restate(Stamp now, engine::Sink& sink) const {
+  for (const auto& [name, link] : links_) {
+    if (link.is_logged) {
+      log_hearing("deaf", {"broker", Value::text(name)}, link.lost_at, now, sink);
+    }
+  }
+}
+
 void Downtime::pass_unheard(Time since, Stamp now, engine::Sink& sink) {
   if (since >= kFirstTime && since <= now.steady - kLeastStall) {
     for (const std::string_view event : {"deaf", "listening"}) {

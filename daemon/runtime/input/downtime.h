@@ -27,6 +27,8 @@ class Downtime {
   void start(Stamp now, bool is_first, const plan::Plan& plan, engine::Sink& sink);
   void follow(Stamp now, const plan::Plan& plan, engine::Sink& sink);
   void set_connected(Stamp now, std::string_view broker, bool connected, engine::Sink& sink);
+  // Logs again each `deaf` stretch that goes on, to tell it from those that lost state forgot.
+  void restate(Stamp now, engine::Sink& sink) const;
   static void pass_unheard(Time since, Stamp now, engine::Sink& sink);
 
   // The steady time from which `advance` must precede each input, or kNever.

@@ -103,7 +103,14 @@ void AlarmRecorder::take(const store::LogEntry& entry, Value fields) {
     take_message(fields);
   } else if (event == "down" || event == "deaf" || event == "listening") {
     take_outage(at, event, fields);
+  } else if (event == "still_raised") {
+    for (const Value id : explain::items_of(fields.member("alert_ids"))) {
+      lost_at_.erase(key_part(id));
+    }
   } else {
+    if (event == "state_lost" || event == "started") {
+      take_loss(at);
+    }
     take_action(at, event, fields);
     if (period_.contains(at) && event != "acknowledged") {
       const auto local = [&](Time time) { return period_.time_text(time); };
@@ -113,6 +120,22 @@ void AlarmRecorder::take(const store::LogEntry& entry, Value fields) {
     }
   }
   follow_clock(at);
+}
+
+// What has survived is logged again, so all the rest ends here.
+void AlarmRecorder::take_loss(Time at) {
+  for (const auto& [alarm, id] : open_ids_) {
+    lost_at_.try_emplace(id, at);
+  }
+  for (auto& [cause, outage] : deaf_) {
+    outage.until = std::min(outage.until, at);
+  }
+}
+
+void AlarmRecorder::end_if_lost(const std::string& id) {
+  if (const auto lost = lost_at_.extract(id)) {
+    end(*find(lost.key()), lost.mapped(), lost.mapped(), "state_lost");
+  }
 }
 
 // A start with the clock ahead is logged as a long time down. An entry from within that time shows
@@ -137,11 +160,15 @@ Excursion* AlarmRecorder::find(const std::string& id) {
 Excursion& AlarmRecorder::find_or_begin(Time at, Value fields) {
   const std::string id = text_in(fields, "alert_id");
   if (Excursion* known = find(id)) {
+    lost_at_.erase(id);
     return *known;
   }
   const auto alarm = alarm_of(fields);
   const Time began = time_in(fields, "since", at);
   // An alarm has one occurrence at a time, so the clear of the last went with some lost state.
+  if (const auto open = open_ids_.find(alarm); open != open_ids_.end()) {
+    end_if_lost(open->second);
+  }
   if (const auto open = open_ids_.find(alarm); open != open_ids_.end()) {
     end(*find(open->second), at, began, "unknown");
   }
@@ -222,6 +249,15 @@ void AlarmRecorder::take_outage(Time at, const std::string& event, Value fields)
   Outage outage{.event = event == "down" ? "down" : "deaf",
                 .cause = broker.empty() ? text_in(fields, "reason") : "broker " + broker,
                 .since = std::min(time_in(fields, "since", at), at)};
+  // A stretch that has survived a loss comes again with the same start, and nothing is left of it.
+  if (const auto cut = deaf_.find(outage.cause);
+      cut != deaf_.end() && cut->second.until != kNever) {
+    Outage earlier = std::move(deaf_.extract(cut).mapped());
+    earlier.until = std::min(earlier.until, outage.since);
+    if (earlier.until > earlier.since) {
+      keep(std::move(earlier));
+    }
+  }
   if (event == "deaf") {
     deaf_.try_emplace(outage.cause, outage);
     return;
@@ -232,7 +268,11 @@ void AlarmRecorder::take_outage(Time at, const std::string& event, Value fields)
   }
   deaf_.erase(outage.cause);
   outage.until = at;
-  if (outage.since < period_.until() && at >= period_.since()) {
+  keep(std::move(outage));
+}
+
+void AlarmRecorder::keep(Outage outage) {
+  if (outage.since < period_.until() && outage.until >= period_.since()) {
     record_.outages.push_back(std::move(outage));
   }
 }
@@ -246,15 +286,16 @@ bool AlarmRecorder::touches_period(const Excursion& excursion) const {
 }
 
 AlarmRecord AlarmRecorder::finish() && {
+  while (!lost_at_.empty()) {
+    end_if_lost(lost_at_.begin()->first);
+  }
   for (auto& [number, excursion] : excursions_) {
     if (touches_period(excursion)) {
       record_.excursions.push_back(std::move(excursion));
     }
   }
   for (auto& [cause, outage] : deaf_) {
-    if (outage.since < period_.until()) {
-      record_.outages.push_back(std::move(outage));
-    }
+    keep(std::move(outage));
   }
   std::ranges::stable_sort(record_.outages, {}, &Outage::since);
   return std::move(record_);

@@ -97,6 +97,9 @@ class AlarmRecorder {
   void take_action(Time at, const std::string& event, Value fields);
   void take_message(Value fields);
   void take_outage(Time at, const std::string& event, Value fields);
+  void take_loss(Time at);
+  void end_if_lost(const std::string& id);
+  void keep(Outage outage);
   void follow_clock(Time at);
   bool touches_period(const Excursion& excursion) const;
 
@@ -110,7 +113,10 @@ class AlarmRecorder {
   // By alert and key.
   std::map<std::pair<std::string, NamedKey>, std::string> open_ids_;
   std::map<std::pair<std::string, NamedKey>, Action> shelves_;
-  std::map<std::string, Outage> deaf_;  // By cause.
+  // By cause. One has an `until` if state was lost then, and it has not been logged again since.
+  std::map<std::string, Outage> deaf_;
+  // When state was lost, for each open excursion of which the log has said nothing since.
+  std::map<std::string, Time> lost_at_;
 };
 
 Result<AlarmRecord> read_alarm_record(Archive& archive, const Period& period);
