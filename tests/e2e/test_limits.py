@@ -2,9 +2,12 @@
 
 import json
 import os
+from contextlib import closing
 
+import pytest
 from harness import wait_for
 from operating import alarms, ask, exchange, named, request, run
+from pairing import Pair
 
 FREEZERS = """
 sources: {probes: {topic: "in/{device}"}}
@@ -111,6 +114,39 @@ def test_a_column_that_is_renamed_in_both_files_raises_nothing(broker, client, m
     wait_for(lambda: "f1" in alarms(weir), "the alarm by the default")
     history = ask(weir, "alerts", "--history", "--since", "1h")["history"]
     assert [each["event"] for each in history if each.get("alert") == "warm"] == ["raised"] * 2
+
+
+@pytest.mark.parametrize("how", ["reload", "restart"])
+def test_a_condition_and_its_limits_change_in_one_instant(broker, client, make_weir, how):
+    weir = start_freezers(broker, client, make_weir)
+    if how == "restart":
+        weir.stop()
+    weir.configure(FREEZERS.replace("when: value >", "when: value + 10 >"))
+    weir.file.with_name("limits.csv").write_text("device,high\nf1,0\nf2,-5\n")
+    if how == "restart":
+        weir.start()
+    else:
+        run(weir, "reload")
+    client.expect("out/f2")
+    weir.restart("kill")
+    history = ask(weir, "alerts", "--history", "--since", "1h")["history"]
+    notices = [(each["event"], each["key"]) for each in history if each.get("alert") == "warm"]
+    assert notices == [("raised", {"device": "f2"})]
+    changes = [each for each in history if each["event"] == "limit_changed"]
+    assert [(each["new"], each["reason"]) for each in changes] == [(0, "file"), (-5, "file")]
+
+
+def test_a_standby_takes_the_rows_of_a_reload(broker, make_weir):
+    def rows_of(node):
+        return named(ask(node, "status")["tables"], "limits")["rows"]
+
+    with closing(Pair(broker, make_weir, FREEZERS, "5s")) as pair:
+        for node in pair.nodes:
+            node.file.with_name("limits.csv").write_text("device,high\nf1,-10\n")
+        active, standby = pair.start()
+        active.file.with_name("limits.csv").write_text("device,high\nf1,-10\nf2,-10\n")
+        run(active, "reload")
+        wait_for(lambda: rows_of(standby) == 2, "the standby's rows")
 
 
 def test_why_knows_a_limit_that_was_set_before_the_journal_begins(broker, client, make_weir):

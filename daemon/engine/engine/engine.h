@@ -12,6 +12,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -54,6 +55,13 @@ struct OpenWindow {
   Value fields;
 };
 
+// What was read for the nth table of a plan, which is a file or a database. Null if nothing was,
+// and its rows are to come by `set_table`.
+struct TableSource {
+  std::size_t table = 0;
+  std::shared_ptr<const plan::TableRows> rows;
+};
+
 enum class Save : std::uint8_t { kChanged, kAll };
 
 struct DeviceQuery;
@@ -93,8 +101,10 @@ class Engine {
   void hold_messages();
   // Swaps the plan, keeping all state that still means the same. Brokers keep their connectedness
   // by name; a new one starts disconnected. The next save must be Save::kAll, into an empty store.
+  // The tables in `sources` change in the same instant, and the others keep their rows.
   void reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
-              const std::set<std::string>& quarantined = {});
+              const std::set<std::string>& quarantined = {},
+              std::span<const TableSource> sources = {});
   // Stops these sources and pipelines as of the last input, and no others. Each keeps its state and
   // obeys commands, but takes no record, runs no timer and inhibits no alert. This is not saved, so
   // say it again after `restored`, and to `reload`.
@@ -127,6 +137,8 @@ class Engine {
   const Tables& tables() const;
   const RetainedNotices& retained() const;
   const Notifications& notifications() const;
+  // The `alert_id` of each raised alarm, held back or not. An internal alert has none.
+  std::vector<std::string> raised_ids() const;
   // Those for which `$weir` is raised.
   std::set<ProblemKey> raised_problems() const;
   // Visits every key. Leaves out `$weir`, which must not count among the causes of problems.

@@ -161,6 +161,18 @@ Stats Engine::stats() const {
   return stats;
 }
 
+std::vector<std::string> Engine::raised_ids() const {
+  std::vector<std::string> ids;
+  for (const AlertHandle& handle : graph_->board.handles()) {
+    for (const Key& key : handle.pipeline().keys()) {
+      if (!handle.alert().internal && handle.alarm(key).raised()) {
+        ids.push_back(handle.alarm(key).occurrence()->id_text());
+      }
+    }
+  }
+  return ids;
+}
+
 Status Engine::describe_keys(std::string_view pipeline, const std::optional<std::string>& selector,
                              std::size_t limit, JsonWriter& json, Duration later) const {
   Pipeline* found = graph_->find_pipeline(pipeline);

@@ -169,7 +169,8 @@ void review_alarms(const AlertHandle& handle) {
 }  // namespace
 
 void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
-                    const std::set<std::string>& quarantined) {
+                    const std::set<std::string>& quarantined,
+                    std::span<const TableSource> sources) {
   graph_->move_to(now);
   auto next = std::make_unique<Graph>(std::move(plan), graph_->world.sink);
   release_notices(*graph_);
@@ -210,7 +211,7 @@ void Engine::reload(Stamp now, std::shared_ptr<const plan::Plan> plan,
   for (const AlertHandle* handle : moved) {
     resend_raised(*handle, Resend::kRepeat);
   }
-  mark_outdated_tables(*old, *graph_);
+  take_sources(*graph_, sources);
   carry_switches(*old, *graph_);
   log_reloaded_tables(*old, *graph_);
   graph_->notifications.reconcile();

@@ -138,20 +138,6 @@ void warn_of_ended_overrides(World& world, std::size_t table, const plan::Overri
   }
 }
 
-// Only the name of a file counts, as a saved plan does not know its folder.
-bool has_same_origin(const plan::Table& earlier, const plan::Table& table) {
-  const auto file_of = [](std::string_view path) { return path.substr(path.rfind('/') + 1); };
-  return file_of(earlier.path) == file_of(table.path) && earlier.query == table.query;
-}
-
-// `before` are the rows that were in force, so a column that they have is not new.
-bool suits(const plan::Table& table, const plan::TableRows& source, const plan::TableRows& before) {
-  const auto is_new = [&](const plan::Column& column) {
-    return std::ranges::count(before.columns(), column.name) == 0;
-  };
-  return std::ranges::none_of(table.columns, is_new) && plan::check_rows(table, source, nullptr);
-}
-
 void follow_table(Graph& graph, std::size_t table, std::string_view cause,
                   bool was_outdated = false) {
   graph.notifications.follow_duty();
@@ -216,15 +202,13 @@ Result<std::size_t> change_cells(Graph& graph, const Command& command) {
   return edit->changed;
 }
 
-void mark_outdated_tables(const Graph& old, Graph& next) {
-  for (std::size_t index = 0; index < next.plan->tables.size(); ++index) {
-    const plan::Table& table = next.plan->tables[index];
-    const Tables::Rows& source = next.world.tables.source(index);
-    const Result<std::size_t> earlier = plan::table_named(*old.plan, table.name);
-    if (table.kind != plan::Table::Kind::kRows && source && earlier &&
-        (!has_same_origin(old.plan->tables[*earlier], table) ||
-         !suits(table, *source, *old.world.tables.rows(*earlier)))) {
-      next.world.tables.mark_outdated(index);
+void take_sources(Graph& next, std::span<const TableSource> sources) {
+  Tables& tables = next.world.tables;
+  for (const auto& [table, rows] : sources) {
+    if (rows) {
+      tables.set_source(table, rows);
+    } else if (tables.source(table)) {
+      tables.mark_outdated(table);
     }
   }
 }
@@ -244,7 +228,11 @@ void log_reloaded_tables(const Graph& old, Graph& next) {
     }
     const Tables::Rows& before = old.world.tables.rows(index);
     if (const Tables::Rows& after = next.world.tables.rows(*table); after) {
-      CellChangeLog(next.world, next.plan->tables[*table], {.reason = "reload"})
+      const plan::Table& settings = next.plan->tables[*table];
+      const bool is_by_file =
+          settings.kind != plan::Table::Kind::kRows && before &&
+          old.world.tables.source(index)->bytes() != next.world.tables.source(*table)->bytes();
+      CellChangeLog(next.world, settings, {.reason = is_by_file ? "file" : "reload"})
           .compare(before ? *before : *after, *after);
       warn_of_ended_overrides(next.world, *table, overrides);
     }

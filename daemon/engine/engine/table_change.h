@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 #include "engine/graph.h"
 
@@ -12,10 +13,10 @@ namespace weir::engine {
 void change_source(Graph& graph, std::size_t table, Tables::Rows source);
 Result<std::size_t> change_cells(Graph& graph, const Command& command);
 
-// For both, `next` has taken over the state of `old`.
-// A file's rows follow a reload as an input of their own. If the file was edited with the plan, as
-// when a column is renamed, its old rows would raise or clear alarms in between.
-void mark_outdated_tables(const Graph& old, Graph& next);
+// For both, `next` has taken over the state of the graph before it. The reload has the alerts
+// judged again, except those of a table whose rows are still to come: it may have been edited with
+// the plan, and its old rows would then raise or clear alarms in between.
+void take_sources(Graph& next, std::span<const TableSource> sources);
 void log_reloaded_tables(const Graph& old, Graph& next);
 
 }  // namespace weir::engine

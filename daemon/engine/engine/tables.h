@@ -25,8 +25,8 @@ class Tables {
   const Rows& source(std::size_t table) const { return entries_[table].source; }
   const plan::Overrides& overrides(std::size_t table) const { return entries_[table].overrides; }
 
-  // A source is outdated if it was read for an earlier plan, and does not suit this one. Its rows
-  // serve new records until it is read again, but no kept record is judged again by them.
+  // A source is outdated if it was read for an earlier plan. Its rows serve new records until it is
+  // read again, but no kept record is judged again by them.
   bool is_outdated(std::size_t table) const { return entries_[table].is_outdated; }
   void mark_outdated(std::size_t table);
 

@@ -56,12 +56,13 @@ Status StandbyApplier::install(const store::Snapshot& snapshot) {
 Status StandbyApplier::apply(store::JournalRecord record) {
   std::optional<input::Input> input = input::decode_input(record.body);
   std::string own_reload;
-  if (input && std::holds_alternative<input::ReloadInput>(*input)) {
+  if (const auto* reload = input ? std::get_if<input::ReloadInput>(&*input) : nullptr) {
     // The two configurations mean the same, but the leader's text names the leader's own files.
     while (const std::optional<input::FaultInput> fault = input::take_leading_fault(record.body)) {
       input::encode_input(*fault, own_reload);
     }
-    input::encode_input(input::ReloadInput{state_.plan()->expanded}, own_reload);
+    input::encode_input(input::ReloadInput{state_.plan()->expanded, reload->packed_tables},
+                        own_reload);
     record.body = own_reload;
   }
   const input::Machine& machine = state_.machine();

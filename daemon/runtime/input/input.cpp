@@ -18,7 +18,7 @@ auto fields_of(TickInput& /*input*/) { return std::tie(); }
 auto fields_of(ConnectionInput& input) { return std::tie(input.broker, input.connected); }
 auto fields_of(NewSessionInput& input) { return std::tie(input.broker); }
 auto fields_of(StartInput& /*input*/) { return std::tie(); }
-auto fields_of(ReloadInput& input) { return std::tie(input.expanded); }
+auto fields_of(ReloadInput& input) { return std::tie(input.expanded, input.packed_tables); }
 auto fields_of(HealthInput& input) { return std::tie(input.json); }
 auto fields_of(DoubtInput& /*input*/) { return std::tie(); }
 auto fields_of(DeliveredInput& input) {
@@ -126,6 +126,26 @@ std::optional<Input> read_input(std::size_t kind, ByteReader& reader) {
 }
 
 }  // namespace
+
+std::string ReloadInput::pack(std::span<const TableInput> tables) {
+  std::string bytes;
+  ByteWriter out(bytes);
+  for (const TableInput& table : tables) {
+    out.text(table.name);
+    out.text(table.rows);
+  }
+  return bytes;
+}
+
+std::vector<TableInput> ReloadInput::tables() const {
+  std::vector<TableInput> found;
+  for (ByteReader in(packed_tables.text); in.ok() && !in.at_end();) {
+    if (const TableInput table{in.text(), in.text()}; in.ok()) {
+      found.push_back(table);
+    }
+  }
+  return found;
+}
 
 CommandInput CommandInput::of(const engine::Command& command) {
   return {command.verb, command.target, command.key, command.alert_id, command.length,

@@ -6,9 +6,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "base/time.h"
 #include "engine/command.h"
@@ -48,8 +50,25 @@ struct NewSessionInput {
 // The daemon has started. It bears the stamp of the input before it, and disconnects every broker.
 struct StartInput {};
 
+// A field at the end of an input, which records of an earlier release lack.
+struct AddedText {
+  std::string_view text;
+};
+
+// The rows of a table that is a file or a database, as plan::TableRows stores them.
+struct TableInput {
+  std::string_view name;
+  std::string_view rows;
+};
+
+// It carries the rows that were read for the new plan. A condition and a table may have been edited
+// together, and neither must meet the other's earlier version.
 struct ReloadInput {
   std::string_view expanded;
+  AddedText packed_tables;
+
+  static std::string pack(std::span<const TableInput> tables);
+  std::vector<TableInput> tables() const;
 };
 
 struct HealthInput {
@@ -62,11 +81,6 @@ struct DoubtInput {};
 struct DeliveredInput {
   std::string_view sink;
   store::DeliveryMark mark;
-};
-
-// A field at the end of an input, which records of an earlier release lack.
-struct AddedText {
-  std::string_view text;
 };
 
 // An operator's command from the control socket.
@@ -88,12 +102,6 @@ struct CommandInput {
 // A message on a broker's `command_topic`. A saved configuration does not say which topic that is.
 struct CommandMessageInput {
   MessageInput message;
-};
-
-// The rows of a table that is a file or a database, as plan::TableRows stores them.
-struct TableInput {
-  std::string_view name;
-  std::string_view rows;
 };
 
 // No message could come in from this steady time until the input's own, so the engine does not

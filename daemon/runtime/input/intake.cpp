@@ -20,6 +20,16 @@ constexpr Duration kTimeToResume = kSecond;
 // At its limit the backlog opens and closes many times a second.
 constexpr Duration kPauseShownFor = 2 * kSecond;
 
+std::vector<TableInput> tables_read_for(const plan::Plan& plan) {
+  std::vector<TableInput> tables;
+  for (const plan::Table& table : plan.tables) {
+    if (table.kind != plan::Table::Kind::kRows && table.rows) {
+      tables.push_back({table.name, table.rows->bytes()});
+    }
+  }
+  return tables;
+}
+
 }  // namespace
 
 Receipt Intake::submit(Input input, std::optional<Stamp> at) {
@@ -123,8 +133,8 @@ void Intake::reload(const plan::Plan& plan) {
   const MutexLock lock(mutex_);
   adopt_limits(plan);
   if (mode_ != Mode::kShut) {
-    record_now(ReloadInput{plan.expanded});
-    record_tables(plan);
+    const std::string tables = ReloadInput::pack(tables_read_for(plan));
+    record_now(ReloadInput{plan.expanded, {tables}});
   }
 }
 
@@ -147,14 +157,8 @@ void Intake::set_mode(Mode mode) {
 
 void Intake::submit_tables(const plan::Plan& plan) {
   const MutexLock lock(mutex_);
-  record_tables(plan);
-}
-
-void Intake::record_tables(const plan::Plan& plan) {
-  for (const plan::Table& table : plan.tables) {
-    if (table.kind != plan::Table::Kind::kRows && table.rows) {
-      record_now(TableInput{table.name, table.rows->bytes()});
-    }
+  for (const TableInput& table : tables_read_for(plan)) {
+    record_now(table);
   }
 }
 

@@ -57,7 +57,7 @@ class Intake {
 
   // Applies the plan's limits to what follows.
   void configure(const plan::Plan& plan);
-  // Does the same, and submits a ReloadInput and the tables, with no message in between.
+  // Does the same, and submits a ReloadInput with the plan's tables.
   void reload(const plan::Plan& plan);
   // Submits the rows that were read with the plan.
   void submit_tables(const plan::Plan& plan);
@@ -79,7 +79,6 @@ class Intake {
 
  private:
   void adopt_limits(const plan::Plan& plan) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void record_tables(const plan::Plan& plan) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // How long the senders have had to wait since the last input.
   Duration time_waited(Time now) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Receipt record_now(const Input& input, bool unacknowledged = false)

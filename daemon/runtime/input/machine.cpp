@@ -13,6 +13,7 @@
 #include "engine/key.h"
 #include "input/command_text.h"
 #include "input/reload_events.h"
+#include "plan/search.h"
 #include "plan/table_rows.h"
 #include "plugin/output.h"
 #include "table/changes.h"
@@ -39,6 +40,18 @@ void log_clock_step(Stamp last, Stamp now, engine::Sink& sink) {
   if (std::abs(now.wall - expected) >= kMinute) [[unlikely]] {
     const std::array fields{Member{"from", Value::time(std::min(expected, kLastTime))}};
     sink.log({now.wall, "clock_stepped", fields});
+  }
+}
+
+// No clear will be logged for an alarm that was lost, so a reader must learn which are left.
+void log_still_raised(std::span<const std::string> ids, Time wall, engine::Sink& sink) {
+  while (!ids.empty()) {
+    std::vector<Value> listed(std::min(ids.size(), AlarmLog::kLongestList));
+    std::ranges::transform(ids.first(listed.size()), listed.begin(),
+                           [](const std::string& id) { return Value::text(id); });
+    const std::array fields{Member{"alert_ids", Value::list(listed)}};
+    sink.log({wall, "still_raised", fields});
+    ids = ids.subspan(listed.size());
   }
 }
 
@@ -184,7 +197,16 @@ void Machine::handle(const ReloadInput& input) {
       log_reload(engine_->plan(), *plan, now_.wall, *sink_);
     }
     downtime_.follow(now_, *plan, *sink_);
-    engine_->reload(now_, plan, quarantine_.stopped_in(*plan));
+    const std::vector<TableInput> brought = input.tables();
+    std::vector<engine::TableSource> sources;
+    for (std::size_t index = 0; index < plan->tables.size(); ++index) {
+      if (const plan::Table& table = plan->tables[index]; table.kind != plan::Table::Kind::kRows) {
+        const auto read = std::ranges::find(brought, table.name, &TableInput::name);
+        sources.push_back(
+            {index, read == brought.end() ? nullptr : decode_rows(table, read->rows)});
+      }
+    }
+    engine_->reload(now_, plan, quarantine_.stopped_in(*plan), sources);
     release_quarantines();
     needs_full_save_ = true;
   }
@@ -215,6 +237,8 @@ void Machine::handle(const LossInput& input) {
   const std::array fields{Member{"reason", Value::text(loss.name())},
                           Member{"message", Value::text(text)}};
   sink_->log({now_.wall, "state_lost", fields});
+  log_still_raised(engine_->raised_ids(), now_.wall, *sink_);
+  downtime_.restate(now_, *sink_);
   if (!replaying_) {
     log_.log(host::Severity::kError, "state was lost: " + text);
   }
@@ -279,20 +303,28 @@ void Machine::handle(const TableInput& input) {
   if (table == tables.end() || table->kind == plan::Table::Kind::kRows) {
     return;
   }
-  Result<plan::TableRows> rows = plan::TableRows::decode(input.rows, table->key);
-  if (!rows) {
-    report(fmt::format("table {}: {}", table->name, rows.error().message));
-    return;
+  if (auto rows = decode_rows(*table, input.rows)) {
+    engine_->set_table(now_, static_cast<std::size_t>(table - tables.begin()), std::move(rows));
   }
-  const auto index = static_cast<std::size_t>(table - tables.begin());
-  if (const auto before = engine_->table_rows(index); before && !replaying_) {
-    if (const std::string changes = table::describe_changes(*table, *before, *rows);
+}
+
+std::shared_ptr<const plan::TableRows> Machine::decode_rows(const plan::Table& table,
+                                                            std::string_view bytes) {
+  Result<plan::TableRows> rows = plan::TableRows::decode(bytes, table.key);
+  if (!rows) {
+    report(fmt::format("table {}: {}", table.name, rows.error().message));
+    return nullptr;
+  }
+  const Result<std::size_t> index = plan::table_named(engine_->plan(), table.name);
+  const bool has_same_key = index && engine_->plan().tables[*index].key == table.key;
+  if (const auto before = has_same_key ? engine_->table_rows(*index) : nullptr;
+      before && !replaying_) {
+    if (const std::string changes = table::describe_changes(table, *before, *rows);
         !changes.empty()) {
-      log_.log(host::Severity::kInfo,
-               fmt::format("table {} has changed: {}", table->name, changes));
+      log_.log(host::Severity::kInfo, fmt::format("table {} has changed: {}", table.name, changes));
     }
   }
-  engine_->set_table(now_, index, std::make_shared<const plan::TableRows>(std::move(*rows)));
+  return std::make_shared<const plan::TableRows>(std::move(*rows));
 }
 
 Result<std::size_t> Machine::run_command(const engine::Command& command) {

@@ -141,6 +141,9 @@ class Machine final : private engine::Sink {
   // Says whether the record's own input is to be applied.
   bool take_faults(const store::JournalRecord& record);
   void release_quarantines();
+  // Logs how they differ from the engine's. Null, and reported, if they are damaged.
+  std::shared_ptr<const plan::TableRows> decode_rows(const plan::Table& table,
+                                                     std::string_view bytes);
   Result<std::size_t> run_command(const engine::Command& command);
   void release_held(bool was_unheard);
   void offer_message(const MessageInput& message, bool is_command);

@@ -111,6 +111,10 @@ Result<PlanPtr> running_plan_with_tables(const std::string& state_folder) {
     const std::optional<input::Input> input = input::decode_input(record->body);
     if (const auto* table = input ? std::get_if<input::TableInput>(&*input) : nullptr) {
       put_rows(*whole, table->name, table->rows);
+    } else if (const auto* reload = input ? std::get_if<input::ReloadInput>(&*input) : nullptr) {
+      for (const input::TableInput& each : reload->tables()) {
+        put_rows(*whole, each.name, each.rows);
+      }
     }
   }
   if (const Status added = add_overrides(*whole, state_folder); !added) {
