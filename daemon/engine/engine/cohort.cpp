@@ -45,7 +45,7 @@ void Membership::spare_others(Time steady) {
   spared_ = ++cohort_->spared;
   cohort_->clock = key_.clock;
   cohort_->data = key_.data;
-  cohort_->stepped = key_.stepped;
+  cohort_->stepped = key_.stepped();
   cohort_->heard = steady;
 }
 
@@ -54,7 +54,7 @@ void Membership::copy_from_cohort() {
   spared_ = cohort_->spared;
   key_.clock = cohort_->clock;
   key_.data = cohort_->data;
-  key_.stepped = cohort_->stepped;
+  key_.set_stepped(cohort_->stepped);
   key_.heard = pipeline_.clocks().listening.at(cohort_->heard);
   key_.unsaved = true;
 }

@@ -73,13 +73,13 @@ void shift_clocks(Pipeline& pipeline, Duration step) {
   for (Key& key : pipeline.keys()) {
     key.unsaved = true;
     if (key.clock.on_device()) {
-      key.stepped += step;
+      key.set_stepped(key.stepped() + step);
       continue;
     }
     key.clock.shift(step);
     key.data = key.data.shifted(step);
-    if (key.senders) {
-      key.senders->shift(step);
+    if (key.senders() != nullptr) {
+      key.senders()->shift(step);
     }
   }
 }

@@ -49,8 +49,8 @@ PipelineStats stats_of(Pipeline& pipeline) {
       stats.largest_key = printable(key_label(key.values.values()));
     }
     const std::vector<const Straggler*> stragglers =
-        key.senders ? key.senders->stragglers(pipeline.world().now.time())
-                    : std::vector<const Straggler*>();
+        key.senders() != nullptr ? key.senders()->stragglers(pipeline.world().now.time())
+                                 : std::vector<const Straggler*>();
     if ((key.clock.guessing() || !stragglers.empty()) && ++stats.bad_clocks <= kExamples) {
       stats.bad_clock_examples.push_back(key_label(key.values.values()));
     }
@@ -75,8 +75,8 @@ void describe_state(Pipeline& pipeline, Key& key, JsonWriter& json) {
   json.key("silent_for").real(to_seconds(run.listening - key.heard));
   write_age(age_of(pipeline, key), json);
   json.key("bad_clock").boolean(key.clock.guessing());
-  if (key.senders && key.senders->size() > 1) {
-    json.key("senders").integer(static_cast<std::int64_t>(key.senders->size()));
+  if (key.senders() != nullptr && key.senders()->size() > 1) {
+    json.key("senders").integer(static_cast<std::int64_t>(key.senders()->size()));
     json.key("delay").real(to_seconds(pipeline.clocks().delay_of(key)));
   }
   json.key("memory").integer(key.bytes);

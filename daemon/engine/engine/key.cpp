@@ -25,6 +25,23 @@ KeyValues::~KeyValues() {
   }
 }
 
+Key::Rare& Key::ensure_rare() {
+  if (!rare) {
+    rare = std::make_unique<Rare>();
+  }
+  return *rare;
+}
+
+void Key::set_senders(std::unique_ptr<Senders> senders) {
+  ensure_rare().senders = std::move(senders);
+}
+
+void Key::set_stepped(Duration stepped) {
+  if (stepped != this->stepped()) {
+    ensure_rare().stepped = stepped;
+  }
+}
+
 void append_key_id(std::string& id, Value value) {
   // Text ends with 0 0 and a 0 in it becomes 0 1, which leaves 0 2 for null.
   if (value.is_null()) {

@@ -51,10 +51,23 @@ class KeyValues {
 
 // A pipeline may have 100,000 of these, so the members are in the order that leaves no gaps.
 struct Key {
+  // What few keys have.
+  struct Rare {
+    std::unique_ptr<Senders> senders;
+    Duration stepped = 0;
+  };
+
   Key(std::span<const Value> fields, std::string_view id, std::uint64_t key_number)
       : values(fields, id), number(key_number) {}
 
   std::string_view id() const { return values.id(); }
+  // Null unless the pipeline's keys can have several.
+  Senders* senders() const { return rare ? rare->senders.get() : nullptr; }
+  void set_senders(std::unique_ptr<Senders> senders);
+  // How far the wall clock was stepped since the device last agreed with it.
+  Duration stepped() const { return rare ? rare->stepped : 0; }
+  void set_stepped(Duration stepped);
+  Rare& ensure_rare();
 
   [[no_unique_address]] KeyClock clock;
   std::uint8_t changes = 0;  // Since it was last measured; a large payload counts for several.
@@ -63,9 +76,8 @@ struct Key {
   std::uint32_t timer_index = 0;  // Its entry in the timer queue is never later than it is due.
   std::uint32_t bytes = 0;        // Reserved of `limits.memory`.
 
-  std::unique_ptr<Senders> senders;        // Null unless the pipeline's keys can have several.
+  std::unique_ptr<Rare> rare;
   std::unique_ptr<Membership> membership;  // Null unless it may share its windows.
-  Duration stepped = 0;  // How far the wall clock was stepped since the device last agreed with it.
   Moment data = Moment::dawn();  // The data clock that the steps last saw; it never falls.
   steps::Due due;                // The earliest of all its steps. It may be too early.
   Time heard = 0;                // The listening time of its last record.

@@ -35,7 +35,7 @@ bool KeyMemory::admits_key(std::size_t keys, std::string_view id) const {
 
 std::size_t KeyMemory::bytes_held(const Key& key) const {
   std::size_t bytes = kBytesOfBareKey + key.values.bytes() + world_.retained->bytes(key);
-  bytes += key.senders ? key.senders->bytes() : 0;
+  bytes += key.senders() != nullptr ? key.senders()->bytes() : 0;
   for (const auto& state : key.states) {
     bytes += state->bytes();
   }

@@ -124,7 +124,8 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key*
   if (sharer_ != nullptr) [[unlikely]] {
     sharer_->prepare(*key);
   }
-  if ((record.header.has(kBadTime) || key->stepped != 0) && inlet.source != nullptr) [[unlikely]] {
+  if ((record.header.has(kBadTime) || key->stepped() != 0) && inlet.source != nullptr)
+      [[unlikely]] {
     settle_time(inlet, from, record.header, *key);
   }
   if (world_.tracer != nullptr) [[unlikely]] {

@@ -23,11 +23,11 @@ Duration PipelineClocks::skew_margin() const {
 }
 
 bool PipelineClocks::waits_for_senders(const Key& key) const {
-  return key.senders && key.senders->skew() > rules_.delay;
+  return key.senders() != nullptr && key.senders()->skew() > rules_.delay;
 }
 
 Duration PipelineClocks::delay_of(const Key& key) const {
-  return waits_for_senders(key) ? key.senders->wait() : rules_.delay;
+  return waits_for_senders(key) ? key.senders()->wait() : rules_.delay;
 }
 
 Moment PipelineClocks::present_of(const Key& key) const {
@@ -48,7 +48,7 @@ steps::Clocks PipelineClocks::clocks_of(const Key& key, Moment now) const {
     const steps::Clocks slowest = key.clock.read({.delay = delay_of(key)}, now);
     clocks = {std::min(clocks.clock, slowest.clock), slowest.data};
   }
-  if (key.senders && key.senders->in_first_round()) {
+  if (key.senders() != nullptr && key.senders()->in_first_round()) {
     // Nothing is delayed for senders that may not exist, but no window is closed to them yet.
     const ClockRules widest{.delay = plan_.max_skew + skew_margin()};
     clocks.data = std::min(clocks.data, key.clock.read(widest, now).data);

@@ -4,7 +4,7 @@
 
 namespace weir::engine {
 
-Router::Route& Router::work_out(std::string_view topic) {
+Router::Matches& Router::work_out(std::string_view topic, std::size_t hash) {
   constexpr std::size_t kMostRoutes = 14'000;
   constexpr std::size_t kMostTopicBytes = 2 * plan::kMiB;
   // When full, new topics go uncached; evicting for each would make a round of many topics miss
@@ -26,11 +26,16 @@ Router::Route& Router::work_out(std::string_view topic) {
       return uncached_;
     }
     routes_.clear();
+    places_.clear();
     topic_bytes_ = 0;
     misses_while_full_ = 0;
   }
+  if (!places_.emplace(hash, routes_.size()).second) {
+    return uncached_;  // Another topic has that hash.
+  }
   topic_bytes_ += topic.size();
-  return routes_.emplace(std::string(topic), uncached_).first->second;
+  routes_.push_back({{topic.begin(), topic.end()}, uncached_});
+  return routes_.back().matches;
 }
 
 }  // namespace weir::engine

@@ -121,19 +121,19 @@ void hear_sender(const Inlet& inlet, Record& record, Key& key, const Key* origin
   const Arrival arrival =
       by_topic ? Arrival{integrations::sender_of(record.topic), time, steady - time, steady}
                : arrival_from(inlet, *origin, time);
-  if (!key.senders) {
-    key.senders = std::make_unique<Senders>();
+  if (key.senders() == nullptr) {
+    key.set_senders(std::make_unique<Senders>());
     if (!by_topic) {
-      expect_siblings(inlet, *origin, time, *key.senders);
+      expect_siblings(inlet, *origin, time, *key.senders());
     }
   }
   const Senders::Standing standing =
-      key.senders->hear(arrival, pipeline.plan().max_skew, pipeline.clocks().skew_margin());
+      key.senders()->hear(arrival, pipeline.plan().max_skew, pipeline.clocks().skew_margin());
   if (standing == Senders::Standing::kOvertaken) {
     record.header.flags |= kOvertaken;
   } else if (standing != Senders::Standing::kOrdinary) {
     const Duration read_as = inlet.zone.local(arrival.time).utc_offset;
-    key.senders->name_straggler(
+    key.senders()->name_straggler(
         arrival,
         by_topic ? std::string(record.topic)
                  : std::string(inlet.name) + " " + key_label(origin->values.values()),
@@ -153,11 +153,12 @@ void settle_time(const Inlet& inlet, const Record& from, RecordHeader& header, K
   if (!header.has(kBadTime)) {
     // A backlog may fit the stepped clock by chance. A record of the present shows that they agree.
     constexpr Duration kPresent = 5 * kSecond;
-    key.stepped = inlet.device_time && header.time() >= estimate - kPresent ? 0 : key.stepped;
+    key.set_stepped(inlet.device_time && header.time() >= estimate - kPresent ? 0 : key.stepped());
     return;
   }
-  const std::optional<Time> own =
-      key.stepped != 0 ? inlet.source->believed_time(from, now.wall - key.stepped) : std::nullopt;
+  const std::optional<Time> own = key.stepped() != 0
+                                      ? inlet.source->believed_time(from, now.wall - key.stepped())
+                                      : std::nullopt;
   header.moment = Moment::at(own.value_or(estimate));
   if (own) {
     header.flags &= static_cast<Flags>(~kBadTime);
@@ -165,11 +166,11 @@ void settle_time(const Inlet& inlet, const Record& from, RecordHeader& header, K
 }
 
 void SenderTracking::save(const Key& key, PieceWriter& pieces) {
-  if (key.senders) {
-    pieces.piece(senders_piece(), [&](ByteWriter& out) { key.senders->save(out); });
+  if (key.senders() != nullptr) {
+    pieces.piece(senders_piece(), [&](ByteWriter& out) { key.senders()->save(out); });
   }
-  if (key.stepped != 0) {
-    pieces.piece(stepped_piece(), [&](ByteWriter& out) { out.i64(key.stepped); });
+  if (key.stepped() != 0) {
+    pieces.piece(stepped_piece(), [&](ByteWriter& out) { out.i64(key.stepped()); });
   }
 }
 
@@ -178,12 +179,12 @@ void SenderTracking::restore(Key& key, PieceReader& pieces) const {
     pieces.piece(senders_piece(), [&](ByteReader& in) {
       auto senders = std::make_unique<Senders>();
       senders->restore(in);
-      key.senders = in.ok() ? std::move(senders) : nullptr;
+      key.set_senders(in.ok() ? std::move(senders) : nullptr);
     });
   }
   pieces.piece(stepped_piece(), [&](ByteReader& in) {
-    key.stepped = in.time();
-    if (key.stepped == kNever) {
+    key.set_stepped(in.time());
+    if (key.stepped() == kNever) {
       in.fail();
     }
   });

@@ -167,7 +167,7 @@ std::string Sharer::likeness(Key& key) const {
   ByteWriter out(bytes);
   key.clock.save(out);
   out.moment(key.data);
-  out.i64(key.stepped);
+  out.i64(key.stepped());
   return bytes;
 }
 

@@ -17,6 +17,15 @@ namespace {
 // Of a payload that a reject does not quote whole.
 constexpr std::size_t kBytesShown = 1024;
 
+// Asks for as much as a key or a step's state usually takes. The address may be null.
+void prefetch_start(const void* object) {
+  constexpr std::uintptr_t kCacheLine = 64;
+  const auto start = reinterpret_cast<std::uintptr_t>(object);
+  for (const std::uintptr_t line : {start, start + kCacheLine, start + (2 * kCacheLine)}) {
+    __builtin_prefetch(reinterpret_cast<const void*>(line));  // NOLINT(performance-no-int-to-ptr)
+  }
+}
+
 bool is_topic_level(const plan::Source& source, const std::string& name) {
   const auto names_it = [&](const TopicPattern& topic) {
     return std::ranges::count(topic.names(), name) > 0;
@@ -81,8 +90,18 @@ void Source::take(const Message& message, Match& match) {
                  "a plugin has crashed or hung");
     return;
   }
+  if (std::exchange(match.keys_forgotten, world_.keys_forgotten) != world_.keys_forgotten) {
+    std::ranges::fill(match.keys, nullptr);
+  }
+  // Since the device last sent, its key has left the cache. The key leads to its first step's state
+  // and that to more, so each is asked for one stage of the work ahead of the next.
+  const Key* key = match.keys.empty() ? nullptr : match.keys.front();
+  prefetch_start(key);
   if (!is_news(message, match) || !fits(message.topic, message.payload)) {
     return;
+  }
+  if (key != nullptr && !key->states.empty()) {
+    prefetch_start(key->states.front().get());
   }
   const auto records = stateful_
                            ? decode_with_state(message)
@@ -104,8 +123,8 @@ void Source::take(const Message& message, Match& match) {
     }
     complete(record, message.retained ? kRetained : 0, world_.stamp().wall);
   }
-  if (std::exchange(match.keys_forgotten, world_.keys_forgotten) != world_.keys_forgotten) {
-    std::ranges::fill(match.keys, nullptr);
+  if (key != nullptr && !key->states.empty()) {
+    key->states.front()->prefetch();
   }
   hand_on(*records, false, match.keys);
 }
@@ -194,19 +213,18 @@ void Source::fire() {
 
 bool Source::is_news(const Message& message, Match& match) {
   const auto payload = static_cast<std::int64_t>(stable_hash(message.payload));
-  if (!match.has_seen || !seen_.holds(match.seen)) [[unlikely]] {
+  if (!seen_.holds(match.seen)) [[unlikely]] {
     const std::uint64_t topic = stable_hash(message.topic);
     const std::optional<RecentTable::Position> known = seen_.find(topic);
     evicted_ += !known && seen_.full() ? 1 : 0;
     match.seen = known ? *known : seen_.add(topic, ~payload);
-    match.has_seen = true;
   }
   const bool differs = seen_.exchange(match.seen, payload) != payload;
   return !message.retained || plan_.retained == plan::Retained::kAlways ||
          (plan_.retained == plan::Retained::kNew && differs);
 }
 
-bool Source::fits(std::string_view topic, std::string_view payload) {
+inline bool Source::fits(std::string_view topic, std::string_view payload) {
   if (payload.size() > world_.plan.limits.payload) [[unlikely]] {
     outlet_.drop(Drop::kTooLarge, topic, payload.substr(0, kBytesShown),
                  fmt::format("limits.payload is {} bytes", world_.plan.limits.payload));
@@ -227,7 +245,7 @@ std::string_view Source::row_topic(const Record& record) {
   return world_.arena.copy(plan_.topics.front().fill(named_));
 }
 
-void Source::complete(Record& record, Flags flags, Time arrival) {
+inline void Source::complete(Record& record, Flags flags, Time arrival) {
   record.header = {.moment = Moment::at(arrival),
                    .arrival = arrival,
                    .sequence = ++world_.records_made,

@@ -31,8 +31,7 @@ struct Match {
 
   Source* source = nullptr;
   absl::InlinedVector<Level, 2> levels;
-  RecentTable::Position seen = 0;
-  bool has_seen = false;
+  RecentTable::Position seen = UINT64_MAX;  // No table holds this one.
   // For each reader whose key the topic alone decides, that key, as of `keys_forgotten`.
   absl::InlinedVector<Key*, 2> keys;
   std::uint64_t keys_forgotten = 0;

@@ -206,6 +206,12 @@ class AggregateState final : public StepState {
     }
   }
 
+  void prefetch() const override {
+    if constexpr (std::is_same_v<Windows, OwnSlicer>) {
+      windows_.prefetch();
+    }
+  }
+
   Due due() const override {
     const window::Deadline& due = windows_.due();
     return {.clock = due.clock, .data = due.data, .steady = due.steady};

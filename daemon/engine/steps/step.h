@@ -144,6 +144,9 @@ class StepState {
   // come.
   virtual void foresee(const Record& /*record*/, Context& /*context*/) {}
 
+  // A record is about to come: asks the processor for the memory that it will change.
+  virtual void prefetch() const {}
+
   // Asked after every call, so it must be cheap. It may be too early, but never too late.
   virtual Due due() const { return {}; }
   // Does all that is due, emitting in time order, so that `due` is no longer reached. When nothing

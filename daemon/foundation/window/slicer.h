@@ -63,6 +63,8 @@ class Slicer {
     slices_.lift(row, input.arguments, moment);
     return true;
   }
+  // Asks the processor for the slice that the next record is likely to fall in.
+  void prefetch() const { __builtin_prefetch(cached_row_, 1); }
   // Where records come in order, one that does not is taken as of the latest time.
   Admission take(const Input& given, Caller& caller);
 
