@@ -152,6 +152,21 @@ TEST_CASE("refresh: an edit that reads other fields judges the last reading anew
         "2m out/a/p cleared reloaded; 3m out/a/p raised null; 1h2m out/a/p raised no_data");
 }
 
+TEST_CASE("refresh: an alert that starts empty keeps a notice that the same reload has caused") {
+  const auto configuration = [](int limit, std::string_view when) {
+    return fmt::format(
+        "sources: {{s: {{topic: 'in/{{device}}'}}}}\npipelines:\n"
+        "  p: {{from: s, steps: [alert: {{when: t > {}}}]}}\n"
+        "  q: {{from: p, steps: [alert: {{when: {}}}], to: 'out/{{device}}'}}\n",
+        limit, when);
+  };
+  Harness run(configuration(8, "state == 'raised'"));
+  run.send(0, "in/a", R"({"t":9})");
+  run.send(kMinute, "in/a", R"({"t":6})");
+  run.reload(2 * kMinute, configuration(5, "state == 'raised' and severity == 'warning'"));
+  CHECK(run.said({"state"}) == "0s out/a raised; 1m out/a cleared; 2m out/a raised");
+}
+
 TEST_CASE("refresh: an edit is judged at once while another alert waits for its new table") {
   Harness run(with_limits("alert: {when: t > 8}"));
   run.send(0, "in/a", R"({"t":6})");

@@ -270,6 +270,13 @@ void AlarmConditions::adopt(const AlarmConditions& predecessor, Context& context
     return;
   }
   const std::size_t count = rule_.alert.readings.size();
+  // The reload itself may have brought newer ones, such as the notice of an alert upstream.
+  ReadingSets lacking = 0;
+  for (std::size_t place = 0; place < count; ++place) {
+    if (records_.with_readings(place).empty()) {
+      lacking |= only(place);
+    }
+  }
   for (std::size_t place = predecessor.rule_.alert.readings.size(); place-- > 0;) {
     std::string bytes;
     ByteWriter out(bytes);
@@ -279,7 +286,7 @@ void AlarmConditions::adopt(const AlarmConditions& predecessor, Context& context
     copy.restore(in, rule_.input, context.arena());
     if (!copy.empty()) {
       const Record record = copy.view(context.arena());
-      records_.keep(record, readings_in(record), count, false);
+      records_.keep(record, static_cast<ReadingSets>(readings_in(record) & lacking), count, false);
     }
   }
 }
