@@ -146,6 +146,21 @@ TEST_CASE_FIXTURE(Rig, "the intake can say again how each broker last stood") {
   CHECK(said == "a+b-");
 }
 
+TEST_CASE_FIXTURE(Rig, "the disk worker is woken after each sync of the intake's, which may fail") {
+  start(counting());
+  store::Journal journal(world.disk(), "/elsewhere", 0, 0, 0);
+  input::StampClock clock(world, std::nullopt);
+  input::Backlog backlog(world.disk(), "/elsewhere", journal);
+  input::Intake intake(world, clock, journal, backlog);
+  intake.configure(*plan_from(counting("state: {sync: always}")));
+  intake.submit(input::MessageInput{.packet_id = 1});
+  world.settle();
+  REQUIRE_FALSE(world.act());
+  // The engine has been woken for this backlog once, and is not again.
+  intake.submit(input::MessageInput{.packet_id = 2});
+  CHECK(world.act());
+}
+
 TEST_CASE_FIXTURE(Rig, "the intake tells what became of a message") {
   using Outcome = input::Receipt::Outcome;
   store::Journal journal(world.disk(), "/elsewhere", 0, 0, 0);

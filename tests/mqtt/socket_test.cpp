@@ -5,10 +5,13 @@
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <random>
 #include <string>
 #include <string_view>
+#include <thread>
 
+#include "mqtt/receiver.h"
 #include "os/descriptor.h"
 
 namespace weir::mqtt {
@@ -109,6 +112,39 @@ TEST_CASE("an acknowledgement leaves before a wait, another packet, or the end")
   pair.write("3", true);
   Socket::detach(pair.ours.fd());
   CHECK(pair.broker_reads() == "3");
+}
+
+// The sending thread is woken for as long as the outlook says so, and waits ten seconds otherwise.
+TEST_CASE("a socket counts as full until the write that it refused is finished") {
+  SocketPair pair;
+  while (::send(pair.ours.fd(), "x", 1, 0) == 1) {
+  }
+  pair.write("ack", true);
+  REQUIRE(pair.write("publish", false) == -1);
+  pair.broker_reads();
+  CHECK(pair.look_ahead().was_full);
+  CHECK(pair.broker_reads() == "ack");
+
+  CHECK(pair.write("publish", true) == 7);
+  CHECK(pair.look_ahead().was_full);
+  CHECK(pair.broker_reads() == "publish");
+  CHECK(!pair.look_ahead().was_full);
+}
+
+TEST_CASE("an errand does not wait for buffered packets that are slow to take") {
+  SocketPair pair;
+  pair.broker_sends("abc");
+  int runs = 0;
+  const Errand errand([&] { ++runs; });
+  std::thread([&] {
+    pollfd socket{pair.ours.fd(), POLLIN, 0};
+    receiver_poll({&socket, 1}, kSecond);
+    pair.read(1);
+    errand.request();
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    receiver_poll({&socket, 1}, kSecond);
+  }).join();
+  CHECK(runs == 1);
 }
 
 TEST_CASE("every byte that a write takes arrives once and in order, through a full socket") {

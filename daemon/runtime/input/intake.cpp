@@ -102,7 +102,8 @@ Receipt Intake::record(const Input& input, Stamp stamp, bool unacknowledged) {
   body_.clear();
   encode_input(input, body_);
   const store::Journal::Appended appended = journal_.append(stamp, body_);
-  if (sync_always_ && !is_mark) {
+  const bool syncs_at_once = sync_always_ && !is_mark;
+  if (syncs_at_once) {
     journal_.sync(appended.position);
   }
   const bool is_light_reading =
@@ -117,7 +118,8 @@ Receipt Intake::record(const Input& input, Stamp stamp, bool unacknowledged) {
   } else if (wakes_engine) {
     host_.wake(host::Worker::kEngine);
   }
-  if (appended.wakes_worker) {
+  // The sync may have failed after the worker last looked, and no later record would tell it.
+  if (appended.wakes_worker || (syncs_at_once && appended.written)) {
     host_.wake(host::Worker::kStore);
   }
   return {appended.written ? Receipt::Outcome::kJournalled : Receipt::Outcome::kInMemory,

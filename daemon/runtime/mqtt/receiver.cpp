@@ -23,8 +23,10 @@ struct Errand::Work {
 
 namespace {
 
-// In a flood the buffers never run empty, so errands have their turn after this many packets.
+// In a flood the buffers never run empty, so errands have their turn after this many packets, or
+// after this time where each packet waits for the disk.
 constexpr int kPacketsBetweenErrands = 32;
+constexpr Duration kLongestErrandWait = kMillisecond;
 
 std::atomic<Time> errand_began = kNever;
 
@@ -46,6 +48,9 @@ int plain_poll(std::span<pollfd> sockets, Duration timeout) {
 class Waiter {
  public:
   void request(const std::shared_ptr<Errand::Work>& work) {
+    if (errands_.empty()) {
+      errands_due_ = os::monotonic_now() + kLongestErrandWait;
+    }
     if (std::ranges::find(errands_, work) == errands_.end()) {
       errands_.push_back(work);
     }
@@ -57,7 +62,8 @@ class Waiter {
     if (outlook.was_full) {
       wake_sender();  // It passes over a connection that is in the middle of a write.
     }
-    if (!outlook.has_input || ++packets_ >= kPacketsBetweenErrands) {
+    if (!outlook.has_input || ++packets_ >= kPacketsBetweenErrands ||
+        os::monotonic_now() >= errands_due_) {
       run_errands();
     }
     // One connection's buffer must not keep the others waiting.
@@ -101,6 +107,7 @@ class Waiter {
 
   void run_errands() {
     packets_ = 0;
+    errands_due_ = kNever;
     while (!errands_.empty()) {
       const std::shared_ptr<Errand::Work> work = std::move(errands_.back());
       errands_.pop_back();
@@ -116,6 +123,7 @@ class Waiter {
   std::vector<pollfd> polled_;
   std::vector<std::shared_ptr<Errand::Work>> errands_;
   int packets_ = 0;  // Since the errands last had their turn.
+  Time errands_due_ = kNever;
   bool may_skip_sleep_ = false;
   Duration longest_sleep_ = kNever;
 };

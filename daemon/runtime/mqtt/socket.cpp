@@ -46,14 +46,14 @@ class Socket::Stream {
   ssize_t write(int descriptor, std::span<const iovec> parts, bool may_wait);
   // Returns whether nothing is left.
   bool send_held(int descriptor);
-  bool is_full() const { return is_full_; }
+  bool is_full() const { return is_in_mid_write_ || is_holding_for_room_; }
   void acknowledge_soon() { owes_tcp_ack_ = true; }
   void look_ahead(pollfd& socket, Time now, Outlook& outlook);
 
  private:
   std::size_t take_unread(std::span<char> into);
   bool is_held_back(Time now);
-  void note_room(bool has_room);
+  void note_if_full();
 
   std::function<bool()> may_read_;
   Time held_back_since_ = kNever;
@@ -62,7 +62,8 @@ class Socket::Stream {
   std::string held_;              // Paho takes these bytes for written.
   AckBatch batch_;
   bool owes_tcp_ack_ = false;
-  bool is_full_ = false;  // The last write fell short.
+  bool is_in_mid_write_ = false;      // Paho's last write fell short, so it has the rest to write.
+  bool is_holding_for_room_ = false;  // The kernel would not take all that is held.
   bool was_full_ = false;
 };
 
@@ -107,7 +108,7 @@ ssize_t Socket::Stream::write(int descriptor, std::span<const iovec> parts, bool
   for (const iovec& part : parts) {
     size += part.iov_len;
   }
-  if (may_wait && !is_full_ && size <= kLongestAcknowledgement) {
+  if (may_wait && !is_full() && size <= kLongestAcknowledgement) {
     for (const iovec& part : parts) {
       held_.append(static_cast<const char*>(part.iov_base), part.iov_len);
     }
@@ -116,13 +117,11 @@ ssize_t Socket::Stream::write(int descriptor, std::span<const iovec> parts, bool
     }
     return static_cast<ssize_t>(size);
   }
-  if (!send_held(descriptor)) {
-    errno = EAGAIN;
-    return -1;
-  }
-  const ssize_t written = plain_write(descriptor, parts);
-  const int error = errno;
-  note_room(std::cmp_equal(written, size));
+  const bool is_next = send_held(descriptor);
+  const ssize_t written = is_next ? plain_write(descriptor, parts) : -1;
+  const int error = is_next ? errno : EAGAIN;
+  is_in_mid_write_ = std::cmp_not_equal(written, size);
+  note_if_full();
   errno = error;
   return written;
 }
@@ -139,14 +138,14 @@ bool Socket::Stream::send_held(int descriptor) {
   } else if (errno != EAGAIN && errno != EINTR) {
     held_.clear();
   }
-  note_room(held_.empty());
+  is_holding_for_room_ = !held_.empty();
+  note_if_full();
   return held_.empty();
 }
 
 // It is the receiving thread that finishes a write which fell short.
-void Socket::Stream::note_room(bool has_room) {
-  is_full_ = !has_room;
-  if (is_full_ && !std::exchange(was_full_, true)) {
+void Socket::Stream::note_if_full() {
+  if (is_full() && !std::exchange(was_full_, true)) {
     wake_receiver();
   }
 }
@@ -170,7 +169,7 @@ void Socket::Stream::look_ahead(pollfd& socket, Time now, Outlook& outlook) {
     socket.revents = POLLIN;
     outlook.has_input = true;
   }
-  if (is_held || is_full_) {
+  if (is_held || is_full()) {
     send_held(socket.fd);
   } else if (unread_.empty()) {
     if (const Duration wait = batch_.may_wait(now); wait > 0) {
@@ -182,7 +181,7 @@ void Socket::Stream::look_ahead(pollfd& socket, Time now, Outlook& outlook) {
   if (unread_.empty() && std::exchange(owes_tcp_ack_, false)) {
     turn_on(socket.fd, TCP_QUICKACK);
   }
-  const bool was_full = std::exchange(was_full_, is_full_);
+  const bool was_full = std::exchange(was_full_, is_full());
   outlook.was_full = outlook.was_full || was_full;
   if (is_held || was_full) {
     outlook.timeout = std::min(outlook.timeout, kAskAgainAfter);
