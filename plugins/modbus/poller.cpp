@@ -42,6 +42,7 @@ class Poller {
     int unit;
     Device device;
     bool is_silent = false;
+    bool has_answered = false;
   };
 
   // False if the link is down, or the input is to stop.
@@ -65,8 +66,23 @@ class Poller {
       inlet_.link_down(hang_up_);
       return false;
     }
-    inlet_.link_up();
+    report_link();
     return true;
+  }
+
+  // A device that has never answered may have no key, so no alert's `missing` would report it.
+  void report_link() {
+    const auto unheard = std::ranges::find_if(
+        polled_, [](const Polled& each) { return each.is_silent && !each.has_answered; });
+    if (unheard == polled_.end()) {
+      inlet_.link_up();
+    } else {
+      inlet_.link_down(title_of(*unheard) + " has not answered since the input started");
+    }
+  }
+
+  static std::string title_of(const Polled& each) {
+    return each.name + " (unit " + std::to_string(each.unit) + ")";
   }
 
   // As `poll_round`.
@@ -86,7 +102,8 @@ class Poller {
     hang_up_ = turn.outcome == Outcome::kHungUp ? turn.cause : hang_up_;
     note_silence(each, turn);
     if (turn.outcome == Outcome::kAnswered) {
-      inlet_.link_up();
+      each.has_answered = true;
+      report_link();
       // What Weir does not take, it counts. The next round brings a newer reading.
       inlet_.submit(each.name, turn.payload);
     }
@@ -102,8 +119,7 @@ class Poller {
       silent_.push_back(&each);
     }
     if (std::exchange(each.is_silent, is_silent) != is_silent) {
-      inlet_.warn(each.name + " (unit " + std::to_string(each.unit) + ") " +
-                  (is_silent ? "is silent: " + turn.cause : "answers again"));
+      inlet_.warn(title_of(each) + (is_silent ? " is silent: " + turn.cause : " answers again"));
     }
   }
 

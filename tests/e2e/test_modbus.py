@@ -93,6 +93,18 @@ def test_a_silent_device_goes_missing_and_the_others_carry_on(
     wait_for(lambda: readings(client, "a")[-1] == {"n": 11}, "its return")
 
 
+def test_a_device_that_has_never_answered_is_a_problem(make_weir, broker, client, serve):
+    server = serve("tcp", {1: Unit({0: 1})})
+    packs = source(server.url, devices={"a": 1, "spare": 7}, timeout="300ms")
+    weir = make_weir(echoing(packs=packs), main=broker)
+    weir.wait_log(r"spare \(unit 7\) is silent")
+    readings(client, "a", len(readings(client, "a")) + 2)
+    assert "spare (unit 7) has not answered since the input started" in problems(weir)
+    server.units[7] = Unit({0: 7})
+    assert readings(client, "spare")[0] == {"n": 7}
+    assert problems(weir) == "[]"
+
+
 @pytest.mark.parametrize("transport", ["tcp", "rtu"])
 def test_a_late_answer_is_taken_for_no_other(make_weir, broker, client, serve, transport):
     slow = Unit({0: 1, 10: 2})
