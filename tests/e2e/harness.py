@@ -10,6 +10,7 @@ import subprocess
 import textwrap
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -146,6 +147,18 @@ class Broker(Process):
         mosquitto = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
         self.spawn([mosquitto, "-c", self.settings])
         self.wait_log(r"mosquitto version \S+ running")
+
+    def stop(self, number=signal.SIGTERM):
+        """Mosquitto forgets a signal that comes just after it has said that it is running."""
+
+        def has_ended():
+            self.process.send_signal(number)
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(2)
+            return not self.alive
+
+        wait_for(has_ended, "Mosquitto to stop")
+        assert self.wait() == 0
 
     def close(self):
         self.kill()
