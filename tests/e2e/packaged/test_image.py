@@ -15,7 +15,7 @@ from harness import ROOT, Process
 from packages import VERSION, package, run
 
 ARCH = os.environ["WEIR_ARCH"]
-COMPOSE = ROOT / "examples/compose"
+COMPOSE = ROOT / "packaging/compose"
 SERVICE = yaml.safe_load((COMPOSE / "compose.yaml").read_text())["services"]["weir"]
 TOPIC = "alerts/kitchen/f1/too_warm"
 
