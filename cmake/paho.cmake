@@ -39,14 +39,25 @@ foreach(call IN LISTS redirected_calls)
   list(APPEND renames --redefine-sym ${CMAKE_MATCH_1}=${replacement})
 endforeach()
 
-# StackTrace.c and Heap.c define the last seven. mqtt/paho_heap.cpp stands in for Heap.c.
+# The variables of WebSocket.c, for mqtt/paho_frames.cpp. Linking fails if one of them is gone.
+# They are exposed in a second pass, as GNU's and LLVM's objcopy differ in the order of the two.
+set(exposures "")
+foreach(variable in_frames last_frame frame_buffer frame_buffer_len frame_buffer_index
+                 frame_buffer_data_len)
+  list(APPEND renames --redefine-sym ${variable}=weir_paho_${variable})
+  list(APPEND exposures --globalize-symbol weir_paho_${variable})
+endforeach()
+
+# StackTrace.c and Heap.c define the last seven calls. mqtt/paho_heap.cpp stands in for Heap.c.
 set(paho_c ${PROJECT_BINARY_DIR}/libpaho-redirected.a)
 add_custom_command(OUTPUT ${paho_c} DEPENDS ${WEIR_PAHO_C} ${CMAKE_CURRENT_LIST_FILE} VERBATIM
                    COMMAND ${CMAKE_OBJCOPY} ${renames} ${WEIR_PAHO_C} ${paho_c}
+                   COMMAND ${CMAKE_OBJCOPY} ${exposures} ${paho_c}
                    COMMAND ${CMAKE_AR} ds ${paho_c} StackTrace.c.o Heap.c.o)
 add_custom_target(paho_redirected DEPENDS ${paho_c})
 
 add_library(paho INTERFACE)
 add_dependencies(paho paho_redirected)
 target_include_directories(paho SYSTEM INTERFACE ${paho_headers} ${WEIR_PAHO_C_HEADERS})
+target_link_options(paho INTERFACE LINKER:--wrap=MQTTPacket_Factory,--wrap=WebSocket_upgrade)
 target_link_libraries(paho INTERFACE ${paho_cpp} ${paho_c} OpenSSL::SSL Threads::Threads)

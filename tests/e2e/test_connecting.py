@@ -121,6 +121,27 @@ def test_transports(make_broker, make_client, make_weir, certificates, scheme):
     check_round_trip(make_client(broker))
 
 
+def test_half_a_message_on_one_websocket_harms_no_other(make_broker, make_client, make_weir):
+    """Mosquitto takes many seconds to send a large message over a WebSocket."""
+    front = ["allow_anonymous true", "protocol websockets", "socket_domain ipv4"]
+    main, other = make_broker(front), make_broker(front)
+    weir = make_weir(
+        FREEZERS.replace("sources:", "sources:\n  large: {broker: other, topic: large}")
+        + "  copy: {from: large, to: out/large}",
+        main={"url": f"ws://localhost:{main.front_port}"},
+        other={"url": f"ws://localhost:{other.front_port}"},
+    )
+    client = make_client(main)
+    make_client(other).publish("large", "x" * 1_000_000)
+    for device in ("f1", "f2", "f3"):
+        check_round_trip(client, device)
+    assert "lost" not in weir.log
+    other.kill()
+    other.start()
+    weir.wait_log("broker other: connected", 2)
+    check_round_trip(client, "f4")
+
+
 def test_tls_trusts_the_systems_authorities_by_default(make_broker, make_weir, certificates):
     broker = make_broker(["allow_anonymous true", *certificates.listener])
     weir = make_weir(FREEZERS, start=False, main={"url": f"mqtts://localhost:{broker.front_port}"})

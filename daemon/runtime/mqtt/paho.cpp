@@ -25,6 +25,7 @@
 #include <utility>
 
 #include "base/check.h"
+#include "mqtt/paho_frames.h"
 #include "mqtt/receiver.h"
 #include "mqtt/socket.h"
 #include "os/bell.h"
@@ -282,6 +283,7 @@ ssize_t weir_paho_writev(int socket, const iovec* parts, int count) {
 // Paho calls this before it closes a socket.
 int weir_paho_shutdown(int socket, int how) {
   Socket::detach(socket);
+  forget_frames(socket);
   return ::shutdown(socket, how);
 }
 
