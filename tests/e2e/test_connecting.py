@@ -1,6 +1,7 @@
 """Versions, transports, credentials, and brokers that come and go."""
 
 import contextlib
+import itertools
 import select
 import socket
 import socketserver
@@ -10,6 +11,7 @@ import threading
 import pytest
 from harness import PATIENCE, reserve_port
 from pipelines import FREEZERS, check_round_trip, counts, settle, wait_status
+from websocket_peer import WebSocketPeer
 
 
 @pytest.mark.threads
@@ -140,6 +142,27 @@ def test_half_a_message_on_one_websocket_harms_no_other(make_broker, make_client
     other.start()
     weir.wait_log("broker other: connected", 2)
     check_round_trip(client, "f4")
+
+
+@pytest.mark.parametrize("split", [False, True])
+def test_messages_that_share_a_websocket_frame_are_all_read(make_weir, split):
+    """The broker is played here, as Mosquitto gives each packet its own frame. It sends nothing
+    after the readings, and the last may end in a second frame."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(PATIENCE)
+        url = f"ws://127.0.0.1:{server.getsockname()[1]}"
+        weir = make_weir(FREEZERS, start=False, main={"url": url, "version": "3.1.1"})
+        weir.start(ready=False)
+        with contextlib.closing(WebSocketPeer(server)) as peer:
+            assert peer.receive()[0] == 0x10
+            peer.send(b"\x20\x02\x00\x00")
+            ids = [bytes([0, number]) for number in (1, 2, 3)]
+            readings = b"".join(b"\x32\x0a\x00\x04in/a" + each + b"{}" for each in ids)
+            for frame in [readings[:-3], readings[-3:]] if split else [readings]:
+                peer.send(frame)
+            packets = iter(peer.receive, b"")
+            acknowledged = (packet[2:] for packet in packets if packet[0] == 0x40)
+            assert list(itertools.islice(acknowledged, 3)) == ids
 
 
 def test_tls_trusts_the_systems_authorities_by_default(make_broker, make_weir, certificates):

@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <utility>
 
+#include "mqtt/socket.h"
+
 namespace weir::mqtt {
 
 // Paho's own. The first member of its `networkHandles` is the descriptor, so `network` points
@@ -18,6 +20,7 @@ extern std::size_t weir_paho_frame_buffer_len;
 extern std::size_t weir_paho_frame_buffer_index;
 extern std::size_t weir_paho_frame_buffer_data_len;
 
+std::size_t paho_offset_in_frame() asm("WebSocket_framePos");
 void paho_free_list(void* list) asm("ListFree");
 void* paho_read_packet(int version, int* network, int* error) asm("__real_MQTTPacket_Factory");
 int paho_read_upgrade(int* network) asm("__real_WebSocket_upgrade");
@@ -77,8 +80,15 @@ void forget_frames(int descriptor) {
   MQTTAsync_free(frames.buffer);
 }
 
+// A frame may hold several packets, and Paho would leave the rest until the broker sends more.
 void* weir_paho_read_packet(int version, int* network, int* error) {
-  return with_frames_of(*network, [&] { return paho_read_packet(version, network, error); });
+  return with_frames_of(*network, [&] {
+    void* packet = paho_read_packet(version, network, error);
+    if (weir_paho_in_frames != nullptr) {
+      Socket::note_input_in_paho(*network, packet != nullptr && paho_offset_in_frame() > 0);
+    }
+    return packet;
+  });
 }
 
 int weir_paho_read_upgrade(int* network) {

@@ -48,6 +48,7 @@ class Socket::Stream {
   bool send_held(int descriptor);
   bool is_full() const { return is_in_mid_write_ || is_holding_for_room_; }
   void acknowledge_soon() { owes_tcp_ack_ = true; }
+  void note_input_in_paho(bool has_some) { has_input_in_paho_ = has_some; }
   void look_ahead(pollfd& socket, Time now, Outlook& outlook);
 
  private:
@@ -61,6 +62,7 @@ class Socket::Stream {
   std::span<const char> unread_;  // Within the buffer.
   std::string held_;              // Paho takes these bytes for written.
   AckBatch batch_;
+  bool has_input_in_paho_ = false;
   bool owes_tcp_ack_ = false;
   bool is_in_mid_write_ = false;      // Paho's last write fell short, so it has the rest to write.
   bool is_holding_for_room_ = false;  // The kernel would not take all that is held.
@@ -165,7 +167,7 @@ void Socket::Stream::look_ahead(pollfd& socket, Time now, Outlook& outlook) {
   const bool is_held = is_held_back(now);
   if (is_held) {
     socket.events &= ~POLLIN;
-  } else if (!unread_.empty()) {
+  } else if (!unread_.empty() || has_input_in_paho_) {
     socket.revents = POLLIN;
     outlook.has_input = true;
   }
@@ -232,6 +234,14 @@ ssize_t Socket::write(int descriptor, std::span<const iovec> parts, bool may_wai
   Stream* stream = all.find(descriptor);
   return stream != nullptr ? stream->write(descriptor, parts, may_wait)
                            : plain_write(descriptor, parts);
+}
+
+void Socket::note_input_in_paho(int descriptor, bool has_some) {
+  Attached& all = attached();
+  const MutexLock lock(all.mutex);
+  if (Stream* stream = all.find(descriptor)) {
+    stream->note_input_in_paho(has_some);
+  }
 }
 
 void Socket::detach(int descriptor) {

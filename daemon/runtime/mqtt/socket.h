@@ -49,6 +49,8 @@ class Socket {
   // As `writev`. With `may_wait`, a short packet may be held until the next `look_ahead`, or for as
   // long as that says. Bytes always leave in the order written.
   static ssize_t write(int descriptor, std::span<const iovec> parts, bool may_wait);
+  // Whether Paho itself holds input that it has read and not yet taken. That counts as buffered.
+  static void note_input_in_paho(int descriptor, bool has_some);
   // Sends what is held and forgets the descriptor, which is about to be closed.
   static void detach(int descriptor);
 
