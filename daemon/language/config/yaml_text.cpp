@@ -23,7 +23,7 @@ bool changes_type_in_quotes(const std::string& text) {
 bool has_only_printable(std::string_view text) { return printable(text, text.size()) == text; }
 
 std::string scalar_yaml(const Node& node, bool in_flow) {
-  const std::string text = protect_from_substitution(node.text);
+  std::string text = protect_from_substitution(node.text);
   if (!node.quoted && changes_type_in_quotes(text)) {
     return text;
   }
