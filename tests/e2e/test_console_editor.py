@@ -128,6 +128,28 @@ def test_files_from_drafts_add_change_and_remove(open_editor, client):
     assert "no earlier file has `copy`" in run(editor.weir, "reload", code=2).stderr
 
 
+@pytest.mark.parametrize(
+    "amendment",
+    [
+        "contacts: {pager: pager/duty}",
+        "contacts: {pager: null}",
+        "pipelines: {copy: {to: out}}",
+        "pipelines: {copy: null}",
+    ],
+)
+def test_the_warning_at_what_is_amended_quotes_no_secret(tmp_path, amendment):
+    hook = f'{{webhook: {{members: {{routing_key: {SECRET}}}, url: "http://127.0.0.1/"}}}}'
+    (tmp_path / "later.yaml").write_text(f"amend: {{{amendment}}}")
+    (tmp_path / "weir.yaml").write_text(
+        "include: later.yaml\nsources: {all: {topic: in}}\n"
+        f"contacts:\n  pager: {hook}\npipelines:\n  copy: {{from: all, to: {hook}}}\n"
+    )
+    command = [program(), "check", "-c", tmp_path / "weir.yaml"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "has no effect" in done.stderr
+    assert SECRET not in done.stderr
+
+
 def test_every_section_can_be_edited_and_no_secret_shows(open_editor, make_receiver):
     receiver = make_receiver()
     with reserve_port() as reservation:

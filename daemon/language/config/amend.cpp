@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "config/plugin_options.h"
 #include "config/yaml_text.h"
 
 namespace weir::config {
@@ -18,9 +19,13 @@ constexpr auto kAmendKeys = std::to_array<Key>({
     {"notify", Takes::kAnything, "", "For each name, the keys to replace; null removes"},
 });
 
-// Whoever edits the earlier file would otherwise wonder why nothing changes.
-void warn_of_amendment(const Node& earlier, std::string_view what, const Node& by, Report& report) {
-  report.warn(earlier, fmt::format("{} has no effect, as {} amends it", what, by.place.file->path),
+// Whoever edits the earlier file would otherwise wonder why nothing changes. The warning quotes the
+// line, and no reader will see the old value to say which parts of it are secret.
+void warn_of_amendment(const Node::Entry& earlier, std::string_view what, const Node& by,
+                       Report& report) {
+  hide_all(*earlier.value, report);
+  report.warn(*earlier.key,
+              fmt::format("{} has no effect, as {} amends it", what, by.place.file->path),
               "edit it there, or move the amendment here");
 }
 
@@ -33,7 +38,7 @@ const Node& with_amended_keys(const Node& earlier, const Node::Entry& amendment,
   body.entries = earlier.entries;
   for (const Node::Entry& entry : amendment.value->entries) {
     if (const Node::Entry* old = find_entry(body, entry.key->text)) {
-      warn_of_amendment(*old->key, fmt::format("`{}` of `{}`", old->key->text, amendment.key->text),
+      warn_of_amendment(*old, fmt::format("`{}` of `{}`", old->key->text, amendment.key->text),
                         *entry.key, report);
       body.entries.erase(body.entries.begin() + (old - body.entries.data()));
     }
@@ -62,12 +67,12 @@ void amend(Node& defined, std::string_view section, const Node::Entry& amendment
         name, fmt::format("no earlier file has `{}` under `{}`", name.text, section),
         "files are read in the order of their names; rename this one, or remove this part");
   } else if (is_removal(*amendment.value)) {
-    warn_of_amendment(*earlier->key, fmt::format("`{}`", name.text), name, report);
+    warn_of_amendment(*earlier, fmt::format("`{}`", name.text), name, report);
     defined.entries.erase(earlier);
   } else if (is_amended_by_key(section, *earlier->value, *amendment.value)) {
     earlier->value = &with_amended_keys(*earlier->value, amendment, documents, report);
   } else {
-    warn_of_amendment(*earlier->key, fmt::format("`{}`", name.text), name, report);
+    warn_of_amendment(*earlier, fmt::format("`{}`", name.text), name, report);
     *earlier = amendment;
   }
 }
