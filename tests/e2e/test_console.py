@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -118,6 +120,19 @@ def test_prometheus_accepts_the_metrics(console, weir, client):
     weir.stop()
     wait_for(lambda: console.request("/healthz").status == 503, "the console to notice")
     assert console.request("/metrics").text.endswith("weir_up 0\n")
+
+
+def test_questions_do_not_queue_up_behind_a_frozen_daemon(console, weir):
+    paths = ["/api/status", "/api/alerts", "/api/plan", "/api/devices"]
+    weir.process.send_signal(signal.SIGSTOP)
+    try:
+        with ThreadPoolExecutor(len(paths)) as pool:
+            answers = list(pool.map(console.request, paths))
+    finally:
+        weir.process.send_signal(signal.SIGCONT)
+    assert {answer.status for answer in answers} == {503}
+    assert sum("has not answered within" in answer.text for answer in answers) == 1
+    wait_for(lambda: console.request("/healthz").status == 200, "the console to notice")
 
 
 def test_a_token_in_a_file_lasts_and_stays_out_of_logs(weir, tmp_path):

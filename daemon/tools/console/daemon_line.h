@@ -26,11 +26,15 @@ class DaemonLine {
     Time stale_at = 0;
   };
 
-  control::Outcome ask(const std::string& request) const;
+  // A caller that has waited, since `since`, behind a question that got no answer is refused at
+  // once. Otherwise a frozen daemon would tie up every thread of the server.
+  control::Outcome ask(const std::string& request, Time since)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   std::string state_folder_;
   Mutex mutex_;  // Held while asking, so that the daemon has one question at a time.
   std::map<std::string, Kept> kept_ ABSL_GUARDED_BY(mutex_);
+  Time gave_up_at_ ABSL_GUARDED_BY(mutex_) = kFirstTime;
 };
 
 }  // namespace weir::console
