@@ -126,6 +126,25 @@ def test_one_slow_answer_does_not_delay_the_next(page, plant):
     wait_for(lambda: page.text(TEMP) == "-17", "the next answer", patience=25)
 
 
+def test_an_alarms_page_draws_an_answer_that_is_slower_than_its_refresh(page, plant):
+    plant.send(readings("f1", [-20, -19]))
+    hold_each = """const ask = fetch;
+        window.held = [];
+        window.asked = 0;
+        window.fetch = async (path, options) => {
+          asked += path.startsWith("api/told");
+          if (path === "api/why") {
+            await new Promise((resume) => held.push(resume));
+          }
+          return ask(path, options);
+        }"""
+    page.driver.execute_script(hold_each)
+    page.go("/alarm/too_warm/f1")
+    wait_for(lambda: page.driver.execute_script("return asked") > 2, "two refreshes")
+    page.driver.execute_script("held[0]()")
+    page.see("-19", TEMP)
+
+
 def test_the_heading_has_one_state_and_a_silent_key_no_last_record(page, plant):
     alerts = """alert: [{name: cold, when: temp < -26}, {name: hot, when: temp > 0},
         {name: silent, missing: 1h, watch: [f9]}]"""

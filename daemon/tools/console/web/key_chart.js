@@ -83,6 +83,7 @@ export function keyChart({ pipeline, key, back = "1h" }, onAnswer) {
 
   const reload = oneAtATime(async (isStale) => {
     const began = performance.now();
+    restUntil = Infinity; // A refresh meanwhile would make this answer stale, and so each slow one.
     /** @type {Why | Error} */
     const why = await post("why", { pipeline, key, back: stretch.value }).catch((error) => error);
     const work = performance.now() - began;
