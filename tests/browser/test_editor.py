@@ -189,6 +189,21 @@ def test_completion_help_and_undo(page):
     page.see("did you mean retain?", ".findings")
 
 
+def test_functions_are_completed_and_aggregates_only_in_a_window(page):
+    open_editor(page)
+    select(page, "avg(temp)")
+    press(page, "medi")
+    page.see("An aggregate", ".CodeMirror-hints")
+    press(page, Keys.ENTER, "temp)")
+    select(page, "temp < 60")
+    press(page, "a")
+    page.see("abs", ".CodeMirror-hints")
+    assert "An aggregate" not in page.text(".CodeMirror-hints")
+    press(page, "b", Keys.ENTER, "temp) < 60")
+    page.see("1 change to")
+    assert "median(temp)" in draft(page) and "abs(temp) < 60" in draft(page)
+
+
 def test_a_simulation_says_what_changed_and_when_it_is_outdated(page, plant):
     plant.send([(f"site/hall/d{number}", {"temp": -20}) for number in range(148)])
     open_editor(page)

@@ -16,6 +16,9 @@
 #include "control/protocol.h"
 #include "explain/past.h"
 #include "explain/words.h"
+#include "expr/compiler.h"
+#include "plan/aggregate.h"
+#include "plugin/plugin.h"
 #include "replay/test_run.h"
 
 namespace weir::console {
@@ -82,12 +85,38 @@ Result<Trial> trial_of(Value request, const std::string& state_folder) {
                .topic_part = std::string(trim(explain::text_in(request, "topic")))};
 }
 
+void write_names(std::string_view key, std::span<const std::string_view> names, JsonWriter& json) {
+  json.key(key).begin_list();
+  for (const std::string_view name : names) {
+    json.text(name);
+  }
+  json.end_list();
+}
+
+// With it come the names that an expression can call, for completion.
 Result<std::string> first_draft(Value /*request*/, const std::string& state_folder) {
   const auto running = explain::running_plan(state_folder);
   if (!running) {
     return running.error();
   }
-  return draft_answer(config::text_for_editor(**running));
+  std::vector<std::string_view> functions = expr::function_names();
+  std::vector<std::string_view> aggregates = plan::aggregate_names({});
+  for (const plugin::PluginPtr& each : (*running)->plugins) {
+    for (const auto& offered : each->registry.functions) {
+      functions.emplace_back(offered.first);
+    }
+    for (const auto& offered : each->registry.aggregates) {
+      aggregates.emplace_back(offered.first);
+    }
+  }
+  std::string text;
+  JsonWriter json(text);
+  json.begin_object();
+  json.key("yaml").text(config::text_for_editor(**running));
+  write_names("functions", functions, json);
+  write_names("aggregates", aggregates, json);
+  json.end_object();
+  return text;
 }
 
 Result<std::string> configuration_schema(Value /*request*/, const std::string& /*state_folder*/) {

@@ -22,8 +22,11 @@ const NAMED_IN = {
 };
 const READS_FIELDS = ["when", "clear", "where", "by", "time", "message", "set", "select", "fields"];
 
-/** @param {Schema} root */
-export function makeAdviser(root) {
+/**
+ * @param {Schema} root
+ * @param {Callable} callable
+ */
+export function makeAdviser(root, { functions, aggregates }) {
   const definitions = root.definitions || {};
   const sections = [...Object.keys(definitions.amend.properties || {}), "tests"];
 
@@ -83,6 +86,23 @@ export function makeAdviser(root) {
     ].map(([word, help]) => ({ word, text: word, help }));
   }
 
+  /**
+   * @param {string[]} path with the key
+   * @returns {Suggestion[]}
+   */
+  function callsAt(path) {
+    const last = path.slice(-2);
+    if (last.includes("message") || !last.some((each) => READS_FIELDS.includes(each))) {
+      return [];
+    }
+    const offer = (/** @type {string[]} */ names, /** @type {string} */ help) =>
+      names.map((word) => ({ word, text: `${word}(`, help }));
+    return [
+      ...offer(path.includes("aggregate") ? aggregates : [], "An aggregate"),
+      ...offer(functions, "A function"),
+    ];
+  }
+
   return {
     /**
      * Each would replace the last `start.length` characters before the cursor.
@@ -97,12 +117,16 @@ export function makeAdviser(root) {
       const isKeyDone = /^\w*:/.test(lines[line].slice(ch));
       let all = /** @type {Suggestion[]} */ ([]);
       if (place && place.key) {
-        all = valuesAt([...place.path, place.key], lines, fields);
+        const path = [...place.path, place.key];
+        const values = valuesAt(path, lines, fields);
+        // After a whole name, Enter must break the line and not make a call of it.
+        const isWhole = start === "null" || values.some(({ word }) => word === start);
+        all = isWhole ? values : values.concat(callsAt(path));
       } else if (place && !isKeyDone) {
         all = keysAt(place.path);
       }
       const fitting = all.filter(({ word, text }) => word.startsWith(start) && text !== start);
-      return { start, list: [...new Map(fitting.map((each) => [each.word, each])).values()] };
+      return { start, list: [...new Map(fitting.map((each) => [each.text, each])).values()] };
     },
 
     /**

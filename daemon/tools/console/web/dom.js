@@ -49,6 +49,18 @@ export function svg(tag, attributes, ...children) {
 }
 
 /**
+ * Has the browser save a text as a file.
+ * @param {string} name
+ * @param {string} type
+ * @param {string} text
+ */
+export function download(name, type, text) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+/**
  * @param {Element} present
  * @param {Element} wanted
  */

@@ -1,7 +1,7 @@
 // The file that a draft yields, and the commands that put it to use.
 
 import { changeList } from "./difference.js";
-import { h } from "./dom.js";
+import { download, h } from "./dom.js";
 import * as format from "./format.js";
 import { button, note, prose } from "./parts.js";
 
@@ -11,16 +11,6 @@ const FOLDER = "/etc/weir/pipelines.d";
 function fileName() {
   const stamp = new Date().toISOString().replace(/[-:]|\..*/g, "");
   return `zz-console-${stamp.replace("T", "-")}.yaml`;
-}
-
-/**
- * @param {string} name
- * @param {string} text
- */
-function download(name, text) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/yaml" }));
-  h("a", { href, download: name }).click();
-  URL.revokeObjectURL(href);
 }
 
 /**
@@ -34,7 +24,7 @@ export function offerDropIn({ changes = [], tests = [], file = "" }, downloaded)
   const step = (/** @type {string} */ text, /** @type {string} */ commands) =>
     h("li", "", h("p", "", prose(text)), h("pre", "commands", commands));
   const save = () => {
-    download(name, file);
+    download(name, "application/yaml", file);
     downloaded();
   };
   /** @type {HTMLDialogElement} */

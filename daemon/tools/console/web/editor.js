@@ -70,12 +70,11 @@ function standing({ changes, running }) {
 /**
  * @param {HTMLElement} parent
  * @param {string} running the running configuration as a draft
- * @param {Schema} schema
+ * @param {ReturnType<typeof makeAdviser>} adviser
  */
-function makeEditor(parent, running, schema) {
+function makeEditor(parent, running, adviser) {
   const beginning = (/** @type {string} */ base) => base || EXAMPLE;
   const draft = storedDraft() || { text: beginning(running), base: running, downloaded: "" };
-  const adviser = makeAdviser(schema);
   /** @type {Verdict | null} Of the text as it stands. */
   let verdict = null;
   /** @type {HeardGroup[]} */
@@ -277,12 +276,12 @@ async function refresh() {
   // The editor also works while the daemon is stopped.
   const plan = JSON.stringify(await get("plan").catch(() => null));
   if (!editor) {
-    const [{ yaml }, schema] = await Promise.all([
+    const [first, schema] = await Promise.all([
       post("draft", {}),
       post("schema", {}),
       loadLibraries(),
     ]);
-    editor = editor || makeEditor(element, yaml, schema);
+    editor = editor || makeEditor(element, first.yaml, makeAdviser(schema, first));
   }
   if (plan !== lastPlan || editor.awaitsCheck()) {
     lastPlan = plan;

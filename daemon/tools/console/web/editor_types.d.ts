@@ -23,6 +23,12 @@ interface Verdict {
   file?: string;
 }
 
+/** The names that an expression can call. */
+interface Callable {
+  functions: string[];
+  aggregates: string[];
+}
+
 interface HeardField {
   name: string;
   kinds: string[];

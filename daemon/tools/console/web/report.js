@@ -2,7 +2,7 @@
 
 import { remember } from "./address.js";
 import { post } from "./api.js";
-import { h, show } from "./dom.js";
+import { download, h, show } from "./dom.js";
 import * as format from "./format.js";
 import { slowPart } from "./job.js";
 import { badge, button, card, choice, empty, failure, note, table, time } from "./parts.js";
@@ -142,14 +142,12 @@ export function reportPart(query) {
 
   const downloads = Object.entries(FILE_TYPES).map(([kind, type]) => {
     const save = button(`Download ${kind.toUpperCase()}`, async () => {
-      const download = `weir-report-${period.value}.${kind}`;
+      const name = `weir-report-${period.value}.${kind}`;
       save.disabled = true;
       show(trouble);
       try {
         const { text } = await post("report", Object.assign(question(), { format: kind }));
-        const href = URL.createObjectURL(new Blob([text], { type }));
-        h("a", { href, download }).click();
-        setTimeout(() => URL.revokeObjectURL(href), 60000);
+        download(name, type, text);
       } catch (error) {
         show(trouble, failure(error));
       }
