@@ -28,10 +28,10 @@ def expect_devices(page, *names):
     wait_for(lambda: page.text(".device .name").split() == list(names), f"the devices {names}")
 
 
-def test_devices_are_shown_worst_first_in_their_groups(page, plant):
-    kitchen, store = ("freezer-2", "freezer-1", "freezer-10"), ("cold-room", "ice-cream")
-    expect_devices(page, *kitchen, *store, "dairy", "drinks", "meat")
-    assert page.text(".group h2 button").split() == ["kitchen", "store", "floor"]
+def test_devices_are_shown_worst_first_and_then_in_their_groups(page, plant):
+    raised = ("kitchen/freezer-2", "store/cold-room", "floor/dairy")
+    expect_devices(page, *raised, "drinks", "meat", "freezer-1", "freezer-10", "ice-cream")
+    assert page.text(".group h2 button").split() == ["floor", "kitchen", "store"]
     page.see("max -15", row("freezer-2"))
     page.see("critical", row("freezer-2"))
     page.see("battery 93", row("freezer-2"))
@@ -68,6 +68,15 @@ def test_filters_and_orders_outlast_a_reload_and_going_back(page, plant):
     page.see("floor/dairy", "h1")
     page.driver.back()
     expect_devices(page, "floor/dairy")
+
+
+def test_a_device_with_no_limit_is_not_green_though_its_silence_is_watched(page, plant):
+    plant.weir.configure(SHOP.replace("device = 'cold-room'", "room = 'store'").replace("1s", "1h"))
+    run(plant.weir, "reload")
+    plant.send([("shop/store/unlisted", {"temp": 30, "ts": int(time.time())})])
+    page.see("no limit", row("unlisted"))
+    assert "good" not in page.find(row("unlisted")).get_attribute("class")
+    assert page.text().count("no limit") == 1
 
 
 def test_a_large_site_comes_a_page_at_a_time(page, plant):

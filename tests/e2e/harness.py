@@ -283,7 +283,7 @@ class Firehose:
         """Takes short (topic, JSON value) pairs, and returns once the broker has them."""
         packets = []
         for packet_id, (topic, value) in enumerate(messages, start=1):
-            body = len(topic).to_bytes(2) + topic.encode() + packet_id.to_bytes(2)
+            body = len(topic.encode()).to_bytes(2) + topic.encode() + packet_id.to_bytes(2)
             body += json.dumps(value).encode()
             assert len(body) < 128
             packets.append(bytes([0x32, len(body)]) + body)

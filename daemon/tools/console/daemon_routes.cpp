@@ -40,8 +40,8 @@ void write_only(Value items, std::initializer_list<std::string_view> names, Json
   json.end_list();
 }
 
-// Only what the graph draws. The text of the configuration, the brokers' addresses and the
-// outputs' payloads are not for a token that can only look.
+// Only what the graph draws. The text of the configuration and the outputs' payloads are not for a
+// token that can only look.
 Outcome ask_plan(Value /*request*/, const Context& context) {
   const Outcome whole = context.daemon.look(request_line("plan"));
   if (!whole) {

@@ -111,15 +111,33 @@ function alarmLines(device) {
   ];
 }
 
-/** @param {Device} device */
-function toneOfDevice(device) {
+/**
+ * Whether an alert would compare one of its values with a table's cell.
+ * @param {Device} device
+ * @param {{name: string}[]} values
+ * @param {PlainLimit[]} limits
+ */
+function wantsLimit(device, values, limits) {
+  return limits.some(
+    ({ alert, field, cell }) =>
+      cell &&
+      device.alarms.some((alarm) => alarm.alert === alert) &&
+      values.some(({ name }) => name === field),
+  );
+}
+
+/**
+ * @param {Device} device
+ * @param {boolean} lacksLimit
+ */
+function toneOfDevice(device, lacksLimit) {
   const worst = device.alarms[0];
   if (worst && (worst.blind || ["raised", "pending"].includes(worst.state))) {
     return toneOf(say.stateWord(worst));
   }
   // Green says that some alert has judged the device, and found nothing.
   const judged = device.alarms.some((alarm) => alarm.data || alarm.no_data_at);
-  return judged && device.age !== null ? "good" : "plain";
+  return judged && !lacksLimit && device.age !== null ? "good" : "plain";
 }
 
 /** @param {{name: string, value: unknown}[]} values the main one first */
@@ -181,19 +199,20 @@ export function deviceRow(device, groupBy, known) {
       ? each.judged && each.name === limits[0].field && each.pipeline === limits[0].alarm.pipeline
       : values.length > 0 && each.name === values[0].name;
   const trend = trends.find(isDrawn);
+  const lacksLimit = limits.length === 0 && wantsLimit(device, values, known.limits);
   const lines = limits.map((each) => each.value);
   const silence = Math.max(0, 1000 * (device.age || 0) - (Date.now() - known.at));
   const silent = device.age === null || device.alarms.some((each) => each.reason === "no_data");
   return h(
     "li",
     {
-      class: `device ${toneOfDevice(device)}${silent ? " silent" : ""}`,
+      class: `device ${toneOfDevice(device, lacksLimit)}${silent ? " silent" : ""}`,
       "data-id": JSON.stringify(device.key),
     },
     nameCell(device, groupBy),
     valuesCell(values),
     h("div", "trend", trend && sparkline(trend.points, lines, silence)),
-    limitsCell(limits),
+    lacksLimit ? h("div", "limits lacking", "no limit") : limitsCell(limits),
     h("div", "alarms", alarmLines(device)),
     h("div", "heard", age(device.age)),
   );

@@ -36,6 +36,11 @@ function problemNotes() {
   ];
 }
 
+/** @param {Device} device */
+function isInTrouble(device) {
+  return device.alarms.some((alarm) => alarm.state === "raised" || alarm.blind);
+}
+
 /**
  * @param {URLSearchParams} query
  * @returns {View}
@@ -64,10 +69,10 @@ export function siteView(query) {
   /**
    * @param {DevicePage} shown
    * @param {string} name
+   * @param {Device[]} devices
    */
-  function groupCard(shown, name) {
+  function groupCard(shown, name, devices) {
     const counts = shown.groups.find((each) => each.name === name) || shown.counts;
-    const devices = shown.devices.filter((device) => device.group === name);
     const heading =
       name &&
       h(
@@ -89,6 +94,13 @@ export function siteView(query) {
       );
     const rows = devices.map((device) => deviceRow(device, shown.group_by, trends));
     return h("section", { class: "card group", "data-id": name }, heading, h("ul", "", rows));
+  }
+
+  /** @param {Device[]} devices */
+  function troubleCard(devices) {
+    const rows = devices.map((device) => deviceRow(device, "", trends));
+    const heading = h("header", "", h("h2", "", "In trouble"));
+    return h("section", "card group", heading, h("ul", "", rows));
   }
 
   /** @param {DevicePage} shown */
@@ -126,16 +138,22 @@ export function siteView(query) {
     const shown = page;
     drawTools(shown);
     show(problems, problemNotes());
+    // Left in its group, a device in trouble could stand below a screenful of quiet ones.
+    const isLed = shown.group_by && (state.order || "worst") === "worst" && !state.only;
+    const leading = isLed && !state.group ? shown.devices.filter(isInTrouble) : [];
+    const rest = shown.devices.filter((device) => !leading.includes(device));
+    const membersOf = (/** @type {string} */ name) => rest.filter(({ group }) => group === name);
     // A group stands where its first device does, so the order of the whole site is kept.
-    const groups = Array.from(new Set(shown.devices.map((device) => device.group)));
+    const groups = Array.from(new Set(rest.map((device) => device.group)));
     const nothing =
       state.search || state.only || state.group
         ? "No device matches."
         : "No device yet. Each appears once a pipeline with an alert or a window has heard it.";
     show(
       list,
-      groups.map((name) => groupCard(shown, name)),
-      groups.length === 0 && h("section", "card", empty(nothing)),
+      leading.length > 0 && troubleCard(leading),
+      groups.map((name) => groupCard(shown, name, membersOf(name))),
+      shown.devices.length === 0 && h("section", "card", empty(nothing)),
       pager(Number(state.skip), PAGE, shown.matched, (to) => {
         change({ skip: to ? String(to) : "" });
         scrollTo(0, 0);
