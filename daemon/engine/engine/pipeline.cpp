@@ -110,7 +110,7 @@ Key* Pipeline::take(const Inlet& inlet, const Record& from, Key* key, const Key*
   if (record.header.has(kCommand) && !inlet.keeps_key) [[unlikely]] {
     record.header.flags &= static_cast<Flags>(~kCommand);
   }
-  records_in_ += record.header.has(kAlertOnly) ? 0 : 1;
+  records_in_ += static_cast<unsigned>(!record.header.has(kAlertOnly));
   if (inlet.computes_key) {
     steps::assign_fields(inlet.key, record, {record, world_.arena});
   }

@@ -171,7 +171,7 @@ class QuietStep::State final : public StepState {
 
   // Does what the full state would, if the record is an ordinary one that comes in its turn.
   bool take_quietly(const Record& record, const Context& context) {
-    constexpr Flags kUnusual = static_cast<Flags>(~(kResult | kRetained));
+    constexpr auto kUnusual = static_cast<Flags>(~(kResult | kRetained));
     const Moment moment = record.header.moment;
     const bool is_result = record.header.has(kResult);
     QuietTimes times = packed_.times();

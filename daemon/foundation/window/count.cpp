@@ -17,8 +17,8 @@ class CountWindow final : public Window {
   explicit CountWindow(const CountShape& shape) : shape_(shape), until_full_(shape.count) {}
 
   Leeway leeway(const KeyView& /*view*/) const override {
-    return {static_cast<std::uint32_t>(
-        std::min<std::int64_t>({until_start_, until_full_ - 1, Leeway::kMostRecords}))};
+    const std::int64_t records = std::min<std::int64_t>(until_start_, until_full_ - 1);
+    return {static_cast<std::uint32_t>(std::min<std::int64_t>(records, Leeway::kMostRecords))};
   }
 
   void passed_by(std::uint32_t records, Moment /*newest*/) override {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <iterator>
+#include <ranges>
 #include <utility>
 
 #include "base/check.h"
@@ -22,10 +23,10 @@ void merge_into(RankedNumbers::Block& block, std::span<const double> numbers) {
   block.resize(size);
   auto placed = block.end();
   auto unmoved = placed - std::ssize(numbers);
-  for (auto number = numbers.rbegin(); number != numbers.rend(); ++number) {
-    const auto greater = std::upper_bound(block.begin(), unmoved, *number);
+  for (const double number : std::views::reverse(numbers)) {
+    const auto greater = std::upper_bound(block.begin(), unmoved, number);
     placed = std::move_backward(greater, unmoved, placed);
-    *--placed = *number;
+    *--placed = number;
     unmoved = greater;
   }
 }

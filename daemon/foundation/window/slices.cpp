@@ -42,7 +42,7 @@ Slices::~Slices() {
 std::byte* Slices::bisect(SliceId from, Moment moment) const {
   // The ring is two runs of memory, and the answer is in one of them.
   const std::size_t first = index(from);
-  std::size_t count = static_cast<std::size_t>(end() - from);
+  auto count = static_cast<std::size_t>(end() - from);
   std::byte* at = place(first);
   if (const std::size_t unwrapped = capacity_ - first; unwrapped < count) {
     const bool is_wrapped = start_at(0) < moment;

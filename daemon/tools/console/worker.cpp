@@ -1,5 +1,6 @@
 #include "console/worker.h"
 
+#include <absl/base/config.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <spawn.h>
@@ -123,7 +124,8 @@ void limit_self(const Settings& settings) {
     const rlimit both{most, most};
     ::setrlimit(resource, &both);  // It fails only if there is a lower limit already.
   };
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // These reserve terabytes.
+  // These two reserve terabytes.
+#if !defined(ABSL_HAVE_ADDRESS_SANITIZER) && !defined(ABSL_HAVE_THREAD_SANITIZER)
   limit(RLIMIT_AS, settings.memory_limit);
 #endif
   // The console ends it sooner, unless the console itself has gone.

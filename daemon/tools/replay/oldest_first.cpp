@@ -189,7 +189,7 @@ class OldestFirst final : public TimedRows {
       }
     }
     if (!reversed_ || reversed_->empty()) {
-      return Next(std::nullopt);
+      return {std::nullopt};
     }
     return reversed_->pop(given_) ? Next(TimedRow::unpack(given_, arena_)) : spool_flaw();
   }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 
 #include "base/text.h"
 #include "control/protocol.h"
@@ -201,8 +202,8 @@ class KeyHistory {
         .text(explain::quantity_of(plan_, pipeline, present.step, present.limit.reading));
     json_.key("unit").text(column != nullptr ? std::string_view(column->unit) : "");
     json_.key("points").begin_list();
-    for (auto point = points.rbegin(); point != points.rend(); ++point) {
-      json_.value(Value::list(std::array{milliseconds_of(point->first), point->second}));
+    for (const auto& [time, value] : std::views::reverse(points)) {
+      json_.value(Value::list(std::array{milliseconds_of(time), value}));
     }
     json_.end_list();
     json_.end_object();
