@@ -1,5 +1,6 @@
 """A failover pair on a real broker. `pytest -s` shows the figures."""
 
+import os
 import signal
 import time
 from contextlib import closing
@@ -111,7 +112,9 @@ def run_through_faults(pair, broker, client, faults):
 
 @pytest.mark.threads
 def test_takeovers_under_load_lose_nothing(broker, client, make_pair):
-    _, notices, expected = run_through_faults(make_pair(AUDITED), broker, client, FAULTS)
+    # Under a sanitizer and beside other tests, a node may need over a second to hear its own beat.
+    pair = make_pair(AUDITED, "3s" if os.environ.get("WEIR_SANITIZER") else "1s")
+    _, notices, expected = run_through_faults(pair, broker, client, FAULTS)
     # A starved machine can make both nodes doubt, and then an alert announces itself again.
     once = {(each["alert_id"], each["state"]): each["state"] for each in notices}
     assert list(once.values()) == expected[: len(once)]
