@@ -202,8 +202,8 @@ class KeyHistory {
         .text(explain::quantity_of(plan_, pipeline, present.step, present.limit.reading));
     json_.key("unit").text(column != nullptr ? std::string_view(column->unit) : "");
     json_.key("points").begin_list();
-    for (const auto& [time, value] : std::views::reverse(points)) {
-      json_.value(Value::list(std::array{milliseconds_of(time), value}));
+    for (const auto& [since, level] : std::views::reverse(points)) {
+      json_.value(Value::list(std::array{milliseconds_of(since), level}));
     }
     json_.end_list();
     json_.end_object();
