@@ -1,6 +1,7 @@
 """`weir why`, and back-testing on the journal."""
 
 import json
+import random
 import resource
 
 import pytest
@@ -168,7 +169,8 @@ def test_beyond_the_journal_it_takes_up_the_daemons_state(make_weir, broker, cli
     weir = make_weir("state: {journal: 1MiB}" + FREEZERS, main=broker)
     feed(weir, client, [("a/f1", {"temp": -10})])
     raised_at = ask(weir, "alerts", "--history")["history"][0]["since"]
-    feed(weir, client, [("a/other", {"filler": "x" * 100_000})] * 25)
+    noise = random.Random(1).randbytes  # The journal is compressed, so a pattern would not fill it.
+    feed(weir, client, [("a/other", {"filler": noise(50_000).hex()}) for _ in range(40)])
     run(weir, "snapshot")
     wait_for(lambda: "keeps more" in run(weir, "why", "warm", "a/f1").stdout, "a trimmed journal")
     feed(weir, client, [("a/f1", {"temp": -16})])
