@@ -293,6 +293,20 @@ TEST_CASE("nothing is sent during a pause that the far side asks for, until a re
   CHECK(rig.taken == Payloads{"!good", "!later"});
 }
 
+TEST_CASE("after a restart, only an answer shows that a sink works again") {
+  Rig rig(true);
+  rig.judge = [](const Rig::Message&) { return Verdict::kFailed; };
+  rig.add("a", "1");
+  rig.run_for(kSecond);
+  rig.loop.restart();
+  rig.run_for(kSecond);
+  CHECK(rig.log == Payloads{"waits: no"});
+  rig.judge = [](const Rig::Message&) { return Verdict::kTaken; };
+  rig.loop.restart();
+  rig.run_for(0);
+  CHECK(rig.log == Payloads{"waits: no", "waits: "});
+}
+
 TEST_CASE("a sink that does not answer is reported") {
   Rig rig;
   rig.stalls = true;

@@ -82,7 +82,8 @@ Time DeliveryLoop::watch_answers(Time now) {
   MutexLock outbox_lock(outbox_.mutex());
   store::SinkQueue& queue = outbox_.queue_of(sink_);
   queue.expire(now);
-  if (queue.counts().queued == 0) {
+  const bool is_empty = queue.counts().queued == 0;
+  if (is_empty) {
     schedule_.forget_refusals(queue);
   }
   outbox_lock.unlock();
@@ -90,7 +91,7 @@ Time DeliveryLoop::watch_answers(Time now) {
   if (now >= overdue_at) {
     reported_ = kNoAnswer;
   }
-  const std::optional<std::string> new_cause = take_new_cause();
+  const std::optional<std::string> new_cause = take_new_cause(is_empty);
   lock.unlock();
   announce(new_cause);
   return now < overdue_at ? overdue_at : kNever;
@@ -114,7 +115,7 @@ bool DeliveryLoop::answer(std::uint64_t token, const Answer& answer) {
   if (dropped) {
     last_drop_ = answer.cause;
   }
-  const std::optional<std::string> new_cause = take_new_cause();
+  const std::optional<std::string> new_cause = take_new_cause(answer.verdict != Verdict::kUntried);
   lock.unlock();
   announce(new_cause);
 
@@ -145,17 +146,17 @@ void DeliveryLoop::restart() {
 void DeliveryLoop::report(std::string_view cause) {
   MutexLock lock(mutex_);
   reported_ = cause;
-  const std::optional<std::string> new_cause = take_new_cause();
+  const std::optional<std::string> new_cause = take_new_cause(false);
   lock.unlock();
   announce(new_cause);
 }
 
-std::optional<std::string> DeliveryLoop::take_new_cause() {
+std::optional<std::string> DeliveryLoop::take_new_cause(bool may_end) {
   std::string_view cause = reported_.empty() ? schedule_.failure() : reported_;
   if (cause.empty() && schedule_.lanes_set_aside() > 0) {
     cause = schedule_.reason_set_aside();
   }
-  if (cause == announced_) {
+  if (cause == announced_ || (cause.empty() && !may_end)) {
     return std::nullopt;
   }
   announced_ = cause;

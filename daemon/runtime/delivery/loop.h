@@ -68,8 +68,9 @@ class DeliveryLoop {
   std::optional<Offer> next_offer(Time now, Time& again);
   Time make_offers(Sink& sink);
   Time watch_answers(Time now);
-  // Why outputs wait, if that has changed since the last call.
-  std::optional<std::string> take_new_cause() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Why outputs wait, if that has changed since the last call. A restart forgets the cause without
+  // mending it, so only an answer or an empty queue `may_end` it.
+  std::optional<std::string> take_new_cause(bool may_end) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void announce(const std::optional<std::string>& cause) ABSL_LOCKS_EXCLUDED(mutex_);
 
   store::Outbox& outbox_;
