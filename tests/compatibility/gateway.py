@@ -14,7 +14,10 @@ RELEASES = Path(__file__).resolve().parent / "releases"
 PAIRS = RELEASES.with_name("pairs")
 # Weir loads every format of models once there is a model.
 SHIPPED_PLUGINS = ["cold_chain", "histogram", "onnx", "vibration"]
+TOPICS = ["mark", "health", "out/#", "backlog/#", "fans/#", "homeassistant/#"]
 LEDGERS = ["first.log", "second.log"]
+LOGGED = """SELECT event, alert, key, contact, old, new, "by", why FROM alarm_log
+    WHERE event IN ('notified', 'limit_changed', 'shelve_planned', 'shelve_cancelled')"""
 # A saved configuration names its plugins by absolute paths. This one is good on every machine.
 HERE = Path("/proc/self/cwd")
 
@@ -88,11 +91,17 @@ class Gateway:
             seen[topic] = [{"id": each.weir_id, "payload": each.json} for each in all]
         for ledger in LEDGERS:
             seen[ledger] = (HERE / ledger).read_text().splitlines()
+        seen["positions"] = [[topic, all[-1].json] for topic, all in self.heard("fans/").items()]
         entities = self.heard("homeassistant/")
         seen["withdrawn"] = [topic for topic, all in entities.items() if not all[-1].payload]
         seen["alerts"] = timeless(ask(self.weir, "alerts")["alerts"])
         seen["alert history"] = timeless(ask(self.weir, "alerts", "--history")["history"])
         seen["history"] = ask(self.weir, "query", "SELECT * FROM hourly ORDER BY _time")
+        seen["alarm log"] = ask(self.weir, "query", LOGGED)
+        policies = ask(self.weir, "notify")["policies"]
+        seen["waiting"] = timeless([row for policy in policies for row in policy["waiting"]])
+        recorded = lines_of(run(self.weir, "record", "--since", "2020-01-01T00:00Z").stdout)
+        seen["recorded"] = [each["payload"] for each in recorded if "/flow/" in each["topic"]]
         return seen
 
 
@@ -103,7 +112,7 @@ def gateway(files, plugins, scratch):
         broker = Broker(scratch / "broker")
         stack.callback(broker.close)
         broker.start()
-        client = Client(broker, "test", ["mark", "health", "out/#", "backlog/#", "homeassistant/#"])
+        client = Client(broker, "test", TOPICS)
         stack.callback(client.close)
         nowhere = stack.enter_context(reserve_port())
         brokers = {

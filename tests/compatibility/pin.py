@@ -104,6 +104,7 @@ def pin_state(folder, scratch):
         site.play(inputs.BEFORE)
         wait_for(lambda: site.queued("$table") == 0, "the history to be written")
         run(weir, "snapshot")
+        wait_for(lambda: any(weir.state.glob("journal/archive/*.inputs")), "a compressed segment")
 
         site.play(inputs.TAIL)
         (HERE / "limits.csv").write_text(inputs.NEW_LIMITS)

@@ -1,7 +1,7 @@
 # Every kind of state. Each pipeline's later outputs depend on what it holds when the folder is copied.
 plugins: plugins
 models: {pump: pump.weights}
-state: {snapshot_every: 1d}
+state: {snapshot_every: 1d, journal: 256KiB}  # So small that some of it is compressed.
 
 # Records carry their own times, which are believed at any date, and no clock runs on by itself.
 x-dated: &dated {time: at, max_ahead: 36500d, max_behind: 36500d}
@@ -25,6 +25,22 @@ tables:
     file: limits.csv
     key: device
     columns: {margin: {type: number, default: 0, editable: true}}
+
+schedules:
+  closed: {timezone: UTC, times: ["00:20-06:00"]}
+
+# No message waits for a timer, as the test could not say when it would come.
+contacts:
+  staff:
+    topic: out/told
+    payload: '[{group.device:json}, {new_count}, {cleared_count}, {open_count}]'
+  manager: out/escalated
+notify:
+  refrigeration:
+    alerts: [too_warm]
+    group: {by: [device], wait: 0s, every: 0s}
+    chatter: 0s
+    to: [staff, {contact: manager, after: 30d}]
 
 pipelines:
   marked: {from: marks, to: mark}
@@ -141,6 +157,14 @@ pipelines:
     <<: *meters
     steps: [where: i < 10, aggregate: {window: 1h, empty: true, fields: *summary}]
     to: out/empty
+  # Four pipelines are the fewest that share a window.
+  shared_1: &shared
+    <<: *meters
+    steps: [aggregate: {window: {size: 2h, every: 40m}, fields: {mean: avg(y)}}]
+    to: out/shared
+  shared_2: *shared
+  shared_3: *shared
+  shared_4: *shared
   revised:
     from: lagging
     idle: 30d
@@ -245,13 +269,14 @@ pipelines:
             levels:
               - {severity: warning, when: open, for: 2m}
               - {severity: critical, when: open, for: 30m}
+          - {name: open_after_hours, when: "open and during('closed')"}
           - {name: loading, when: open, clear_for: 10m, internal: true}
           - {name: silent, missing: 30d, watch: limits}
     to: out/{alert}/{device}
   fans:
     <<: *freezers
     steps: [switch: {on_when: temp > -15, off_when: temp < -17, min_on: 10m}]
-    to: out/fans/{device}
+    to: {topic: "fans/{device}", payload: "{state:json}", broker: cloud}
   announced:
     from: doors
     steps: [select: [seq]]
