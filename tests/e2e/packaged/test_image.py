@@ -92,7 +92,8 @@ def test_it_is_small_and_has_no_root(settings):
 def test_an_alarm_outlasts_a_kill_and_a_stop(container, settings, broker, make_client):
     client = make_client(broker, "alerts/#")
     container.start()
-    assert "main  connected" in container.inside(*settings["Healthcheck"]["Test"][1:])
+    health = container.inside(*settings["Healthcheck"]["Test"][1:])
+    assert re.search(r"^main +\S+ +connected", health, re.M)
     client.publish("site/kitchen/f1/telemetry", {"temp": -9})
     (raised,) = client.expect(TOPIC)
     container.inside("weir", "ack", "too_warm", "--by", "test")
