@@ -4,7 +4,7 @@ project(weir VERSION 0.2.0 DESCRIPTION "Windows and alerts over MQTT" LANGUAGES 
 option(WEIR_TESTS "Build the tests and benchmarks" ON)
 option(WEIR_CONSOLE "Build the web console" ON)
 option(WEIR_WERROR "Treat warnings as errors" OFF)
-option(WEIR_PORTABLE "Link all but glibc, libstdc++ and OpenSSL statically" OFF)
+option(WEIR_PORTABLE "Link all but glibc, libstdc++, OpenSSL and zstd statically" OFF)
 option(WEIR_FUZZ "Build the fuzz targets as libFuzzer programs; needs Clang" OFF)
 set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, as given to -fsanitize")
 

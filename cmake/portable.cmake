@@ -1,9 +1,11 @@
-# WEIR_PORTABLE links everything statically but glibc, libstdc++ and OpenSSL, whose interfaces are
-# stable between releases and whose security updates must reach Weir. It needs a toolchain file from
-# cross-toolchains/, whose sysroot holds the static libraries.
+# WEIR_PORTABLE links everything statically but glibc, libstdc++, OpenSSL and zstd. Every system
+# has those, their interfaces are stable, and their security updates must reach Weir. It needs a
+# toolchain file from cross-toolchains/, whose sysroot holds the static libraries.
 
-# Found before the suffix is set, so that it is found as a shared library.
+# Found before the suffix is set, so that they are found as shared libraries.
 find_package(OpenSSL REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
 
 # Debian's CMake packages describe only the shared library, although the static one lies beside it.

@@ -58,11 +58,12 @@ target_link_libraries(weir PRIVATE weir_cli CLI11::CLI11)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 set_target_properties(weir PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# No message passes through these, so in a package they are small rather than fast.
+# These do little or nothing for each message, so in a package they are small rather than fast.
 # -Warray-bounds then misfires after a switch over a whole enum.
 if(WEIR_PORTABLE)
-  foreach(target weir_plan weir_sql weir_config weir_discover weir_flink weir_control weir_explain
-                 weir_report weir_cli weir)
+  foreach(target weir_plan weir_sql weir_config weir_integrations weir_notify weir_table
+                 weir_retained weir_failover weir_control weir_discover weir_flink weir_explain
+                 weir_report weir_cli weir email_plugin modbus_plugin poll_plugin webhook_plugin)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os> -Wno-array-bounds)
   endforeach()
 endif()

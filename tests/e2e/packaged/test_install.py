@@ -58,7 +58,7 @@ def test_each_linked_library_has_its_notice(unpacked):
     named = " ".join(re.findall(r"^======== (\S+)", notices, re.M)).replace(".", "")
     wanted = (ROOT / "cmake/dependencies.cmake").read_text()
     found = re.findall(r"(?:find_package|pkg_check_modules)\(([-\w]+)", wanted)
-    libraries = {name.lower() for name in found} - {"openssl", "threads", "pkgconfig"}
+    libraries = {name.lower() for name in found} - {"openssl", "zstd", "threads", "pkgconfig"}
     assert libraries and [name for name in libraries if name not in named] == []
 
 
