@@ -71,7 +71,8 @@ Result<Manifest> read_manifest(const File& file) {
                     "speaks version {}",
                     plugin.interface_version, WEIR_INTERFACE_VERSION)};
   }
-  if (plugin.size != bytes->size() ||
+  // The symbol is larger than the struct if a sanitizer has padded it.
+  if (plugin.size > bytes->size() ||
       plugin.size < offsetof(WeirPlugin, exports) + sizeof plugin.exports) {
     return Error{"the `size` of its `weir_plugin` is wrong"};
   }
