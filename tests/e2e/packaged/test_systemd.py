@@ -199,15 +199,27 @@ def test_credentials_and_tls(gateway):
     assert "sesame" not in gateway.sh("journalctl -u weir")
 
 
-def test_the_watchdog_restarts_a_hung_engine(gateway):
+def test_the_watchdog_restarts_a_frozen_daemon(gateway):
     before = raised(gateway)
     fed = unit(gateway, "WatchdogTimestampMonotonic")
     gateway.wait_until(f"(($(systemctl show weir --value -p WatchdogTimestampMonotonic) > {fed}))")
     assert unit(gateway, "NRestarts") == "0"
-    gateway.sh("touch /var/lib/weir/hang")
-    count(gateway, "b", 1)  # The reading that hung it is not lost.
+    gateway.sh(f"kill -STOP {unit(gateway, 'MainPID')}")
+    count(gateway, "b", 1)  # A reading that came meanwhile is not lost.
     assert unit(gateway, "NRestarts") == "1"
     assert "Watchdog timeout" in gateway.sh("journalctl -u weir")
+    assert raised(gateway) == before
+
+
+def test_a_plugin_that_hangs_is_quarantined_until_its_file_changes(gateway):
+    before = raised(gateway)
+    gateway.sh("touch /var/lib/weir/hang")
+    publish(gateway, "b", -20)
+    gateway.wait_until("weir status --running | grep 'quarantined pipelines: count'")
+    assert unit(gateway, "NRestarts") == "2"
+    gateway.sh("echo >>/usr/lib/weir/plugins/hang.so")
+    gateway.wait_until("[[ $(weir status; weir alerts) != *quarantined\\ pipelines* ]]")
+    count(gateway, "b", 2)
     assert raised(gateway) == before
 
 
