@@ -40,6 +40,16 @@ def thread_names(weir):
     return [each.read_text() for each in Path(f"/proc/{weir.process.pid}/task").glob("*/comm")]
 
 
+def test_an_idle_daemon_shows_no_backlog(broker, client, make_weir):
+    weir = make_weir(COUNTING.replace("COST", "1"), main=broker)
+    for count in range(1, 4):
+        client.publish("in/a", 0)
+        client.expect("out/count", count)
+        time.sleep(0.5)  # The broker's confirmation is an input, which wakes nobody.
+        status = ask(weir, "status")
+        assert (status["backlog_bytes"], status["backlog_age"]) == (0, 0)
+
+
 @pytest.mark.threads
 def test_a_burst_passes_through_a_small_journal(broker, client, make_weir):
     weir = make_weir("state: {journal: 64KiB}" + COUNTING.replace("COST", "1"), main=broker)

@@ -195,8 +195,9 @@ class Daemon::Runtime final : public host::Host {
     Heartbeat heartbeat([this] { return inline_applier_.is_working(); });
     Time next_trim = monotonic() + kSecond;
     while (!stopping_) {
-      run_posted();
+      // Some inputs wake nobody. They are applied first, or a request would see them as a backlog.
       Duration wait = core_->step(host::Worker::kEngine);
+      wait = run_posted() ? 0 : wait;
       const Time now = monotonic();
       wait = std::min(wait, heartbeat.step(*core_, now));
       if (now >= next_trim) {
@@ -208,13 +209,15 @@ class Daemon::Runtime final : public host::Host {
     }
   }
 
-  void run_posted() {
+  // Returns whether there was any work.
+  bool run_posted() {
     MutexLock lock(posted_mutex_);
     const std::vector<std::function<void(Core&)>> posted = std::exchange(posted_, {});
     lock.unlock();
     for (const auto& work : posted) {
       work(*core_);
     }
+    return !posted.empty();
   }
 
   const std::string boot_id_ = read_boot_id();
