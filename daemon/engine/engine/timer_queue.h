@@ -15,7 +15,9 @@ class TimerQueue {
  public:
   Moment first_moment() const { return heap_.empty() ? Moment::never() : heap_.front().when; }
   Key& first_key() const { return *heap_.front().key; }
-  Pipeline& first_pipeline() const { return *pipelines_[heap_.front().order >> kNumberBits]; }
+  Pipeline& first_pipeline() const {
+    return *pipelines_[static_cast<std::size_t>(heap_.front().order >> kNumberBits)];
+  }
   Moment armed_for(const Key& key) const { return heap_[key.timer_index].when; }
 
   // Adds the key, armed for never. `rank` orders the pipelines.
