@@ -49,7 +49,7 @@ def test_the_package_is_small_and_whole(unpacked):
         "share/zsh/vendor-completions/_weir",
     ]:
         assert (unpacked / "usr" / path).stat().st_size > 0
-    schema = re.search(r"\$schema=/(\S+)", (unpacked / "etc/weir/weir.yaml").read_text())[1]
+    schema = re.search(r"\$schema=/(\S+)", (unpacked / "usr/share/weir/weir.yaml").read_text())[1]
     assert "pipelines" in json.loads((unpacked / schema).read_text())["properties"]
 
 

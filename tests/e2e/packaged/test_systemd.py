@@ -63,6 +63,7 @@ def booted(tmp_path_factory):
     compiler = ["x86_64-linux-gnu-gcc", "-shared", "-fPIC", f"-I{unpacked}/usr/include"]
     run(*compiler, source, "-o", files / "hang.so")
     run("sed", "-i", "/^Version/s/$/+next/", unpacked / "DEBIAN/control")
+    run("sed", "-i", "$a# New.", unpacked / "usr/share/weir/weir.yaml")
     run("dpkg-deb", "--root-owner-group", "-Znone", "--build", unpacked, files / "next.deb")
     (unpacked / "usr/bin/weir").write_text("#!/bin/sh\necho 'it refuses all' >&2; exit 2")
     run("dpkg-deb", "--root-owner-group", "-Znone", "--build", unpacked, files / "strict.deb")
@@ -243,6 +244,13 @@ def test_a_release_that_refuses_the_configuration_never_runs(gateway):
     assert unit(gateway, "BindReadOnlyPaths") == ""
     assert raised(gateway) == alerts
     count(gateway, "d", 4)
+
+
+def test_a_damaged_package_leaves_nothing_behind(gateway):
+    process = unit(gateway, "MainPID")
+    assert gateway.attempt("head -c -100000 next.deb >cut.deb; dpkg -i cut.deb")[0] != 0
+    assert (unit(gateway, "MainPID"), unit(gateway, "BindReadOnlyPaths")) == (process, "")
+    assert gateway.sh("ls /usr/lib/weir") == "plugins"
 
 
 def test_an_upgrade_checks_with_the_environment_of_the_unit(gateway):
