@@ -82,6 +82,27 @@ def test_a_refused_reload_changes_nothing(broker, client, make_weir):
     check_round_trip(client)
 
 
+def test_a_file_that_weir_could_not_start_with_is_a_problem(broker, make_weir):
+    def codes():
+        return [problem["code"] for problem in ask(weir, "status")["problems"]]
+
+    weir = make_weir(FREEZERS, main=broker)
+    weir.configure("pipelines: [")
+    run(weir, "reload", "--dry-run", code=2)
+    assert codes() == []
+    run(weir, "reload", code=2)
+    assert codes() == ["reload_refused"]
+    weir.configure(FREEZERS)
+    run(weir, "reload")
+    assert codes() == []
+
+    weir.configure("pipelines: [")
+    run(weir, "reload", code=2)
+    weir.configure(FREEZERS)
+    time.sleep(29)  # It looks every 30 s.
+    wait_for(lambda: "reload_refused" not in codes(), "the next look at the file")
+
+
 def test_sighup_reloads_and_keeps_the_state(broker, client, make_weir):
     weir = make_weir(FREEZERS, main=broker)
     client.publish("in/f1", {"temp": -20})

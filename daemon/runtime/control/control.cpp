@@ -9,10 +9,13 @@
 #include "control/server.h"
 #include "host/log.h"
 #include "input/command_text.h"
+#include "os/clocks.h"
 #include "service/notify.h"
 
 namespace weir::control {
 namespace {
+
+constexpr Duration kCheckRefusedEvery = 30 * kSecond;
 
 bool is_awaited(const std::shared_ptr<Reply>& reply) {
   return reply && reply->phase() == Reply::Phase::kAwaited;
@@ -53,11 +56,22 @@ class Control::Dispatcher final : public Handler {
   }
 
   // Like a client, the signal has at most one piece of work waiting for the engine.
-  void step() override {
+  Time step() override {
     if (!is_awaited(reloading_) && reload_wanted_.exchange(false)) {
       reloading_ = server_.make_reply();
       reload(false, reloading_);
     }
+    if (os::monotonic_now() >= check_again_at_) {
+      note_validity(load_());
+    }
+    return check_again_at_;
+  }
+
+  // A refused file is read again now and then, so that its problem ends once it is mended.
+  void note_validity(const config::Loaded& loaded) {
+    const bool refused = !loaded.plan;
+    check_again_at_ = refused ? os::monotonic_now() + kCheckRefusedEvery : kNever;
+    daemon_.post([refused](service::Core& core) { core.set_file_is_refused(refused); });
   }
 
   void reload(bool dry_run, const std::shared_ptr<Reply>& reply) {
@@ -68,6 +82,7 @@ class Control::Dispatcher final : public Handler {
     const std::string diagnostics = config::format_diagnostics(loaded.diagnostics);
     if (!dry_run) {
       log_diagnostics(loaded);
+      note_validity(loaded);
     }
     if (loaded.plan) {
       ReloadRequest request{loaded.plan, dry_run, diagnostics,
@@ -89,6 +104,7 @@ class Control::Dispatcher final : public Handler {
   std::shared_ptr<RequestRunner> runner_ = std::make_shared<RequestRunner>();
   std::atomic<bool> reload_wanted_ = false;
   std::shared_ptr<Reply> reloading_;
+  Time check_again_at_ = kNever;
   Server server_;  // Last, as its thread calls back from the start.
 };
 

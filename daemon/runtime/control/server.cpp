@@ -50,8 +50,7 @@ std::shared_ptr<Reply> Server::make_reply() const {
 void Server::run() {
   std::vector<pollfd> polled;
   while (!stopping_) {
-    handler_.step();
-    Time deadline = listen_at_;
+    Time deadline = std::min(handler_.step(), listen_at_);
     polled.clear();
     for (const Connection& connection : connections_) {
       polled.push_back(connection.interest());

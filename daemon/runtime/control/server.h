@@ -26,8 +26,8 @@ class Handler {
                       const std::shared_ptr<Reply>& reply) = 0;
   // The client of a stream has left, and its reply is now finished.
   virtual void stream_left() = 0;
-  // Called after each wake-up.
-  virtual void step() = 0;
+  // Called after each wake-up. Returns the monotonic time at which it needs the next, or kNever.
+  virtual Time step() = 0;
 };
 
 class Server {

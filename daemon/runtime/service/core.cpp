@@ -362,6 +362,7 @@ DaemonStatus Core::status() {
           .table_problems = table_watch_.problems(),
           .quarantines = machine().quarantines(),
           .plugin_refusals = plugin_watch_.refusals(),
+          .file_is_refused = file_is_refused_,
           .failover = pair_ ? std::optional(pair_->status()) : std::nullopt,
           .engine = machine().engine().stats()};
 }

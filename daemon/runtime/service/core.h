@@ -66,6 +66,8 @@ class Core {
   bool apply(const input::Input& input);
   // Fails if the plan differs in what only a restart can change.
   Status may_reload(const plan::Plan& plan) const;
+  // Says how the configuration was found when it was last read.
+  void set_file_is_refused(bool refused) { file_is_refused_ = refused; }
   // Swaps pipelines, brokers, subscriptions and settings between two inputs.
   void reload(const std::shared_ptr<const plan::Plan>& plan);
   // Calls `done` once the engine has the new plan and each broker has answered for its
@@ -142,6 +144,7 @@ class Core {
   Time next_sample_ = started_ + kHealthEvery;
   Time next_tick_ = started_;
   Reported reported_;
+  bool file_is_refused_ = false;
   ProblemWatch problem_watch_{
       [this](const engine::OwnProblem& problem) { intake_.submit(input::ProblemInput{problem}); }};
   Time next_look_ = started_;

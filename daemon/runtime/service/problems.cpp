@@ -254,6 +254,12 @@ class ProblemFinder {
   }
 
   void examine_daemon() {
+    if (now_.file_is_refused) {
+      subject_ = "configuration";
+      add(Severity::kWarning, "reload_refused",
+          "has errors, so Weir could not start again after a crash or a power cut",
+          "Mend what `weir check` shows, and run `weir reload`. Until then the old one runs.");
+    }
     subject_ = "daemon";
     if (now_.input_paused) {
       add(Severity::kError, "backlog",

@@ -45,6 +45,7 @@ struct DaemonStatus {
   std::vector<table::Problem> table_problems;
   std::vector<input::QuarantineStatus> quarantines;
   std::vector<std::string> plugin_refusals;  // Of files whose earlier version keeps running.
+  bool file_is_refused = false;              // The configuration, when it was last read.
   std::optional<failover::NodeStatus> failover;
   engine::Stats engine;
 
