@@ -192,6 +192,14 @@ def test_an_alert_is_tuned_on_the_journal(make_weir, broker, client):
     assert ask(weir, "tune", "warm", "--key", "a/f2")["current"]["alarms"] == 1
 
 
+def test_it_names_no_deadline_for_silence_while_the_broker_is_down(make_weir, broker, client):
+    weir = make_weir(FREEZERS.replace("for: 1h", "missing: 1h"), main=broker)
+    feed(weir, client, [("a/f1", {"temp": -20})])
+    assert "reports no_data at" in run(weir, "why", "slow", "a/f1").stdout
+    broker.stop()
+    wait_for(lambda: "no silence is counted" in run(weir, "why", "slow", "a/f1").stdout, "the loss")
+
+
 def test_without_a_journal_it_tells_the_present(make_weir, broker, client):
     weir = make_weir("state: {journal: false}" + FREEZERS, main=broker)
     feed(weir, client, [("a/f1", {"temp": -10})])

@@ -232,6 +232,18 @@ TEST_CASE("it says who was told, who is next, and why somebody is not") {
   CHECK(explained(run, "b").starts_with("Nobody was told"));
 }
 
+TEST_CASE("it promises no reminder without `repeat`, and no delivery to a failing contact") {
+  Harness run(site("{cold: {to: store}}"));
+  run.send(0, "case/a", "9");
+  run.send(kMinute, "case/b", "9");
+  const std::string told =
+      "Policy cold: store was told at 2026-01-01T00:00:30Z that it was raised.";
+  CHECK(explained(run, "a") == told);
+  run.engine().set_failing(run.engine().now(), 0, true);
+  CHECK(explained(run, "a") ==
+        told + "\nPolicy cold: store may not have got that yet, as all its outputs are failing.");
+}
+
 struct NobodyHome final : notify::Surroundings {
   Stamp now() const override { return {time, time}; }
   const plan::Timetable& timetable(std::size_t /*schedule*/) const override { return never; }

@@ -90,6 +90,12 @@ TEST_CASE_FIXTURE(Rig, "a policy tells of $weir once, across a crash, and then o
   CHECK(on("ops") == Lines{"$weir 1 0", "$weir 0 1"});
 }
 
+TEST_CASE_FIXTURE(Rig, "a person reads Weir's own problem once, in words") {
+  start(telling(R"({topic: ops, payload: "{text}"})"));
+  world.run_for(3 * kMinute);
+  CHECK(on("ops") == Lines{"Warning: Weir: source sensors: has never had a message"});
+}
+
 TEST_CASE_FIXTURE(Rig, "what a policy or a contact loses is a problem") {
   start(telling("\"{substr(title, 0, 0)}\""));
   send("9");

@@ -199,8 +199,11 @@ class Onlooker {
         return "hears of the clear if that lasts until " +
                to_the_second(wall_of(occurrence.track->due)) + ", as the alarm chatters";
       }
-      return occurrence.reminds(addressee) && due != kNever ? "is reminded " + when(addressee, due)
-                                                            : "";
+      if (is_failing(addressee)) {
+        return "may not have got that yet, as all its outputs are failing";
+      }
+      const bool is_reminded = policy_.repeat && occurrence.reminds(addressee);
+      return is_reminded && due != kNever ? "is reminded " + when(addressee, due) : "";
     }
     if (const Time at = escalates_at(occurrence, addressee); at != kNever) {
       return "is next " + when(addressee, at);

@@ -55,7 +55,8 @@ std::string what_happened(const Occurrence& occurrence, Value notice) {
   }
   if (const std::string_view message = text_of(notice, "message");
       reason.empty() && !message.empty()) {
-    text.append(": ").append(message);
+    // The key of Weir's own alert would only repeat its message, in code.
+    return fmt::format("{}: {}", name.alert == plan::kOwnAlert ? "Weir" : text, message);
   }
   return text;
 }

@@ -314,6 +314,9 @@ void Alarm::describe(JsonWriter& json, Context& context) const {
   }
   if (const Time at = due().listening; at != kNever) {
     json.key("no_data_at").time(context.now.wall + (at - context.listening));
+    if (context.unheard_in(1) > 0) {
+      json.key("listening").boolean(false);
+    }
   }
   json.key("message").value(alert_message(rule(), conditions_.records().data(), context));
   if (!conditions_.records().data().empty()) {

@@ -152,7 +152,9 @@ std::string alarm_text(Value alarm) {
   if (const std::string at = time_in(alarm, "reminds_at"); !at.empty()) {
     text += "; the next reminder is due at " + at;
   }
-  if (const std::string at = time_in(alarm, "no_data_at"); !at.empty()) {
+  if (!alarm.member("listening").is_null()) {
+    text += "; no silence is counted while the pipeline is stopped or cut off from a broker";
+  } else if (const std::string at = time_in(alarm, "no_data_at"); !at.empty()) {
     text += "; with no more data it reports no_data at " + at;
   }
   return text;
