@@ -58,13 +58,22 @@ target_link_libraries(weir PRIVATE weir_cli CLI11::CLI11)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 set_target_properties(weir PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# These do little or nothing for each message, so in a package they are small rather than fast.
-# -Warray-bounds then misfires after a switch over a whole enum.
 if(WEIR_PORTABLE)
-  foreach(target weir_plan weir_sql weir_config weir_integrations weir_notify weir_table
-                 weir_retained weir_failover weir_control weir_discover weir_flink weir_explain
-                 weir_report weir_cli weir email_plugin modbus_plugin poll_plugin webhook_plugin)
+  # These do little for each message but call the system, so they are small rather than fast.
+  # -Warray-bounds then misfires after a switch over a whole enum.
+  foreach(name plan sql config integrations notify table mqtt host durability delivery ingress
+               retained failover service control discover flink explain report cli)
+    list(APPEND small weir_${name})
+  endforeach()
+  foreach(target ${small} weir email_plugin modbus_plugin poll_plugin webhook_plugin)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os> -Wno-array-bounds)
+  endforeach()
+
+  # The linker keeps the first copy of an inline function. With the layers that every daemon runs
+  # first, that copy is a fast one, and the code of the other layers stays out of memory.
+  foreach(name base window expr codec steps engine store input plugin os plan config mqtt host
+               durability delivery ingress retained service control)
+    target_sources(weir PRIVATE $<TARGET_OBJECTS:weir_${name}>)
   endforeach()
 endif()
 

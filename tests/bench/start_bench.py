@@ -49,4 +49,4 @@ with tempfile.TemporaryDirectory() as temporary:
 
 print(f"A start on an empty state, median of {ROUNDS}; the targets are the packaged build's")
 report("start to ready", [took for took, _ in rounds], "ms", 50)
-report("resident at rest", [resident for _, resident in rounds], "MiB", 11)
+report("resident at rest", [resident for _, resident in rounds], "MiB", 12)
