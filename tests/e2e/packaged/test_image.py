@@ -103,7 +103,7 @@ def test_an_alarm_outlasts_a_kill_and_a_stop(container, settings, broker, make_c
     assert container.signal("TERM") == 0
     client.publish("site/kitchen/f1/telemetry", {"temp": -20})
     container.start()
-    cleared = client.expect(TOPIC, 3)[-1]
+    cleared = client.expect(TOPIC, 2)[-1]
     assert (cleared["state"], cleared["alert_id"]) == ("cleared", raised["alert_id"])
     assert "error" not in container.all_logs
 
