@@ -178,6 +178,48 @@ TEST_CASE("a notice that has overtaken one of its alarm is repeated only if that
   }
 }
 
+TEST_CASE("snapshots know whether a notice that has overtaken another is due to be repeated") {
+  Post post;
+  SavedRows saved;
+  const auto restart = [&](Post& next) {
+    Rows changes;
+    post.outbox.save(false, changes);
+    saved.merge(changes);
+    REQUIRE(next.outbox.restore(saved.rows()));
+  };
+  for (const std::string_view payload : {"!a1", "!a2", "!a3"}) {
+    post.add("t", payload);
+  }
+  Post early;
+  restart(early);
+  const OutputRef first = *post.queue().pick(Pick::kOldest, 0);
+  const OutputRef second = *post.queue().behind(first);
+  const OutputRef third = *post.queue().behind(second);
+  REQUIRE(post.queue().take(third, 0, true, post.buffer));
+  post.queue().settle(third, Removal::kDelivered);
+  Post restored;
+  restart(restored);
+  CHECK_FALSE(restored.queue().behind(second));
+
+  SUBCASE("the others arrive") { CHECK(restored.deliver_all() == Payloads{"!a1", "!a2", "!a3"}); }
+  SUBCASE("the others are refused") {
+    restored.queue().settle(*restored.take(), Removal::kRefused);
+    restored.queue().settle(*restored.take(), Removal::kRefused);
+    CHECK(restored.outbox.total().queued == 0);
+  }
+  SUBCASE("one had arrived before a crash") {
+    restored.outbox.apply("b", {.notices = true, .ticket = first.ticket});
+    restored.queue().settle(*restored.take(), Removal::kRefused);
+    CHECK(restored.deliver_all() == Payloads{"!a3"});
+  }
+  SUBCASE("one had arrived before the next snapshot") {
+    post.queue().settle(*post.take(), Removal::kDelivered);
+    Post later;
+    restart(later);
+    CHECK(later.queue().behind(second) == third);
+  }
+}
+
 TEST_CASE("the largest queue gives way: results first, and an alarm's latest notice last") {
   Post post;
   post.add("t", "!a1");

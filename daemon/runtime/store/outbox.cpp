@@ -79,8 +79,13 @@ bool Outbox::restore(const Rows& rows) {
     }
   });
   std::ranges::sort(outputs, {}, &Output::ticket);
-  for (const Output& output : outputs) {
+  for (Output& output : outputs) {
+    const bool ahead = std::exchange(output.ahead, false);
     add(output);
+    if (ahead) {
+      const MutexLock lock(mutex_);
+      queue_of(output.sink).restore_ahead({output.ticket, output.notice});
+    }
   }
   return sound;
 }

@@ -11,6 +11,7 @@ namespace {
 // Set in the byte of the QoS when `made` is stored, and for a notice `alarm`.
 constexpr int kHasOrigin = 0x80;
 constexpr int kIsCommand = 0x40;
+constexpr int kIsAhead = 0x20;
 
 }  // namespace
 
@@ -25,7 +26,8 @@ std::string encode_output(const Output& output) {
   writer.text(output.topic);
   writer.text(output.payload);
   writer.u8(static_cast<std::uint8_t>(output.qos + (output.made ? kHasOrigin : 0) +
-                                      (output.command ? kIsCommand : 0)));
+                                      (output.command ? kIsCommand : 0) +
+                                      (output.ahead ? kIsAhead : 0)));
   writer.flag(output.retain);
   writer.flag(output.notice);
   writer.i64(output.expires);
@@ -59,7 +61,8 @@ std::optional<Output> decode_output(std::string_view bytes) {
     output.alarm = output.notice ? reader.u64() : 0;
   }
   output.command = (output.qos & kIsCommand) != 0;
-  output.qos &= ~kIsCommand;
+  output.ahead = (output.qos & kIsAhead) != 0;
+  output.qos &= ~(kIsCommand | kIsAhead);
   if (!reader.at_end()) {
     output.provenance = Provenance{reader.text(), reader.time(), reader.flag()};
   }

@@ -43,6 +43,8 @@ struct Output {
   std::uint64_t alarm = 0;
   // A switch's command. It is queued as a notice, and replaces those of its `alarm` that wait.
   bool command = false;
+  // Only in a snapshot: it was confirmed, and is kept in case an earlier one arrives after it.
+  bool ahead = false;
 };
 
 std::string encode_output(const Output& output);

@@ -155,6 +155,9 @@ void SinkQueue::relist(Lane& lane) {
 
 void SinkQueue::set_state(Node& node, State state) {
   Lane& lane = *node.second.lane;
+  if (node.second.saved && (node.second.state == State::kAhead) != (state == State::kAhead)) {
+    to_save_again_.push_back(ref_of(node));
+  }
   lane.ahead -= node.second.state == State::kAhead ? 1 : 0;
   lane.ahead += state == State::kAhead ? 1 : 0;
   node.second.state = state;
@@ -381,6 +384,13 @@ void SinkQueue::apply(const DeliveryMark& mark) {
   Entries& all = entries(mark.notices);
   auto each = mark.after ? all.upper_bound(*mark.after) : all.begin();
   while (each != all.end() && each->first <= mark.ticket) {
+    // A mark does not say whether the output arrived, so those that overtook it are sent again.
+    const Lane& lane = *each->second.lane;
+    for (Node* node = lane.first; lane.ahead > 0; node = node->second.later) {
+      if (node->second.state == State::kAhead) {
+        set_state(*node, State::kWaiting);
+      }
+    }
     erase(*each++, Removal::kMarked);
   }
 }
@@ -413,16 +423,38 @@ std::string SinkQueue::row_name(Ticket ticket) {
   return name;
 }
 
+void SinkQueue::save(Node& node, Rows& rows) {
+  Entry& entry = node.second;
+  entry.saved = true;
+  if (entry.state != State::kAhead) {
+    rows.add({Section::kOutbox, row_name(node.first), entry.bytes});
+    return;
+  }
+  Output output = queued_output(entry.bytes);
+  output.ahead = true;
+  rows.add({Section::kOutbox, row_name(node.first), encode_output(output)});
+}
+
 void SinkQueue::save(bool full, Rows& rows) {
+  for (const OutputRef& output : std::exchange(to_save_again_, {})) {
+    if (Node* node = find(output); node != nullptr && !full) {
+      save(*node, rows);
+    }
+  }
   for (Entries& all : entries_) {
     auto each = full ? all.begin() : all.end();
     while (each != all.begin() && !std::prev(each)->second.saved) {
       --each;
     }
     for (; each != all.end(); ++each) {
-      rows.add({Section::kOutbox, row_name(each->first), each->second.bytes});
-      each->second.saved = true;
+      save(*each, rows);
     }
+  }
+}
+
+void SinkQueue::restore_ahead(const OutputRef& output) {
+  if (Node* node = find(output); node != nullptr && node->second.earlier != nullptr) {
+    set_state(*node, State::kAhead);
   }
 }
 

@@ -127,6 +127,8 @@ class SinkQueue {
   void evict();
 
   void save(bool full, Rows& rows);
+  // For an output that has just been added from a row that says `ahead`.
+  void restore_ahead(const OutputRef& output);
   static std::string row_name(Ticket ticket);
   // As Outbox::peek.
   bool peek(std::size_t limit, const std::function<void(const Output&)>& visit) const;
@@ -184,6 +186,7 @@ class SinkQueue {
 
   static OutputRef ref_of(const Node& node);
   static Node* first_waiting(Node* from);
+  static void save(Node& node, Rows& rows);
   Entries& entries(bool notices) { return entries_[notices ? 1 : 0]; }
   Node* find(const OutputRef& output);
   bool waits_for_alarm(const Node& node) const;
@@ -207,6 +210,7 @@ class SinkQueue {
   std::set<Ticket> superseded_;  // Notices that a later one of their alarm has followed.
   Run run_;                      // Of results. A notice is marked at once.
   std::vector<DeliveryMark> marks_;
+  std::vector<OutputRef> to_save_again_;  // Saved ones that have got ahead, or are so no longer.
   OutputCounts counts_;
   OutputLoss loss_;
   OutputLoss new_loss_;
