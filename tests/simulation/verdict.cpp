@@ -86,9 +86,15 @@ void judge_housekeeping(Scenario& scenario, const service::DaemonStatus& status)
   require(status.outputs.queued <= static_cast<std::size_t>(barred) * Destinations::kNames.size(),
           "outputs are stuck in the queue");
   require(status.disk.problem.empty(), "the disk did not heal: " + status.disk.problem);
+  const auto has_only_its_sources = [&] {
+    return scenario.world().broker().filters().size() == (scenario.extended() ? 2U : 1U);
+  };
+  // Just after it has connected, the daemon also subscribes to its retained notices.
+  if (!has_only_its_sources()) {
+    scenario.fall_silent(3 * kSecond);
+  }
   // A failing disk may have kept the daemon from noting a filter.
-  require(scenario.world().broker().filters().size() == (scenario.extended() ? 2U : 1U) ||
-              scenario.allowance().had_disk_fault(),
+  require(has_only_its_sources() || scenario.allowance().had_disk_fault(),
           "the session holds a filter too many");
 }
 
