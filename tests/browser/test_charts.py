@@ -132,7 +132,7 @@ def test_an_alarms_page_draws_an_answer_that_is_slower_than_its_refresh(page, pl
         window.held = [];
         window.asked = 0;
         window.fetch = async (path, options) => {
-          asked += path.startsWith("api/told");
+          window.asked += path.startsWith("api/told");
           if (path === "api/why") {
             await new Promise((resume) => held.push(resume));
           }
@@ -140,7 +140,7 @@ def test_an_alarms_page_draws_an_answer_that_is_slower_than_its_refresh(page, pl
         }"""
     page.driver.execute_script(hold_each)
     page.go("/alarm/too_warm/f1")
-    wait_for(lambda: page.driver.execute_script("return asked") > 2, "two refreshes")
+    wait_for(lambda: page.driver.execute_script("return window.asked") > 2, "two refreshes")
     page.driver.execute_script("held[0]()")
     page.see("-19", TEMP)
 

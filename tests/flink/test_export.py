@@ -76,7 +76,8 @@ def on_weir(folder):
     until = (START + timedelta(hours=1)).isoformat()
     for line in weir("replay", folder / "capture.jsonl", "--until", until).splitlines():
         result = json.loads(line)
-        rows[result["pipeline"]].append(result["payload"])
+        if result["payload"] != "":  # That erases a retained notice, and Flink retains none.
+            rows[result["pipeline"]].append(result["payload"])
     return rows
 
 
