@@ -178,6 +178,26 @@ TEST_CASE("a notice that has overtaken one of its alarm is repeated only if that
   }
 }
 
+TEST_CASE("nothing passes a notice that may have to be repeated") {
+  Post post;
+  for (const std::string_view payload : {"!a1", "!a2", "!a3"}) {
+    post.add("t", payload);
+  }
+  const OutputRef second = *post.queue().behind(*post.queue().pick(Pick::kOldest, 0));
+  REQUIRE(post.queue().take(second, 0, true, post.buffer));
+  post.queue().settle(second, Removal::kDelivered);
+  const OutputRef first = *post.take();
+  CHECK(post.deliver_all().empty());
+  SUBCASE("it is repeated") {
+    post.queue().settle(first, Removal::kDelivered);
+    CHECK(post.deliver_all() == Payloads{"!a2", "!a3"});
+  }
+  SUBCASE("it need not be") {
+    post.queue().settle(first, Removal::kRefused);
+    CHECK(post.deliver_all() == Payloads{"!a3"});
+  }
+}
+
 TEST_CASE("snapshots know whether a notice that has overtaken another is due to be repeated") {
   Post post;
   SavedRows saved;

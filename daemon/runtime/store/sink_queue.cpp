@@ -139,7 +139,12 @@ SinkQueue::Node* SinkQueue::next_of_alarm(const Node& node) const {
 }
 
 void SinkQueue::relist(Lane& lane) {
-  const bool is_ready = !lane.held && lane.next != nullptr && !waits_for_alarm(*lane.next);
+  // An output that is ahead may have to be repeated, and must not then follow a newer one.
+  const auto waits_for_repeat = [](const Entry& entry) {
+    return entry.earlier != nullptr && entry.earlier->second.state == State::kAhead;
+  };
+  const bool is_ready = !lane.held && lane.next != nullptr && !waits_for_alarm(*lane.next) &&
+                        !waits_for_repeat(lane.next->second);
   ReadyLanes* list = is_ready ? &ready_[lane.notices > 0 ? 0 : 1] : nullptr;
   if (lane.listed_in != nullptr) {
     if (lane.listed_in == list && lane.listing->second == lane.next) {
