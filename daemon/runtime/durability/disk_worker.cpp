@@ -203,9 +203,8 @@ void DiskWorker::trim() {
   if ((commit_failed_ || !journal_.condition().fault.empty()) && is_short_of_room()) {
     journal_.trim(covered_, true);
   }
-  const bool fills_the_disk =
-      commit_failed_ && is_short_of_room() &&
-      (journal_limit_ == 0 || journal_.condition().size >= journal_limit_ + kLowSpace);
+  const bool fills_the_disk = commit_failed_ && is_short_of_room() &&
+                              journal_.condition().size >= journal_limit_ + kLowSpace;
   journal_.trim(fills_the_disk ? attempted_ : covered_.load());
 }
 
