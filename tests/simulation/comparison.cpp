@@ -172,7 +172,10 @@ Outputs distinct_outputs(std::span<const Broker::Publication> publications) {
     if (first->second->topic != each.topic || first->second->payload != each.payload) {
       throw Broken{"one weir-id stood for two messages on " + each.topic};
     }
-    if (is_new && !each.payload.empty()) {  // An empty one only erases what is retained.
+    // After a loss, a total can reach an earlier value again by the same position, and so get the
+    // same id. Only the last total counts.
+    const bool counts = is_new || each.topic.starts_with("arrivals/");
+    if (counts && !each.payload.empty()) {  // An empty one only erases what is retained.
       outputs[each.topic].push_back(each.payload);
     }
   }
