@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections import namedtuple
+from collections import Counter, namedtuple
 
 import pytest
 from harness import Firehose, wait_for
@@ -29,7 +29,7 @@ pipelines:
     to: alerts/{device}
 """
 
-Sample = namedtuple("Sample", "heap_kib descriptors disk_bytes")
+Sample = namedtuple("Sample", "heap_kib descriptors journal_bytes other_bytes")
 
 
 def send_for_half_a_minute(broker, sent):
@@ -45,11 +45,14 @@ def send_for_half_a_minute(broker, sent):
 
 
 def sample(weir):
-    disk = 0
+    """Leaves out the history, whose alarm log is meant to grow."""
+    sizes = Counter()
     for path in weir.state.rglob("*"):
         with contextlib.suppress(FileNotFoundError):
-            disk += path.stat().st_size
-    return Sample(weir.heap_kib(), len(os.listdir(f"/proc/{weir.process.pid}/fd")), disk)
+            sizes[path.relative_to(weir.state).parts[0].split(".")[0]] += path.stat().st_size
+    del sizes["history"]
+    descriptors = len(os.listdir(f"/proc/{weir.process.pid}/fd"))
+    return Sample(weir.heap_kib(), descriptors, sizes.pop("journal"), sizes.total())
 
 
 @pytest.mark.slow
@@ -74,4 +77,5 @@ def test_memory_descriptors_and_disk_stay_flat(broker, make_weir):
     print(f"{sent} messages; minutes 10 to 14: {early}; the last four: {late}")
     assert late.heap_kib - early.heap_kib < 512
     assert late.descriptors <= early.descriptors
-    assert late.disk_bytes - early.disk_bytes < 2**20
+    assert late.other_bytes - early.other_bytes < 2**20
+    assert late.journal_bytes <= 8 * 2**20  # Compressed, it takes long to reach its limit.

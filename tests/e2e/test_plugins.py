@@ -206,6 +206,7 @@ def test_a_hung_output_holds_up_neither_brokers_nor_a_stop(make_weir, broker, cl
 
 BUSY = """
 plugins: vibration.so
+state: {journal: 1MiB} # So that compression, which takes some heap, begins in the first seconds.
 sources:
   bursts: {topic: "in/{device}"}
 pipelines:
