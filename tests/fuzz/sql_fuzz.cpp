@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/check.h"
+#include "base/text.h"
 #include "config/load.h"
 #include "engine/engine.h"
 
@@ -52,6 +53,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::string yaml(kBeforeQuery);
   for (const char c : std::string_view(reinterpret_cast<const char*>(data), size)) {
     yaml += c == '\n' || c == '\r' ? std::string("\n      ") : std::string(1, c);
+  }
+  if (!is_utf8(yaml) || yaml.find('\0') != std::string::npos) {
+    return -1;  // The file is refused as a whole, before there is a query.
   }
   const config::Loaded loaded = config::load_text(yaml);
   if (loaded.plan) {
